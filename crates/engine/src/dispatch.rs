@@ -1,0 +1,56 @@
+//! One dispatch, validated and bound.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Memory;
+
+/// Everything that an engine needs to run a kernel once.
+pub struct Dispatch<'a> {
+    /// The threads to run.
+    pub grid: Grid,
+    /// One per argument of the kernel, in order.
+    pub bindings: &'a [Binding<'a>],
+    /// Memory that the kernel may reach through a `gpuAddress`, beside what is bound.
+    pub resident: &'a [Arc<Memory>],
+    /// Whether a misaligned access is a fault. If not, it is carried out.
+    pub check_alignment: bool,
+    /// When to give up.
+    pub timeout: Option<Duration>,
+    /// Picks the order of threadgroups and SIMD-groups; 0 is ascending order.
+    pub seed: u64,
+}
+
+/// The size of a dispatch. No dimension is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// Threads in each dimension. Threadgroups at the far edges are smaller where these are not multiples.
+    pub threads: [u32; 3],
+    /// At most 1024 in all.
+    pub threads_per_threadgroup: [u32; 3],
+}
+
+impl Grid {
+    /// Threadgroups in each dimension.
+    pub fn threadgroups(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.threads[axis].div_ceil(self.threads_per_threadgroup[axis]))
+    }
+}
+
+/// The value of one argument.
+#[derive(Clone, Copy)]
+pub enum Binding<'a> {
+    /// A thread attribute, or an inactive argument. Any access through it is a fault.
+    None,
+    /// A buffer.
+    Buffer {
+        /// Its storage.
+        memory: &'a Memory,
+        /// Where the argument points, in bytes.
+        offset: u64,
+    },
+    /// The data of `setBytes`, or the handles of a texture or sampler argument.
+    Bytes(&'a [u8]),
+    /// Threadgroup memory of this many bytes.
+    Threadgroup(u64),
+}

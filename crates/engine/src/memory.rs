@@ -1,0 +1,104 @@
+//! The storage behind a buffer, and the address space that kernels see.
+
+use std::alloc::{self, Layout};
+use std::collections::VecDeque;
+use std::ptr::NonNull;
+use std::sync::{Mutex, PoisonError};
+
+/// A `gpuAddress`, split up. The top 24 bits name an allocation, whose first byte lies in the middle of
+/// the other 40, so that a pointer that strays either way still tells where it came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address {
+    /// The allocation. 0 is none.
+    pub id: u32,
+    /// Bytes from its start.
+    pub offset: i64,
+}
+
+impl Address {
+    /// The bits below the id.
+    pub const OFFSET_BITS: u32 = 40;
+    /// Where offset 0 lies in those bits.
+    pub const BIAS: i64 = 1 << (Self::OFFSET_BITS - 1);
+    /// Lower ids belong to the running kernel's own variables and arguments.
+    pub const FIRST_MEMORY_ID: u32 = 1 << 16;
+
+    /// The value of a pointer to this place.
+    pub fn encode(self) -> u64 {
+        (u64::from(self.id) << Self::OFFSET_BITS).wrapping_add_signed(Self::BIAS.wrapping_add(self.offset))
+    }
+}
+
+/// Ids are reused as late as possible, so that a stale address rarely names a new buffer.
+struct Ids {
+    next: u32,
+    free: VecDeque<u32>,
+}
+
+static IDS: Mutex<Ids> = Mutex::new(Ids { next: Address::FIRST_MEMORY_ID, free: VecDeque::new() });
+
+/// Zeroed bytes that the host and kernels share.
+///
+/// Like a GPU's memory it is changed through shared references, and only ever through raw pointers. Whoever
+/// lends it out as a slice must keep dispatches away meanwhile.
+#[derive(Debug)]
+pub struct Memory {
+    allocation: NonNull<u8>,
+    layout: Layout,
+    length: usize,
+    id: u32,
+}
+
+// SAFETY: the allocation is owned, and reached only through raw pointers whose users order their accesses.
+unsafe impl Send for Memory {}
+// SAFETY: as above.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// A cache line, so that vector accesses do not straddle two.
+    const ALIGNMENT: usize = 64;
+
+    /// `None` if the system has no room for it.
+    pub fn zeroed(length: usize) -> Option<Self> {
+        if length as u64 >= Address::BIAS as u64 {
+            return None;
+        }
+        // Aligned by hand: only at small alignments does the allocator hand out untouched zero pages.
+        let layout = Layout::from_size_align(length + 2 * Self::ALIGNMENT, 1).ok()?;
+        let mut ids = IDS.lock().unwrap_or_else(PoisonError::into_inner);
+        let fresh = ids.next < 1 << (64 - Address::OFFSET_BITS);
+        let id = if fresh { ids.next } else { ids.free.pop_front()? };
+        ids.next += u32::from(fresh);
+        // SAFETY: the layout's size is not zero.
+        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Self { allocation, layout, length, id })
+    }
+
+    /// Bytes in it.
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// Names it among all live memory of the process.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// The address of its first byte, as kernels see it.
+    pub fn gpu_address(&self) -> u64 {
+        Address { id: self.id, offset: 0 }.encode()
+    }
+
+    /// Its first byte, aligned to 64. The bytes up to the next multiple of 64 past its end are readable too.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(Self::ALIGNMENT))
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        IDS.lock().unwrap_or_else(PoisonError::into_inner).free.push_back(self.id);
+        // SAFETY: allocated in `zeroed` with this layout.
+        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) };
+    }
+}

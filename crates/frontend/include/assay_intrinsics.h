@@ -1,0 +1,56 @@
+// Everything that the standard library asks of an engine. All else is plain MSL on top of this.
+//
+// Beside these, the library may use `double` arithmetic, and the clang builtins that become the
+// LLVM intrinsics fabs, copysign, sqrt, fma, floor, ceil, trunc, rint, roundeven, minnum, maxnum,
+// ctlz, cttz, ctpop, bitreverse, bswap, fshl, fshr, abs, [su]min, [su]max, [su]add.sat, [su]sub.sat.
+// Conversions from float to integer saturate and give 0 for NaN, shift counts wrap, and
+// integer division never traps. Floating-point operations are never fused or reassociated.
+//
+// `op`, `width`, `flags`, `scope` and `element` must be constants once everything is inlined.
+
+enum __assay_op {
+  __assay_add, __assay_mul, __assay_smin, __assay_smax, __assay_umin, __assay_umax, __assay_and,
+  __assay_or, __assay_xor, __assay_fadd, __assay_fmul, __assay_fmin, __assay_fmax,
+  __assay_load, __assay_store, __assay_exchange,  // atomics only
+};
+
+#define __ASSAY_PURE __attribute__((const, nothrow))
+#define __ASSAY_EFFECT __attribute__((convergent, nothrow))
+extern "C" {
+__ASSAY_PURE unsigned __assay_lane();  // thread_index_in_simdgroup
+
+// Values cross lanes as 32 bits; the `f` operations read them as a float.
+// Bit i is set if lane i is active and passed true.
+__ASSAY_EFFECT unsigned __assay_ballot(bool);
+// The value in lane `lane % 32`, or 0 if that lane is inactive. Fastest when `lane` is the same in
+// all lanes, or is computed from __assay_lane() and constants alone.
+__ASSAY_EFFECT unsigned __assay_shuffle(unsigned bits, unsigned lane);
+// Over the active lanes of each run of `width` (4 or 32) lanes.
+__ASSAY_EFFECT unsigned __assay_reduce(__assay_op op, unsigned bits, unsigned width);
+__ASSAY_EFFECT unsigned __assay_prefix_exclusive(__assay_op op, unsigned bits, unsigned width);
+__ASSAY_EFFECT unsigned __assay_prefix_inclusive(__assay_op op, unsigned bits, unsigned width);
+// This lane's `element` (0 or 1) of A * B + C for 8x8 matrices. Lane l holds row
+// (l / 4 & 4) + (l / 2 & 3), columns (l / 4 & 2) * 2 + (l & 1) * 2 and the one after it.
+__ASSAY_EFFECT float __assay_matrix_multiply(float a0, float a1, float b0, float b1, float c, unsigned element);
+
+// `flags` is a mem_flags value, `scope` a thread_scope.
+__ASSAY_EFFECT void __assay_threadgroup_barrier(unsigned flags);
+__ASSAY_EFFECT void __assay_simdgroup_barrier(unsigned flags);
+__ASSAY_EFFECT void __assay_fence(unsigned flags, unsigned scope);
+
+// These return the value from before. Subtraction is the addition of a negated operand.
+__ASSAY_EFFECT unsigned char __assay_atomic8(__assay_op op, const volatile void *object, unsigned char operand);
+__ASSAY_EFFECT unsigned __assay_atomic32(__assay_op op, const volatile void *object, unsigned operand);
+__ASSAY_EFFECT unsigned long __assay_atomic64(__assay_op op, const volatile void *object, unsigned long operand);
+__ASSAY_EFFECT unsigned char __assay_compare_exchange8(volatile void *object, unsigned char expected, unsigned char desired);
+__ASSAY_EFFECT unsigned __assay_compare_exchange32(volatile void *object, unsigned expected, unsigned desired);
+
+// One os_log message: a call per argument, in order, then the format, which must be a literal.
+// Integers are extended to 64 bits, floats are the bits of a double, vectors go by component.
+__ASSAY_EFFECT void __assay_log_argument(unsigned long bits);
+__ASSAY_EFFECT void __assay_log(const char *format);
+
+__ASSAY_PURE bool __assay_function_constant_defined(const void *function_constant);
+}
+#undef __ASSAY_PURE
+#undef __ASSAY_EFFECT

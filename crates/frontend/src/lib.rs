@@ -1,0 +1,5 @@
+//! Metal source to LLVM bitcode plus reflection.
+
+mod reflection;
+
+pub use reflection::*;

@@ -1,0 +1,190 @@
+//! What a compiled source declares, as plain data.
+
+use assay_report::Position;
+use serde::{Deserialize, Serialize};
+
+/// Unoptimised bitcode for `nvptx64` with debug info, and what it declares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Module {
+    /// LLVM bitcode.
+    #[serde(skip)]
+    pub bitcode: Vec<u8>,
+    /// The kernels defined in the bitcode.
+    pub kernels: Vec<Kernel>,
+    /// The function constants declared in the source.
+    pub constants: Vec<FunctionConstant>,
+}
+
+/// A compute function.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    /// The name that the host asks for.
+    pub name: String,
+    /// Its LLVM function.
+    pub symbol: String,
+    /// Where it is declared.
+    pub position: Position,
+    /// One per parameter of the LLVM function, in order.
+    pub arguments: Vec<Argument>,
+    /// The value of `[[max_total_threads_per_threadgroup]]`.
+    pub max_total_threads_per_threadgroup: Option<u32>,
+}
+
+/// A parameter of a kernel.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    /// Its name; empty if it has none.
+    pub name: String,
+    /// Where it is declared.
+    pub position: Position,
+    /// How it gets its value.
+    pub kind: ArgumentKind,
+    /// The type pointed or referred to, or the parameter's own type if it is passed by value.
+    pub data_type: DataType,
+    /// The LLVM global of the `[[function_constant]]` that switches it on.
+    pub condition: Option<String>,
+}
+
+/// How a parameter gets its value. Implicit indices are already assigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// A pointer or reference to `device` or `constant` memory.
+    Buffer {
+        /// Its buffer index.
+        index: u32,
+        /// In the `constant` address space.
+        constant: bool,
+        /// Declared without `const`.
+        writable: bool,
+        /// A reference, not a pointer.
+        reference: bool,
+    },
+    /// A pointer or reference to threadgroup memory whose length the host sets.
+    Threadgroup {
+        /// Its threadgroup index.
+        index: u32,
+    },
+    /// A texture, or an array of them at consecutive indices.
+    Texture {
+        /// Its first texture index.
+        index: u32,
+    },
+    /// A sampler, or an array of them at consecutive indices.
+    Sampler {
+        /// Its first sampler index.
+        index: u32,
+    },
+    /// A thread attribute.
+    Attribute(Attribute),
+}
+
+/// The thread attributes, named as in the language. Older spellings map to these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the specification's own names")]
+pub enum Attribute {
+    DispatchQuadgroupsPerThreadgroup,
+    DispatchSimdgroupsPerThreadgroup,
+    DispatchThreadsPerThreadgroup,
+    GridOrigin,
+    GridSize,
+    QuadgroupIndexInThreadgroup,
+    QuadgroupsPerThreadgroup,
+    SimdgroupIndexInThreadgroup,
+    SimdgroupsPerThreadgroup,
+    ThreadIndexInQuadgroup,
+    ThreadIndexInSimdgroup,
+    ThreadIndexInThreadgroup,
+    ThreadPositionInGrid,
+    ThreadPositionInThreadgroup,
+    ThreadgroupPositionInGrid,
+    ThreadgroupsPerGrid,
+    ThreadsPerGrid,
+    ThreadsPerSimdgroup,
+    ThreadsPerThreadgroup,
+}
+
+/// A type of the language, with its layout.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DataType {
+    /// As a user would write it, without qualifiers: `float3`, `Params`.
+    pub name: String,
+    /// `sizeof`; 0 for `void`.
+    pub size: u64,
+    /// `alignof`; 1 for `void`.
+    pub alignment: u64,
+    /// What it is made of.
+    pub layout: Layout,
+}
+
+/// What a type is made of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Layout {
+    /// A scalar, or an enumeration or atomic of one.
+    Scalar(Scalar),
+    /// A vector or packed vector with this many components.
+    Vector(Scalar, u32),
+    /// An array, or a matrix as its columns.
+    Array(Box<DataType>, u64),
+    /// A structure's members, those of its bases included.
+    Struct(Vec<Member>),
+    /// A pointer, which the host writes as a `gpuAddress`.
+    Pointer,
+    /// `void`, a union, a texture or a sampler.
+    Opaque,
+}
+
+/// A member of a structure.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    /// Its name.
+    pub name: String,
+    /// Bytes from the start of the structure.
+    pub offset: u64,
+    /// Its type.
+    pub data_type: DataType,
+}
+
+/// The scalar types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the specification's own names")]
+pub enum Scalar {
+    Bool,
+    Char,
+    Uchar,
+    Short,
+    Ushort,
+    Int,
+    Uint,
+    Long,
+    Ulong,
+    Half,
+    Bfloat,
+    Float,
+}
+
+impl Scalar {
+    /// `sizeof`.
+    pub fn size(self) -> u64 {
+        match self {
+            Self::Bool | Self::Char | Self::Uchar => 1,
+            Self::Short | Self::Ushort | Self::Half | Self::Bfloat => 2,
+            Self::Int | Self::Uint | Self::Float => 4,
+            Self::Long | Self::Ulong => 8,
+        }
+    }
+}
+
+/// A program-scope `[[function_constant(index)]]`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FunctionConstant {
+    /// Its name in the source.
+    pub name: String,
+    /// Its LLVM global.
+    pub symbol: String,
+    /// Its index.
+    pub index: u32,
+    /// A scalar or a vector.
+    pub data_type: DataType,
+    /// Where it is declared.
+    pub position: Position,
+}

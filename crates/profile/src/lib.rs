@@ -1,0 +1,1 @@
+//! Device profiles: the limits of each modelled GPU.

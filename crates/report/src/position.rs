@@ -1,0 +1,12 @@
+use serde::{Deserialize, Serialize};
+
+/// A place in a file that the user wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Position {
+    /// The path as the user gave it, or the name of a source string.
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// In bytes, counted from 1.
+    pub column: u32,
+}
