@@ -1,0 +1,26 @@
+# rustup's directory, for a shell that was opened before Rust was installed.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test lint bench test-corpora setup
+
+demo: setup
+	cargo build --release
+	@scripts/demo "$${CARGO_TARGET_DIR:-target}/release/assay"
+
+test: setup
+	cargo test --workspace
+
+lint: setup
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	@scripts/lint-python
+
+bench:
+	@scripts/setup --bench
+	cargo run --release -p assay-bench
+
+test-corpora: setup
+	cargo test --release -p metal-assay --test corpora -- --include-ignored
+
+setup:
+	@scripts/setup
