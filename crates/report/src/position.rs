@@ -10,3 +10,9 @@ pub struct Position {
     /// In bytes, counted from 1.
     pub column: u32,
 }
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}

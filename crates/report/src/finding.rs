@@ -1,0 +1,140 @@
+//! One thing that is wrong, or suspect, in the user's code.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{Kind, Position};
+
+/// How sure a finding is to matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Often intended.
+    Note,
+    /// Legal or harmless here, but suspect.
+    Warning,
+    /// Wrong on some real GPU.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// A position, and the part that it plays in a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    /// Where.
+    #[serde(flatten)]
+    pub position: Position,
+    /// What happens there.
+    pub label: String,
+}
+
+/// One thing that is wrong, or suspect, in the user's code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Which rule is broken.
+    pub kind: Kind,
+    /// How sure it is to matter.
+    pub severity: Severity,
+    /// What happened, in one line.
+    pub message: String,
+    /// The likely cause and its fix, then what a real GPU would do: one line each.
+    pub help: String,
+    /// Further facts, such as the size of the dispatch.
+    pub notes: Vec<String>,
+    /// The kernel that was compiled or dispatched.
+    pub kernel: Option<String>,
+    /// The buffer's label, or else the name of the argument or variable.
+    pub buffer: Option<String>,
+    /// How often it happened. The rest of the finding describes the first time.
+    pub count: u64,
+    /// The place of the fault first, then those that bear on it.
+    pub locations: Vec<Location>,
+}
+
+impl Finding {
+    /// An error that happened once.
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            severity: Severity::Error,
+            message: message.into(),
+            help: String::new(),
+            notes: Vec::new(),
+            kernel: None,
+            buffer: None,
+            count: 1,
+            locations: Vec::new(),
+        }
+    }
+
+    /// Sets the severity.
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Adds a line of help.
+    pub fn help(mut self, help: impl AsRef<str>) -> Self {
+        if !self.help.is_empty() {
+            self.help.push('\n');
+        }
+        self.help.push_str(help.as_ref());
+        self
+    }
+
+    /// Adds a note.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Names the kernel.
+    pub fn kernel(self, name: impl Into<String>) -> Self {
+        Self { kernel: Some(name.into()), ..self }
+    }
+
+    /// Names the buffer.
+    pub fn buffer(self, name: impl Into<String>) -> Self {
+        Self { buffer: Some(name.into()), ..self }
+    }
+
+    /// Sets how often it happened.
+    pub fn count(self, count: u64) -> Self {
+        Self { count, ..self }
+    }
+
+    /// Adds a location.
+    pub fn at(mut self, position: Position, label: impl Into<String>) -> Self {
+        self.locations.push(Location { position, label: label.into() });
+        self
+    }
+
+    /// Whether its severity is [`Severity::Error`].
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// The place of the fault, if it is known.
+    pub fn position(&self) -> Option<&Position> {
+        self.locations.first().map(|location| &location.position)
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(position) = self.position() {
+            write!(f, "{position}: ")?;
+        }
+        write!(f, "{}[{}]: {}", self.severity, self.kind, self.message)
+    }
+}
