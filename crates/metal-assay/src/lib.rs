@@ -3,7 +3,7 @@
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 pub use assay_frontend::{Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, Member, Scalar};
@@ -66,10 +66,9 @@ impl From<[usize; 1]> for Size { fn from([width]: [usize; 1]) -> Self { [width, 
 impl From<[usize; 2]> for Size { fn from([width, height]: [usize; 2]) -> Self { [width, height, 1].into() } }
 impl From<[usize; 3]> for Size { fn from([width, height, depth]: [usize; 3]) -> Self { Self { width, height, depth } } }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum MathMode { #[default] Fast, Relaxed, Safe }
-#[derive(Clone, Debug, Default)]
-pub struct CompileOptions { pub include: Vec<PathBuf>, pub defines: Vec<(String, String)>, pub math: MathMode }
+pub use assay_frontend::{MathMode, Options as CompileOptions, Toolchain, cache_directory};
+/// Finds clang and runs it.
+pub fn toolchain() -> Result<Toolchain> { todo!() }
 
 #[derive(Clone)]
 pub struct Device;
