@@ -1,0 +1,130 @@
+//! Barriers and threadgroup memory.
+
+use crate::harness::{Gpu, assert_same};
+
+#[test]
+fn a_scan_with_barriers_in_a_loop_and_in_a_helper() {
+    let gpu = Gpu::new(
+        "uint before(threadgroup uint* values, uint i, uint distance) {
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            uint value = i >= distance ? values[i - distance] : 0;
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            return value;
+        }
+        kernel void scan(device uint* data, threadgroup uint* values, uint id [[thread_position_in_grid]],
+                         uint i [[thread_position_in_threadgroup]], uint count [[threads_per_threadgroup]]) {
+            values[i] = data[id];
+            for (uint distance = 1; distance < count; distance *= 2) {
+                uint value = before(values, i, distance);
+                values[i] += value;
+            }
+            data[id] = values[i];
+        }",
+    );
+    let input: Vec<u32> = (0..2500).map(|i| i * i % 97).collect();
+    for size in [1, 7, 32, 33, 100, 256, 1024] {
+        let data = gpu.buffer(&input);
+        gpu.kernel("scan").buffer(&data).threadgroup_memory(0, size * 4).threads(input.len(), size);
+        let want = (0..input.len()).map(|i| input[i / size * size..=i].iter().sum::<u32>());
+        assert_same(&format!("in groups of {size}: data"), &data.to_vec(), want);
+    }
+}
+
+#[test]
+fn threads_that_returned_do_not_hold_up_a_barrier() {
+    let gpu = Gpu::new(
+        "kernel void fold(device uint* out, uint i [[thread_position_in_threadgroup]],
+                          uint group [[threadgroup_position_in_grid]]) {
+            threadgroup uint sums[256];
+            sums[i] = i * i + group;
+            for (uint live = 128; live > 0; live /= 2) {
+                threadgroup_barrier(mem_flags::mem_threadgroup);
+                if (i >= live) return;
+                sums[i] += sums[i + live];
+            }
+            out[group] = sums[0];
+        }",
+    );
+    let out = gpu.zeros::<u32>(50);
+    gpu.kernel("fold").buffer(&out).threadgroups(50, 256);
+    assert_same("out", &out.to_vec::<u32>(), (0..50).map(|group| (0..256).map(|i| i * i + group).sum()));
+}
+
+#[test]
+fn each_threadgroup_takes_its_own_number_of_barriers() {
+    let gpu = Gpu::new(
+        "kernel void rotate(device uint* out, uint id [[thread_position_in_grid]],
+                            uint i [[thread_position_in_threadgroup]], uint group [[threadgroup_position_in_grid]]) {
+            threadgroup uint ring[70], turns;
+            uint kept[3] = {id, 2 * id, 3 * id}, value = i;
+            if (i == 69) turns = group;
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            for (uint turn = 0; turn < turns; turn++) {
+                if (turn == 2) continue;
+                ring[i] = value;
+                threadgroup_barrier(mem_flags::mem_threadgroup);
+                value = ring[(i + 1) % 70];
+                threadgroup_barrier(mem_flags::mem_threadgroup);
+            }
+            out[id] = value + 100 * kept[i % 3];
+        }",
+    );
+    let out = gpu.zeros::<u32>(70 * 9);
+    gpu.kernel("rotate").buffer(&out).threadgroups(9, 70);
+    let want = (0..70 * 9).map(|id: u32| {
+        let (i, group) = (id % 70, id / 70);
+        (i + group - u32::from(group > 2)) % 70 + 100 * id * (i % 3 + 1)
+    });
+    assert_same("out", &out.to_vec(), want);
+}
+
+#[test]
+fn a_transpose_through_a_padded_tile() {
+    let gpu = Gpu::new(
+        "kernel void flip(device const short* in, device short* out, constant uint2& size,
+                          uint2 at [[thread_position_in_threadgroup]], uint2 group [[threadgroup_position_in_grid]]) {
+            threadgroup short tile[16][17];
+            uint2 from = group * 16 + at, to = group.yx * 16 + at;
+            if (all(from < size)) tile[at.y][at.x] = in[from.y * size.x + from.x];
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            if (all(to < size.yx)) out[to.y * size.y + to.x] = tile[at.x][at.y];
+        }",
+    );
+    let (input, out) = ((0..45 * 37).collect::<Vec<i16>>(), gpu.zeros::<i16>(45 * 37));
+    gpu.kernel("flip").input(&input).buffer(&out).value([45u32, 37]).threadgroups([3, 3], [16, 16]);
+    assert_same("out", &out.to_vec(), (0..45 * 37).map(|i| input[i % 37 * 45 + i / 37]));
+}
+
+#[test]
+fn threadgroup_allocations_do_not_overlap() {
+    let gpu = Gpu::new(
+        "kernel void mix3(device float* out, threadgroup uchar* bytes [[threadgroup(0)]],
+                          threadgroup float4* vectors [[threadgroup(3)]], uint id [[thread_position_in_grid]],
+                          uint i [[thread_position_in_threadgroup]]) {
+            threadgroup uchar odd[41];
+            threadgroup ulong longs[40];
+            bytes[i] = i; odd[i + 1] = 2 * i; vectors[i] = float4(id) * float4(1, 2, 3, 4); longs[i] = ulong(i) << 40;
+            threadgroup_barrier(mem_flags::mem_threadgroup);
+            uint j = 39 - i;
+            out[id] = bytes[j] + odd[j + 1] + vectors[j].w + (longs[j] >> 38);
+        }",
+    );
+    let out = gpu.zeros::<f32>(400);
+    gpu.kernel("mix3").buffer(&out).threadgroup_memory(0, 40).threadgroup_memory(3, 640).threads(400, 40);
+    let want = (0..400).map(|id| (7 * (39 - id % 40) + 4 * (id / 40 * 40 + 39 - id % 40)) as f32);
+    assert_same("out", &out.to_vec(), want);
+}
+
+#[test]
+fn a_barrier_orders_device_memory_in_a_threadgroup() {
+    let gpu = Gpu::new(
+        "kernel void mirror(device uint* scratch, device uint* out, uint id [[thread_position_in_grid]]) {
+            scratch[id] = 3 * id;
+            threadgroup_barrier(mem_flags::mem_device);
+            out[id] = scratch[id ^ 127];
+        }",
+    );
+    let out = gpu.zeros::<u32>(1024);
+    gpu.kernel("mirror").input(&[0u32; 1024]).buffer(&out).threads(1024, 128);
+    assert_same("out", &out.to_vec::<u32>(), (0..1024).map(|id| 3 * (id ^ 127)));
+}

@@ -1,0 +1,13 @@
+//! The engine computes the right values, and contains faulty kernels.
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod arithmetic;
+mod atomics;
+mod attributes;
+mod barriers;
+mod copies;
+mod faults;
+mod lanes;
+mod random;

@@ -1,0 +1,79 @@
+//! Generated kernels agree with a scalar evaluation of the same program.
+//!
+//! `ASSAY_TEST_SEEDS=100..200` picks other programs. A failure prints its seed and its source.
+
+mod ast;
+mod evaluate;
+mod expressions;
+mod generate;
+mod print;
+
+use std::ops::Range;
+use std::{env, panic};
+
+use metal_assay::{Buffer, Kind, Options};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::harness::{Gpu, assert_clean, assert_same};
+use ast::{INPUT_LENGTH, INPUTS, Program, SLOTS, Type, UINT, ULONG};
+
+#[test]
+fn generated_kernels_agree_with_scalar_evaluation() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let inputs = INPUTS.map(|ty| (0..INPUT_LENGTH).map(|_| ty.wrap(random.random::<u64>().into())).collect());
+    let fails = |&seed: &u64| {
+        let program = generate::generate(seed);
+        let failed = panic::catch_unwind(|| compare(&program, &inputs, seed)).is_err();
+        if failed {
+            eprintln!("// seed {seed}\n{program}");
+        }
+        failed
+    };
+    let failed: Vec<u64> = seeds().filter(fails).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(text) = env::var("ASSAY_TEST_SEEDS") else { return 0..40 };
+    let range = text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.expect("ASSAY_TEST_SEEDS should look like 100..200")
+}
+
+fn compare(program: &Program, inputs: &[Vec<i128>], seed: u64) {
+    // The programs overflow signed integers on purpose. The seed also picks the order of the threadgroups.
+    let mut options = Options { seed, ..Options::default() };
+    options.set("checks", "bounds").unwrap();
+    let gpu = Gpu::with_options(options, &program.to_string());
+    let (want, count) = (evaluate::evaluate(program, inputs), program.thread_count());
+    let outputs = [
+        ("trace", ULONG, count, want.trace),
+        ("rows", program.row_type, count * SLOTS, want.rows),
+        ("columns", program.column_type, count * SLOTS, want.columns),
+        ("counters", UINT, SLOTS, want.counters),
+    ];
+    let buffers = outputs.each_ref().map(|(_, ty, length, _)| gpu.zeros::<u8>(length * size(*ty)));
+    let launch = INPUTS.iter().zip(inputs).fold(gpu.kernel("generated"), |launch, (ty, values)| {
+        launch
+            .input(&values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(size(*ty))).collect::<Vec<_>>())
+    });
+    let launch = buffers.iter().fold(launch, |launch, buffer| launch.buffer(buffer)).value(program.parameters);
+    let [threads, threadgroup] =
+        [program.threads, program.threads_per_threadgroup].map(|size| size.map(|n| n as usize));
+    let mut findings = launch.findings(threads, threadgroup);
+    // A stray read whose value is never used need not be reported.
+    findings.retain(|finding| !(want.overran && finding.kind == Kind::OutOfBounds));
+    assert_clean(&findings);
+    for ((name, ty, _, want), buffer) in outputs.into_iter().zip(&buffers) {
+        assert_same(name, &read(buffer, ty), want);
+    }
+}
+
+fn size(ty: Type) -> usize {
+    ty.bits as usize / 8
+}
+
+fn read(buffer: &Buffer, ty: Type) -> Vec<i128> {
+    let value = |bytes: &[u8]| ty.wrap(bytes.iter().rev().fold(0, |value, &byte| value << 8 | i128::from(byte)));
+    buffer.to_vec::<u8>().chunks(size(ty)).map(value).collect()
+}

@@ -1,0 +1,172 @@
+//! A short way to compile a kernel, bind its arguments in order and run it.
+#![allow(dead_code, reason = "each test binary uses a part of this")]
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use bytemuck::{NoUninit, Pod};
+use metal_assay::{
+    Buffer, CommandBuffer, CompileOptions, ComputeCommandEncoder, Device, Error, Finding, FunctionConstantValues,
+    Library, Options, Severity, Size,
+};
+
+/// A device with one library.
+pub struct Gpu {
+    pub device: Device,
+    pub library: Library,
+}
+
+impl Gpu {
+    /// The source needs no `#include` or `using`.
+    pub fn new(source: &str) -> Self {
+        Self::with_options(Options::default(), source)
+    }
+
+    pub fn with_options(options: Options, source: &str) -> Self {
+        let device = Device::new(options).unwrap();
+        let source = format!("#include <metal_stdlib>\nusing namespace metal;\n#line 1\n{source}");
+        Self { library: succeed(device.make_library(&source, &CompileOptions::default())), device }
+    }
+
+    pub fn open(options: Options, path: &Path, compile: &CompileOptions) -> Self {
+        let device = Device::new(options).unwrap();
+        Self { library: succeed(device.make_library_from_files(&[path], compile)), device }
+    }
+
+    pub fn buffer<T: Pod>(&self, data: &[T]) -> Buffer {
+        self.device.make_buffer_with_data(data).unwrap()
+    }
+
+    pub fn zeros<T: Pod>(&self, count: usize) -> Buffer {
+        self.buffer(&vec![T::zeroed(); count])
+    }
+
+    pub fn kernel(&self, name: &str) -> Launch<'_> {
+        let commands = self.device.make_command_queue().make_command_buffer();
+        let encoder = commands.make_compute_command_encoder();
+        Launch { gpu: self, name: name.into(), constants: FunctionConstantValues::new(), commands, encoder, index: 0 }
+    }
+}
+
+/// One dispatch. Each argument takes the next buffer index.
+#[must_use]
+pub struct Launch<'a> {
+    gpu: &'a Gpu,
+    name: String,
+    constants: FunctionConstantValues,
+    commands: CommandBuffer,
+    pub encoder: ComputeCommandEncoder,
+    index: usize,
+}
+
+impl Launch<'_> {
+    pub fn constant(mut self, index: u32, value: impl NoUninit) -> Self {
+        self.constants.set_at_index(&[value], index);
+        self
+    }
+
+    /// Goes on from this buffer index.
+    pub fn at(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    pub fn buffer(self, buffer: &Buffer) -> Self {
+        self.buffer_from(buffer, 0)
+    }
+
+    pub fn buffer_from(self, buffer: &Buffer, offset: usize) -> Self {
+        self.encoder.set_buffer(buffer, offset, self.index);
+        Self { index: self.index + 1, ..self }
+    }
+
+    /// Binds a new buffer with this data.
+    pub fn input<T: Pod>(self, data: &[T]) -> Self {
+        let buffer = self.gpu.buffer(data);
+        self.buffer(&buffer)
+    }
+
+    pub fn bytes<T: NoUninit>(self, data: &[T]) -> Self {
+        self.encoder.set_bytes(data, self.index);
+        Self { index: self.index + 1, ..self }
+    }
+
+    pub fn value(self, value: impl NoUninit) -> Self {
+        self.bytes(&[value])
+    }
+
+    /// One argument for each value.
+    pub fn each<T: NoUninit>(self, values: impl IntoIterator<Item = T>) -> Self {
+        values.into_iter().fold(self, Self::value)
+    }
+
+    pub fn threadgroup_memory(self, index: usize, length: usize) -> Self {
+        self.encoder.set_threadgroup_memory_length(length.next_multiple_of(16), index);
+        self
+    }
+
+    /// Runs `dispatchThreads`, which must give no error or warning.
+    #[track_caller]
+    pub fn threads(self, threads: impl Into<Size>, threadgroup: impl Into<Size>) {
+        assert_clean(&self.findings(threads, threadgroup));
+    }
+
+    /// Runs `dispatchThreadgroups`, which must give no error or warning.
+    #[track_caller]
+    pub fn threadgroups(self, threadgroups: impl Into<Size>, threadgroup: impl Into<Size>) {
+        assert_clean(&self.run(|encoder| encoder.dispatch_threadgroups(threadgroups, threadgroup)));
+    }
+
+    /// Runs `dispatchThreads`, and returns the errors and warnings that are new to the device.
+    #[track_caller]
+    pub fn findings(self, threads: impl Into<Size>, threadgroup: impl Into<Size>) -> Vec<Finding> {
+        self.run(|encoder| encoder.dispatch_threads(threads, threadgroup))
+    }
+
+    #[track_caller]
+    fn run(self, dispatch: impl FnOnce(&ComputeCommandEncoder)) -> Vec<Finding> {
+        let Gpu { device, library } = self.gpu;
+        let before = device.report().findings;
+        let function = succeed(library.make_function_with_constants(&self.name, &self.constants));
+        self.encoder.set_compute_pipeline_state(&succeed(device.make_compute_pipeline_state(&function)));
+        dispatch(&self.encoder);
+        self.encoder.end_encoding();
+        succeed(self.commands.commit());
+        match self.commands.wait_until_completed() {
+            Err(Error::Findings(_)) => {}
+            result => succeed(result),
+        }
+        let findings = device.report().findings.into_iter();
+        findings.filter(|finding| finding.severity > Severity::Note && !before.contains(finding)).collect()
+    }
+}
+
+/// Like `unwrap`, but with the message that a user would see.
+#[track_caller]
+pub fn succeed<T>(result: Result<T, Error>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+#[track_caller]
+pub fn assert_clean(findings: &[Finding]) {
+    let lines: Vec<_> = findings.iter().map(Finding::to_string).collect();
+    assert!(lines.is_empty(), "unexpected findings:\n{}", lines.join("\n"));
+}
+
+/// Names the first difference, where `assert_eq!` would print everything.
+#[track_caller]
+pub fn assert_same<T: PartialEq + Debug>(what: &str, got: &[T], want: impl IntoIterator<Item = T>) {
+    let want: Vec<T> = want.into_iter().collect();
+    assert_eq!(got.len(), want.len(), "the length of {what}");
+    let wrong: Vec<_> = (0..got.len()).filter(|&index| got[index] != want[index]).collect();
+    if let [first, ..] = wrong[..] {
+        panic!("{what}[{first}] is {:?}, not {:?}; {} of {} differ", got[first], want[first], wrong.len(), got.len());
+    }
+}
+
+/// Every position in a grid, x first.
+pub fn positions([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    (0..width * height * depth).map(move |index| [index % width, index / width % height, index / (width * height)])
+}
