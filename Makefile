@@ -17,7 +17,7 @@ lint: setup
 
 bench:
 	@scripts/setup --bench
-	cargo run --release -p assay-bench
+	cargo run --release -p assay-bench -- $(KERNEL)
 
 test-corpora: setup
 	cargo test --release -p metal-assay --test corpora -- --include-ignored

@@ -1,0 +1,54 @@
+//! A workload on assay's CPU engine, with bounds checks.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use metal_assay::{Buffer, CommandQueue, CompileOptions, ComputePipelineState, Device, Options};
+
+use crate::Runner;
+use crate::workload::{Words, Workload};
+
+pub struct Assay<'a> {
+    workload: &'a Workload,
+    queue: CommandQueue,
+    pipeline: ComputePipelineState,
+    buffers: Vec<Buffer>,
+}
+
+impl<'a> Assay<'a> {
+    pub fn new(workload: &'a Workload, threads: usize) -> Result<Self> {
+        let mut options = Options { threads: NonZeroUsize::new(threads), ..Options::default() };
+        options.set("checks", "bounds")?;
+        let device = Device::new(options)?;
+        let library = device.make_library(include_str!("../kernels/kernels.metal"), &CompileOptions::default())?;
+        let buffers = workload.buffers.iter().map(|words| device.make_buffer_with_data(words));
+        Ok(Self {
+            workload,
+            queue: device.make_command_queue(),
+            pipeline: device.make_compute_pipeline_state(&library.make_function(workload.kernel)?)?,
+            buffers: buffers.collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl Runner for Assay<'_> {
+    fn run(&self) -> Result<()> {
+        let commands = self.queue.make_command_buffer();
+        let encoder = commands.make_compute_command_encoder();
+        encoder.set_compute_pipeline_state(&self.pipeline);
+        for (index, buffer) in self.buffers.iter().enumerate() {
+            encoder.set_buffer(buffer, 0, index);
+        }
+        for (index, scalar) in (self.buffers.len()..).zip(&self.workload.scalars) {
+            encoder.set_bytes(&[*scalar], index);
+        }
+        encoder.dispatch_threads(self.workload.threads, self.workload.threadgroup);
+        encoder.end_encoding();
+        commands.commit()?;
+        Ok(commands.wait_until_completed()?)
+    }
+
+    fn contents(&self) -> Result<Vec<Words>> {
+        Ok(self.buffers.iter().map(Buffer::to_vec).collect())
+    }
+}
