@@ -1,0 +1,152 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+use metal_assay::Options;
+
+use crate::failure::Failure;
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  no errors
+  1  at least one finding is an error
+  2  the call, the job file or the installation is wrong
+  3  assay cannot do this yet";
+
+/// Runs Apple Metal compute code without a Mac, and explains its silent failures.
+#[derive(Parser)]
+#[command(name = "assay", version, after_help = EXIT_STATUS, args_override_self = true)]
+pub enum Command {
+    /// Run a job file with checks on
+    #[command(after_help = EXIT_STATUS)]
+    Run(Run),
+    /// Compile every kernel and check it against the device, without running
+    #[command(after_help = EXIT_STATUS)]
+    Check(Check),
+    /// Say what a kind of finding means, what a real GPU does then, and the usual fixes
+    Explain {
+        /// As a report spells it, such as out-of-bounds; leave it out to list them all
+        kind: Option<String>,
+    },
+    /// Show what is installed, what is missing, and how to install it
+    Doctor,
+    #[command(hide = true)]
+    Exec(Ignored),
+    #[command(hide = true)]
+    Cc(Ignored),
+    #[command(hide = true)]
+    Devices(Ignored),
+}
+
+#[derive(Args)]
+#[command(disable_help_flag = true)]
+pub struct Ignored {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Buffers and host calls, in TOML
+    #[arg(value_name = "JOB.toml")]
+    pub job: PathBuf,
+    /// Write each buffer as DIR/NAME.npy at the end, also after findings
+    #[arg(long, env = "ASSAY_SAVE", value_name = "DIR")]
+    pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+    #[command(flatten)]
+    pub output: OutputOptions,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Sources, each compiled as a library of its own
+    #[arg(value_name = "FILE.metal", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Search this directory for headers
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include: Vec<PathBuf>,
+    /// Define a macro; its value is 1 unless given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Set a function constant, by name or index; one left unset counts as unknown
+    #[arg(long = "constant", value_name = "NAME=VALUE")]
+    pub constants: Vec<String>,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+    #[command(flatten)]
+    pub output: OutputOptions,
+}
+
+/// Kept as text: the library parses these, so that they mean the same in every host.
+#[derive(Args)]
+pub struct DeviceOptions {
+    /// The GPU to model: a11 to a19, m1 to m5, paravirtual or mac2 [default: m1]
+    #[arg(long, env = "ASSAY_DEVICE", value_name = "NAME")]
+    device: Option<String>,
+    /// Where kernels run [default: cpu]
+    #[arg(long, env = "ASSAY_ENGINE", value_name = "NAME")]
+    engine: Option<String>,
+    /// default, all, bounds, none, or a comma-separated list of kinds
+    #[arg(long, env = "ASSAY_CHECKS", value_name = "SET")]
+    checks: Option<String>,
+    /// CPU threads [default: all]
+    #[arg(long, env = "ASSAY_THREADS", value_name = "N", allow_negative_numbers = true)]
+    threads: Option<String>,
+    /// Picks the order of threadgroups and SIMD-groups, and random fills [default: 0]
+    #[arg(long, env = "ASSAY_SEED", value_name = "N", allow_negative_numbers = true)]
+    seed: Option<String>,
+    /// Check only these kernels
+    #[arg(long, env = "ASSAY_KERNEL", value_name = "GLOB")]
+    kernel: Option<String>,
+    /// Report a hang once a dispatch has run this long
+    #[arg(long, env = "ASSAY_TIMEOUT", value_name = "SECONDS", allow_negative_numbers = true)]
+    timeout: Option<String>,
+    #[arg(long, env = "ASSAY_SUPPRESS", hide = true)]
+    suppress: Option<String>,
+}
+
+impl DeviceOptions {
+    /// Overrides `options` with those that were given.
+    pub fn apply(&self, mut options: Options) -> Result<Options, Failure> {
+        let given = [
+            ("device", &self.device),
+            ("engine", &self.engine),
+            ("checks", &self.checks),
+            ("threads", &self.threads),
+            ("seed", &self.seed),
+            ("kernel", &self.kernel),
+            ("timeout", &self.timeout),
+            ("suppress", &self.suppress),
+        ];
+        for (name, value) in given {
+            if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
+                options.set(name, value)?;
+            }
+        }
+        Ok(options)
+    }
+}
+
+#[derive(Args)]
+pub struct OutputOptions {
+    /// The report: human goes to standard error, json to standard output [default: human; json with --report]
+    #[arg(long, env = "ASSAY_FORMAT")]
+    pub format: Option<Format>,
+    /// Write the report to this file, and the human one to standard error
+    #[arg(long, env = "ASSAY_REPORT", value_name = "FILE")]
+    pub report: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    #[value(hide = true)]
+    Sarif,
+    #[value(hide = true)]
+    Github,
+}

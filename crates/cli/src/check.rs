@@ -1,0 +1,73 @@
+//! `assay check`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use metal_assay::{CompileOptions, Device, FunctionConstant, FunctionConstantValues, Options};
+use toml::de::DeValue;
+
+use crate::args::Check;
+use crate::failure::{Failure, unless_findings};
+use crate::job::{Node, encode_constant, find_constant, suggest};
+use crate::output::Output;
+
+pub fn run(arguments: &Check) -> Result<ExitCode, Failure> {
+    let output = Output::new(&arguments.output)?;
+    let device = Device::new(arguments.device.apply(Options::default())?)?;
+    let options = CompileOptions {
+        include: arguments.include.clone(),
+        defines: arguments.defines.iter().map(|define| split_define(define)).collect(),
+        ..CompileOptions::default()
+    };
+    let constants = arguments.constants.iter().map(|text| split_constant(text)).collect::<Result<Vec<_>, _>>()?;
+
+    // One file that assay cannot take must not hide the findings in the others.
+    let mut declared = Vec::new();
+    let failures =
+        arguments.files.iter().filter_map(|file| check(&device, file, &options, &constants, &mut declared).err());
+    let failure = failures.reduce(Failure::and);
+    let report = device.report();
+    // A file that does not compile may be the one that declares a constant.
+    let failure = failure.or_else(|| undeclared(&constants, &declared).filter(|_| !report.has_errors()));
+    output.finish(&report, failure.map_or(Ok(()), Err))
+}
+
+fn split_define(text: &str) -> (String, String) {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    (name.into(), value.into())
+}
+
+fn split_constant(text: &str) -> Result<(&str, &str), Failure> {
+    text.split_once('=').ok_or_else(|| Failure::usage(format!("`--constant {text}` needs a value, as in `{text}=1`")))
+}
+
+/// Checks one file, and adds its function constants to `declared`.
+fn check(
+    device: &Device,
+    file: &Path,
+    options: &CompileOptions,
+    constants: &[(&str, &str)],
+    declared: &mut Vec<FunctionConstant>,
+) -> Result<(), Failure> {
+    let Some(library) = unless_findings(device.make_library_from_files(&[file], options))? else { return Ok(()) };
+    let mut values = FunctionConstantValues::new();
+    if !constants.is_empty() {
+        let Some(own) = unless_findings(library.function_constants())? else { return Ok(()) };
+        for &(key, text) in constants {
+            let Some(constant) = find_constant(&own, key) else { continue };
+            let wrong = |why: &str| Failure::usage(format!("`--constant {key}={text}`: {why}"));
+            let value = DeValue::parse(text).map_err(|_| wrong("expected a number, `true`, `false` or `[x, y, …]`"))?;
+            let bytes = encode_constant(Node(&value), constant).map_err(|mistake| wrong(&mistake.message))?;
+            values.set_at_index(&bytes, constant.index);
+        }
+        declared.extend(own);
+    }
+    unless_findings(library.check(&values))?;
+    Ok(())
+}
+
+fn undeclared(constants: &[(&str, &str)], declared: &[FunctionConstant]) -> Option<Failure> {
+    let (key, _) = constants.iter().find(|(key, _)| find_constant(declared, key).is_none())?;
+    let names: Vec<_> = declared.iter().map(|constant| constant.name.as_str()).collect();
+    Some(Failure::usage(format!("there is no function constant `{key}`; {}", suggest(key, &names))))
+}

@@ -1,0 +1,66 @@
+//! Why a command could not reach a verdict.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use annotate_snippets::{Group, Level, Renderer};
+
+use crate::output;
+
+const USAGE: u8 = 2;
+const GAP: u8 = 3;
+
+#[derive(Debug)]
+pub struct Failure {
+    status: u8,
+    text: String,
+}
+
+impl Failure {
+    /// The call, the job file or the installation is wrong.
+    pub fn usage(message: impl Display) -> Self {
+        Self::titled(USAGE, message)
+    }
+
+    /// The same, with a source excerpt or help.
+    pub fn annotated(group: Group) -> Self {
+        Self { status: USAGE, text: Renderer::styled().render(&[group]) }
+    }
+
+    /// The fault is assay's.
+    pub fn gap(message: impl Display) -> Self {
+        Self::titled(GAP, message)
+    }
+
+    pub fn not_yet(feature: &str) -> Self {
+        Self::gap(format_args!("assay does not support {feature} yet"))
+    }
+
+    fn titled(status: u8, message: impl Display) -> Self {
+        Self { status, ..Self::annotated(Group::with_title(Level::ERROR.secondary_title(message.to_string()))) }
+    }
+
+    /// Both reasons. A wrong call comes first, as the user can mend it.
+    pub fn and(self, other: Self) -> Self {
+        Self { status: self.status.min(other.status), text: format!("{}\n{}", self.text, other.text) }
+    }
+
+    pub fn report(&self) -> ExitCode {
+        output::to_stderr(&format!("{}\n", self.text));
+        ExitCode::from(self.status)
+    }
+}
+
+impl From<metal_assay::Error> for Failure {
+    fn from(error: metal_assay::Error) -> Self {
+        Self::titled(error.exit_code(), error)
+    }
+}
+
+/// Findings are in the device's report already, and a run goes on after them.
+pub fn unless_findings<T>(result: metal_assay::Result<T>) -> metal_assay::Result<Option<T>> {
+    match result {
+        Err(metal_assay::Error::Findings(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}

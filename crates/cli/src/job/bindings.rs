@@ -1,0 +1,132 @@
+//! The `bind` and `threadgroup_memory` tables of a dispatch.
+
+use std::ops::Range;
+
+use metal_assay::{Argument, ArgumentKind, Buffer, Function, Layout};
+
+use super::buffers::scalar_type;
+use super::node::{Name, Node, Result, Table};
+use super::{Job, typed};
+
+/// The keys of the tables that say what to bind. The first of each takes a string.
+const FORMS: [[&str; 2]; 3] = [["buffer", "offset"], ["address", "offset"], ["type", "values"]];
+
+pub struct Binding {
+    pub span: Range<usize>,
+    pub index: usize,
+    pub value: Value,
+}
+
+pub enum Value {
+    Buffer { buffer: Buffer, offset: usize },
+    Bytes(Vec<u8>),
+    ThreadgroupMemory(usize),
+}
+
+impl Value {
+    /// Each argument table has indices of its own.
+    fn table(&self) -> &'static str {
+        match self {
+            Self::Buffer { .. } | Self::Bytes(_) => "buffer",
+            Self::ThreadgroupMemory(_) => "threadgroup",
+        }
+    }
+}
+
+/// The argument table that sets an argument, and its index there.
+fn slot(argument: &Argument) -> Option<(&'static str, usize)> {
+    match argument.kind {
+        ArgumentKind::Buffer { index, .. } => Some(("buffer", index as usize)),
+        ArgumentKind::Threadgroup { index } => Some(("threadgroup", index as usize)),
+        ArgumentKind::Texture { index } => Some(("texture", index as usize)),
+        ArgumentKind::Sampler { index } => Some(("sampler", index as usize)),
+        ArgumentKind::Attribute(_) => None,
+    }
+}
+
+/// The index in `table` that a key stands for, and the argument there. A host may set an index that nothing reads.
+fn resolve<'f>(function: &'f Function, table: &str, key: &Name) -> Result<(usize, Option<&'f Argument>)> {
+    let mut arguments = function.arguments().iter().filter_map(|argument| {
+        let (_, index) = slot(argument).filter(|&(own, _)| own == table)?;
+        Some((argument.name.as_str(), (index, Some(argument))))
+    });
+    if let Ok(index) = key.text.parse() {
+        return Ok(arguments.find(|(_, found)| found.0 == index).map_or((index, None), |(_, found)| found));
+    }
+    key.choose(&format!("{table} argument"), arguments).map_err(|mistake| {
+        match function.arguments().iter().find(|argument| argument.name == key.text).map(slot) {
+            Some(Some(("threadgroup", _))) => {
+                mistake.help("it is threadgroup memory: give its length in `threadgroup_memory`")
+            }
+            Some(Some((table, _))) => mistake.help(format!("it is a {table} argument")),
+            Some(None) => mistake.help("it is a thread attribute, which the dispatch itself sets"),
+            None => mistake,
+        }
+    })
+}
+
+pub(super) fn read(job: &Job, function: &Function, step: &Table) -> Result<Vec<Binding>> {
+    let mut bindings: Vec<Binding> = Vec::new();
+    let mut add = |key: Name, index: usize, value: Value| {
+        if bindings.iter().any(|other| other.index == index && other.value.table() == value.table()) {
+            return Err(key.mistake(format!("this step sets {} index {index} twice", value.table())));
+        }
+        bindings.push(Binding { span: key.span, index, value });
+        Ok(())
+    };
+    step.each("bind", |key, node| {
+        let (index, argument) = resolve(function, "buffer", &key)?;
+        add(key, index, buffer_value(job, node, argument)?)
+    })?;
+    step.each("threadgroup_memory", |key, node| {
+        let (index, _) = resolve(function, "threadgroup", &key)?;
+        add(key, index, Value::ThreadgroupMemory(node.unsigned()?))
+    })?;
+    Ok(bindings)
+}
+
+fn buffer_value(job: &Job, node: Node, argument: Option<&Argument>) -> Result<Value> {
+    if node.value().is_str() {
+        return Ok(Value::Buffer { buffer: job.buffers.named_by(node)?.clone(), offset: 0 });
+    }
+    if let Ok(table) = node.table()
+        && !is_struct_value(&table, argument)
+    {
+        return explicit_value(job, &table);
+    }
+    let argument = argument.ok_or_else(|| {
+        node.mistake("the kernel has no argument at this index, so this value has no type")
+            .help("check the index, or name a type as in `{ type = \"uint\", values = [1] }`")
+    })?;
+    let address_of = |node: Node| Ok(job.buffers.named_by(node)?.gpu_address());
+    let encode = if matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. }) {
+        typed::encode
+    } else {
+        typed::encode_many
+    };
+    encode(node, &argument.data_type, &address_of).map(Value::Bytes)
+}
+
+/// A struct may have members named like the keys of a form, but then they seldom have just those, and a string.
+fn is_struct_value(table: &Table, argument: Option<&Argument>) -> bool {
+    let has_form =
+        |keys: &[&str; 2]| table.get(keys[0]).is_some_and(|node| node.value().is_str()) && table.allow(keys).is_ok();
+    argument.is_some_and(|argument| matches!(argument.data_type.layout, Layout::Struct(_)))
+        && !FORMS.iter().any(has_form)
+}
+
+fn explicit_value(job: &Job, table: &Table) -> Result<Value> {
+    table.allow(&["buffer", "address", "offset", "type", "values"])?;
+    let (form, node) = table.exactly_one(&FORMS.map(|[first, _]| first))?;
+    if form == "type" {
+        table.allow(&["type", "values"])?;
+        return Ok(Value::Bytes(table.require("values")?.array(scalar_type(node)?)?.bytes));
+    }
+    table.allow(&[form, "offset"])?;
+    let buffer = job.buffers.named_by(node)?.clone();
+    let offset = table.optional("offset", Node::unsigned)?.unwrap_or(0);
+    Ok(match form {
+        "buffer" => Value::Buffer { buffer, offset },
+        _ => Value::Bytes(buffer.gpu_address().wrapping_add(offset as u64).to_le_bytes().into()),
+    })
+}

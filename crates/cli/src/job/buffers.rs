@@ -1,0 +1,127 @@
+//! The `[buffers]` table.
+
+use std::iter;
+use std::path::Path;
+
+use metal_assay::{Buffer, Device, Scalar};
+
+use super::Stop;
+use super::file::JobFile;
+use super::node::{Name, Node, Result, Table};
+use crate::data::fill::{self, Fill};
+use crate::data::{Array, Number, SCALARS, npy};
+use crate::failure::Failure;
+use crate::output;
+
+/// A buffer, and the type that the job sees in it.
+pub struct TypedBuffer {
+    pub buffer: Buffer,
+    pub scalar: Scalar,
+    pub shape: Vec<u64>,
+}
+
+pub struct Buffers<'a>(Vec<(&'a str, TypedBuffer)>);
+
+enum Contents {
+    Zeros,
+    Fill(Fill),
+    Bytes(Vec<u8>),
+}
+
+impl<'a> Buffers<'a> {
+    pub fn make(file: &JobFile, device: &Device, root: &Table<'a>) -> std::result::Result<Self, Stop> {
+        let entries = root.each("buffers", |name, node| Ok((name.file_name()?, node.table()?)))?;
+        let made = entries.into_iter().map(|(name, table)| Ok((name.text, make(file, device, &name, &table)?)));
+        made.collect::<std::result::Result<_, _>>().map(Self)
+    }
+
+    pub fn find(&self, name: &Name) -> Result<&TypedBuffer> {
+        name.choose("buffer", self.0.iter().map(|(name, buffer)| (*name, buffer)))
+    }
+
+    /// The buffer that a string names.
+    pub fn named_by(&self, node: Node) -> Result<&Buffer> {
+        Ok(&self.find(&node.name()?)?.buffer)
+    }
+
+    pub fn save(&self, directory: &Path) -> std::result::Result<(), Failure> {
+        self.0.iter().try_for_each(|(name, TypedBuffer { buffer, scalar, shape })| {
+            let path = directory.join(format!("{name}.npy"));
+            output::write_file(&path, |out| npy::write(out, *scalar, shape, &buffer.to_vec()))
+        })
+    }
+}
+
+pub fn scalar_type(node: Node) -> Result<Scalar> {
+    node.name()?.choose("scalar type", SCALARS)
+}
+
+pub fn load_array(file: &JobFile, node: Node, scalar: Option<Scalar>) -> Result<Array> {
+    let path = file.existing_path(node)?;
+    npy::read(&path, scalar).map_err(|why| node.mistake(format!("cannot load {}: {why}", path.display())))
+}
+
+fn make(file: &JobFile, device: &Device, name: &Name, table: &Table) -> std::result::Result<TypedBuffer, Stop> {
+    table.allow(&["type", "count", "fill", "values", "file"])?;
+    let (scalar, shape, contents) = match table.at_most_one(&["fill", "values", "file"])? {
+        Some(("file", node)) => given(table, load_array(file, node, table.optional("type", scalar_type)?)?)?,
+        Some(("values", node)) => given(table, node.array(scalar_type(table.require("type")?)?)?)?,
+        fill => {
+            let scalar = scalar_type(table.require("type")?)?;
+            let seed = device.options().seed;
+            let contents = fill.map_or(Ok(Contents::Zeros), |(_, node)| generated(node, scalar, seed, name.text))?;
+            (scalar, vec![table.require("count")?.unsigned()?], contents)
+        }
+    };
+    let count: u64 = shape.iter().product();
+    let cannot_make = |why: &str| name.mistake(format!("cannot make `{}` of {count} elements: {why}", name.text));
+    let length = count.checked_mul(scalar.size()).ok_or_else(|| cannot_make("no memory is that large"))? as usize;
+    let buffer = file.calling(&name.span, || device.make_buffer(length)).map_err(|error| match error {
+        metal_assay::Error::Usage(why) => Stop::Mistake(cannot_make(&why)),
+        other => Stop::Host(other),
+    })?;
+    buffer.set_label(name.text);
+    match contents {
+        Contents::Zeros => {}
+        Contents::Fill(fill) => write_fill(&buffer, scalar, fill)?,
+        Contents::Bytes(bytes) => buffer.write(0, &bytes)?,
+    }
+    Ok(TypedBuffer { buffer, scalar, shape })
+}
+
+fn given(table: &Table, array: Array) -> Result<(Scalar, Vec<u64>, Contents)> {
+    if let Some(node) = table.get("count")
+        && node.unsigned::<u64>()? != array.count()
+    {
+        let message = format!("`count` disagrees with the {} elements that are given", array.count());
+        return Err(node.mistake(message).help("`values` and `file` need no `count`"));
+    }
+    Ok((array.scalar, array.shape, Contents::Bytes(array.bytes)))
+}
+
+fn generated(node: Node, scalar: Scalar, seed: u64, name: &str) -> Result<Contents> {
+    if node.value().is_str() {
+        let fills = [
+            ("iota", Contents::Fill(fill::iota())),
+            ("random", Contents::Fill(fill::random(scalar, seed, name))),
+            ("uninitialized", Contents::Zeros),
+        ];
+        return node.name()?.choose("fill", fills);
+    }
+    let number: Number = node.number()?;
+    node.array(scalar)?;
+    Ok(Contents::Fill(Box::new(iter::repeat(number))))
+}
+
+/// Goes piece by piece, so that a large buffer is not held twice.
+fn write_fill(buffer: &Buffer, scalar: Scalar, mut fill: Fill) -> metal_assay::Result<()> {
+    const PIECE: usize = 1 << 16;
+    let mut piece = vec![0; PIECE];
+    (0..buffer.length()).step_by(PIECE).try_for_each(|offset| {
+        piece.truncate(buffer.length() - offset);
+        for (element, number) in piece.chunks_exact_mut(scalar.size() as usize).zip(&mut fill) {
+            number.store_wrapping(scalar, element);
+        }
+        buffer.write(offset, &piece)
+    })
+}

@@ -1,0 +1,108 @@
+//! The `[expect]` table.
+
+use metal_assay::{Finding, Kind};
+
+use super::Job;
+use super::buffers::{TypedBuffer, load_array};
+use super::file::JobFile;
+use super::node::{Name, Node, Result};
+use crate::data::{Array, Number, numbers};
+
+pub struct Expectation<'a> {
+    name: Name<'a>,
+    actual: &'a TypedBuffer,
+    wanted: Array,
+    /// Where in the buffer `wanted` begins, if it is only a part.
+    start: Option<usize>,
+    tolerance: Tolerance,
+}
+
+struct Tolerance {
+    absolute: f64,
+    relative: f64,
+}
+
+impl Tolerance {
+    fn admits(&self, got: Number, want: Number) -> bool {
+        let (x, y) = (got.as_f64(), want.as_f64());
+        if x.is_finite() && y.is_finite() {
+            distance(got, want) <= self.absolute + self.relative * y.abs()
+        } else {
+            x == y || (x.is_nan() && y.is_nan())
+        }
+    }
+}
+
+/// Integers are subtracted first, as `f64` cannot tell large neighbours apart.
+fn distance(got: Number, want: Number) -> f64 {
+    match (got, want) {
+        (Number::Integer(got), Number::Integer(want)) => got.abs_diff(want) as f64,
+        _ => (got.as_f64() - want.as_f64()).abs(),
+    }
+}
+
+fn tolerance(node: Node) -> Result<f64> {
+    let value = node.number()?.as_f64();
+    if value.is_finite() && value >= 0.0 {
+        Ok(value)
+    } else {
+        Err(node.mistake("a tolerance is finite, and 0 or more"))
+    }
+}
+
+impl<'a> Expectation<'a> {
+    pub fn read(job: &'a Job, name: Name<'a>, node: Node) -> Result<Self> {
+        let actual = job.buffers.find(&name)?;
+        let table =
+            node.table().map_err(|mistake| mistake.help("write `{ values = [1, 2] }` or `{ file = \"want.npy\" }`"))?;
+        table.allow(&["values", "file", "start", "atol", "rtol"])?;
+        let wanted = match table.exactly_one(&["values", "file"])? {
+            ("file", node) => load_array(job.file, node, Some(actual.scalar))?,
+            (_, node) => node.array(actual.scalar)?,
+        };
+        let tolerance = Tolerance {
+            absolute: table.optional("atol", tolerance)?.unwrap_or(0.0),
+            relative: table.optional("rtol", tolerance)?.unwrap_or(0.0),
+        };
+        Ok(Self { name, actual, wanted, start: table.optional("start", Node::unsigned)?, tolerance })
+    }
+
+    pub fn mismatch(&self, file: &JobFile) -> Option<Finding> {
+        let name = self.name.text;
+        let finding = |message: String| {
+            Finding::new(Kind::Mismatch, message).buffer(name).at(file.position(&self.name.span), "expected here")
+        };
+        let bytes = self.actual.buffer.to_vec();
+        let got = numbers(self.actual.scalar, &bytes);
+        let want = numbers(self.wanted.scalar, &self.wanted.bytes);
+
+        let (length, compared, start) = (got.len(), want.len(), self.start.unwrap_or(0));
+        let end = start.saturating_add(compared);
+        if end > length || (self.start.is_none() && end < length) {
+            let message = format!("`{name}` has a length of {length}, but {end} is expected");
+            return Some(finding(message).help("to compare a part of a buffer, give its first index as `start`"));
+        }
+
+        let pairs = got.zip(0_usize..).skip(start).zip(want).map(|((got, index), want)| (index, got, want));
+        let mut differences = pairs.filter(|&(_, got, want)| !self.tolerance.admits(got, want));
+        let first = differences.next()?;
+        let (count, worst) = differences.fold((1, first), |(count, worst), next| {
+            (
+                count + 1,
+                if distance(next.1, next.2).total_cmp(&distance(worst.1, worst.2)).is_gt() { next } else { worst },
+            )
+        });
+        let describe = |(index, got, want)| format!("`{name}[{index}]` is {got}, but {want} is expected");
+        let mut found =
+            finding(describe(first)).count(count).note(format!("elements that differ: {count} of {compared}"));
+        if worst.0 != first.0 {
+            found = found.note(format!("the largest difference: {}", describe(worst)));
+        }
+        Some(found.help(match first.1 {
+            Number::Float(_) => {
+                "mend any other findings first; if only rounding differs, allow for it with `rtol` or `atol`"
+            }
+            Number::Integer(_) => "mend any other findings first: a bad read gives 0, and a bad write is dropped",
+        }))
+    }
+}

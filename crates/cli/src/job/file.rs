@@ -1,0 +1,61 @@
+//! A job file's text, and places in it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Snippet};
+use metal_assay::Position;
+
+use super::node::{Mistake, Node, Result};
+use crate::failure::Failure;
+
+pub struct JobFile<'a> {
+    path: &'a Path,
+    pub text: String,
+    line_starts: Vec<usize>,
+}
+
+impl<'a> JobFile<'a> {
+    pub fn read(path: &'a Path) -> std::result::Result<Self, Failure> {
+        let name = path.display();
+        if path.extension().is_some_and(|extension| extension == "metal") {
+            return Err(Failure::usage(format!(
+                "`assay run` takes a job file; to compile a source, use `assay check {name}`"
+            )));
+        }
+        let text =
+            std::fs::read_to_string(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect();
+        Ok(Self { path, text, line_starts })
+    }
+
+    pub fn position(&self, span: &Range<usize>) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= span.start);
+        let column = span.start - self.line_starts[line - 1] + 1;
+        Position { file: self.path.display().to_string(), line: line as u32, column: column as u32 }
+    }
+
+    /// Makes host calls whose findings point at `span`.
+    pub fn calling<R>(&self, span: &Range<usize>, calls: impl FnOnce() -> R) -> R {
+        metal_assay::called_from(self.position(span), calls)
+    }
+
+    /// The file or directory that a node names, relative to the job file.
+    pub fn existing_path(&self, node: Node) -> Result<PathBuf> {
+        let path = self.path.parent().unwrap_or(self.path).join(node.name()?.text);
+        match path.metadata() {
+            Ok(_) => Ok(path),
+            Err(error) => Err(node
+                .mistake(format!("cannot read {}: {error}", path.display()))
+                .help("paths are relative to the job file")),
+        }
+    }
+
+    pub fn blame(&self, mistake: Mistake) -> Failure {
+        let excerpt = Snippet::source(&self.text)
+            .path(self.path.display().to_string())
+            .annotation(AnnotationKind::Primary.span(mistake.span));
+        let help = mistake.help.map(|help| Level::HELP.message(help));
+        Failure::annotated(Level::ERROR.primary_title(mistake.message).element(excerpt).elements(help))
+    }
+}

@@ -1,0 +1,120 @@
+//! `assay run`: a job file becomes resources and host calls. All of it is read before any of it runs.
+
+mod bindings;
+mod buffers;
+mod dispatch;
+mod expect;
+mod file;
+mod node;
+mod steps;
+mod typed;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use buffers::Buffers;
+use dispatch::Kernels;
+use expect::Expectation;
+use file::JobFile;
+use metal_assay::{CompileOptions, Device, MathMode, Options, Profile, Severity};
+use node::{Mistake, Name, Table};
+pub use node::{Node, suggest};
+use toml::de::{DeTable, DeValue};
+pub use typed::{encode_constant, find_constant};
+
+use crate::args::Run;
+use crate::failure::{Failure, unless_findings};
+use crate::output::Output;
+
+const KEYS: &[&str] = &["source", "device", "include", "defines", "math", "buffers", "step", "expect"];
+
+/// What ends a job early.
+enum Stop {
+    Mistake(Mistake),
+    Host(metal_assay::Error),
+    Failure(Failure),
+}
+
+impl From<Mistake> for Stop {
+    fn from(mistake: Mistake) -> Self {
+        Self::Mistake(mistake)
+    }
+}
+
+impl From<metal_assay::Error> for Stop {
+    fn from(error: metal_assay::Error) -> Self {
+        Self::Host(error)
+    }
+}
+
+/// What the steps of a job refer to.
+struct Job<'a> {
+    file: &'a JobFile<'a>,
+    device: &'a Device,
+    buffers: Buffers<'a>,
+}
+
+pub fn run(arguments: &Run) -> Result<ExitCode, Failure> {
+    let output = Output::new(&arguments.output)?;
+    let file = JobFile::read(&arguments.job)?;
+    let document = DeTable::parse(&file.text)
+        .map_err(|error| file.blame(Mistake::new(error.span().unwrap_or_default(), error.message())))?;
+    let root = Table::new(document.get_ref(), 0..0);
+    let options = root.allow(KEYS).and_then(|()| device_options(&root)).map_err(|mistake| file.blame(mistake))?;
+    let device = Device::new(arguments.device.apply(options)?)?;
+
+    let outcome = execute(&file, &root, &device, arguments.save.as_deref()).or_else(|stop| match stop {
+        Stop::Mistake(mistake) => Err(file.blame(mistake)),
+        Stop::Host(error) => Ok(unless_findings::<()>(Err(error)).map(drop)?),
+        Stop::Failure(failure) => Err(failure),
+    });
+    output.finish(&device.report(), outcome)
+}
+
+fn execute(file: &JobFile, root: &Table, device: &Device, save: Option<&Path>) -> Result<(), Stop> {
+    let sources = root.require("source")?.items().into_iter().map(|node| file.existing_path(node));
+    let sources = sources.collect::<node::Result<Vec<_>>>()?;
+    let options = compile_options(file, root)?;
+    let job = Job { file, device, buffers: Buffers::make(file, device, root)? };
+    let expectations = root.each("expect", |name, node| Expectation::read(&job, name, node))?;
+
+    let mut kernels = Kernels::new(unless_findings(device.make_library_from_files(&sources, &options))?);
+    let steps = steps::read(&job, &mut kernels, root)?;
+    steps::run(&job, &steps)?;
+    // Where a kernel could not be made, differences would only bury the reason.
+    if kernels.all_were_made() {
+        expectations
+            .iter()
+            .filter_map(|expectation| expectation.mismatch(file))
+            .for_each(|found| device.add_finding(found));
+    }
+    save.map_or(Ok(()), |directory| job.buffers.save(directory).map_err(Stop::Failure))
+}
+
+fn device_options(root: &Table) -> node::Result<Options> {
+    let profiles = Profile::ALL.iter().map(|profile| (profile.name, profile));
+    let profile = root.optional("device", |node| {
+        let name = node.name()?;
+        Profile::named(name.text).map_or_else(|| name.choose("device", profiles), Ok)
+    })?;
+    Ok(Options { device: profile.unwrap_or_default(), uncovered: Severity::Warning, ..Options::default() })
+}
+
+fn compile_options(file: &JobFile, root: &Table) -> node::Result<CompileOptions> {
+    let modes = [("fast", MathMode::Fast), ("relaxed", MathMode::Relaxed), ("safe", MathMode::Safe)];
+    let include = root.get("include").into_iter().flat_map(Node::items).map(|node| file.existing_path(node));
+    Ok(CompileOptions {
+        include: include.collect::<node::Result<_>>()?,
+        defines: root.each("defines", define)?,
+        math: root.optional("math", |node| node.name()?.choose("math mode", modes))?.unwrap_or_default(),
+    })
+}
+
+fn define(name: Name, node: Node) -> node::Result<(String, String)> {
+    let value = match node.value() {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(_) | DeValue::Boolean(_) | DeValue::Float(_) => node.number()?.to_string(),
+        _ => return Err(node.expected("a number, a string or a boolean")),
+    };
+    Ok((name.text.into(), value))
+}

@@ -1,0 +1,120 @@
+//! The `[[step]]` list.
+
+use std::ops::Range;
+
+use metal_assay::{Buffer, CommandQueue, DispatchType, ResourceUsage};
+
+use super::dispatch::{self, Dispatch, Kernels};
+use super::node::{Node, Result, Table};
+use super::{Job, Stop};
+use crate::failure::unless_findings;
+use crate::output;
+
+const CALLS: &[&str] = &["dispatch", "use", "encoder", "barrier", "commit"];
+
+/// Each is kept until its command buffer ends, and has an entry in the report.
+const MOST_CALLS: u64 = 1_000_000;
+
+enum Call {
+    Dispatch(Box<Dispatch>),
+    Use(Vec<Buffer>),
+    Encoder(DispatchType),
+    Barrier,
+}
+
+struct Step {
+    span: Range<usize>,
+    call: Call,
+    repeat: u64,
+}
+
+/// The steps of one command buffer.
+pub struct Submission {
+    steps: Vec<Step>,
+    repeat: u64,
+}
+
+pub(super) fn read(job: &Job, kernels: &mut Kernels, root: &Table) -> std::result::Result<Vec<Submission>, Stop> {
+    let mut submissions = Vec::new();
+    let mut steps = Vec::new();
+    let (mut calls_committed, mut calls_open) = (0_u64, 0_u64);
+    for node in root.get("step").into_iter().flat_map(Node::items) {
+        let table = node.table()?;
+        table.allow(&[CALLS, dispatch::KEYS].concat())?;
+        let (key, value) =
+            table.exactly_one(CALLS).map_err(|mistake| mistake.help("each `[[step]]` makes one call"))?;
+        let repeat = table.optional("repeat", Node::unsigned)?.unwrap_or(1);
+        if key == "commit" {
+            table.allow(&["commit", "repeat"])?;
+            if value.boolean()? {
+                submissions.push(Submission { steps: std::mem::take(&mut steps), repeat });
+                calls_committed = calls_committed.saturating_add(calls_open.max(1).saturating_mul(repeat));
+                calls_open = 0;
+            }
+        } else {
+            let call = if key == "dispatch" {
+                Dispatch::read(job, kernels, &table)?.map(|dispatch| Call::Dispatch(Box::new(dispatch)))
+            } else {
+                table.allow(&[key])?;
+                read_encoder_call(job, key, value)?
+            };
+            steps.extend(call.map(|call| Step { span: value.span(), call, repeat }));
+            calls_open = calls_open.saturating_add(repeat);
+        }
+        if calls_committed.saturating_add(calls_open) > MOST_CALLS {
+            let culprit = table.get("repeat").unwrap_or(value);
+            return Err(culprit.mistake(format!("a job may make {MOST_CALLS} calls at most, repeats included")).into());
+        }
+    }
+    submissions.push(Submission { steps, repeat: 1 });
+    Ok(submissions)
+}
+
+fn read_encoder_call(job: &Job, key: &str, value: Node) -> Result<Option<Call>> {
+    Ok(match key {
+        "use" => {
+            let buffers = value.items().into_iter().map(|node| job.buffers.named_by(node).cloned());
+            Some(Call::Use(buffers.collect::<Result<_>>()?))
+        }
+        "encoder" => {
+            let types = [("serial", DispatchType::Serial), ("concurrent", DispatchType::Concurrent)];
+            Some(Call::Encoder(value.name()?.choose("encoder type", types)?))
+        }
+        _ => value.boolean()?.then_some(Call::Barrier),
+    })
+}
+
+pub(super) fn run(job: &Job, submissions: &[Submission]) -> metal_assay::Result<()> {
+    let queue = job.device.make_command_queue();
+    submissions
+        .iter()
+        .try_for_each(|submission| (0..submission.repeat).try_for_each(|_| submit(job, &queue, &submission.steps)))
+}
+
+fn submit(job: &Job, queue: &CommandQueue, steps: &[Step]) -> metal_assay::Result<()> {
+    let Some(last) = steps.last() else { return Ok(()) };
+    let commands = queue.make_command_buffer();
+    let mut encoder = job.file.calling(&steps[0].span, || commands.make_compute_command_encoder());
+    for step in steps {
+        job.file.calling(&step.span, || match &step.call {
+            Call::Dispatch(dispatch) => dispatch.encode(job.file, &encoder, step.repeat),
+            Call::Use(buffers) => {
+                buffers.iter().for_each(|buffer| encoder.use_resource(buffer, ResourceUsage::ReadWrite))
+            }
+            Call::Encoder(dispatch_type) => {
+                encoder.end_encoding();
+                encoder = commands.make_compute_command_encoder_with_dispatch_type(*dispatch_type);
+            }
+            Call::Barrier => encoder.memory_barrier(),
+        });
+    }
+    let outcome = job.file.calling(&last.span, || {
+        encoder.end_encoding();
+        commands.commit()?;
+        unless_findings(commands.wait_until_completed())
+    });
+    for line in job.device.take_log() {
+        output::to_stderr(&format!("{line}\n"));
+    }
+    outcome.map(drop)
+}
