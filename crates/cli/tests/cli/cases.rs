@@ -1,0 +1,76 @@
+//! The cases in `tests/cases`, which `tests/cases/README.md` describes.
+
+use std::fs;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::{Folder, Outcome, lines_in, repository};
+
+/// Kinds that assay cannot find yet. Their bad jobs wait; their good jobs run.
+const UNCHECKED_KINDS: &[&str] = &[
+    "barrier-divergence",
+    "data-race",
+    "hazard",
+    "inactive-lane",
+    "integer-overflow",
+    "narrowing",
+    "non-finite",
+    "uninitialized",
+    // Found by timeout alone, and these cases finish on a CPU.
+    "hang",
+];
+
+#[derive(Deserialize)]
+struct Verdict {
+    kind: Vec<String>,
+    severity: String,
+    lines: Vec<i64>,
+    checks: String,
+}
+
+impl Verdict {
+    fn is_given_by(&self, finding: &Value) -> bool {
+        self.kind.iter().any(|kind| finding["kind"] == **kind)
+            && (finding["severity"] == "error" || finding["severity"] == *self.severity)
+            && (self.lines.is_empty() || lines_in(finding, ".metal").iter().any(|line| self.lines.contains(line)))
+    }
+}
+
+/// Runs `job` in each case that has it and that `judge` takes, and fails with all that it rejects.
+fn each_case(job: &str, judge: impl Fn(&Folder) -> Option<(bool, Outcome)>) {
+    let entries = fs::read_dir(repository().join("tests/cases")).unwrap().map(Result::unwrap);
+    let names =
+        entries.filter(|entry| entry.path().join(job).exists()).map(|entry| entry.file_name().into_string().unwrap());
+    let judged: Vec<_> =
+        names.filter_map(|name| Some((judge(&Folder::copy_of(&format!("tests/cases/{name}")))?, name))).collect();
+    let failed = judged.iter().filter(|((passed, _), _)| !passed);
+    let failed: String =
+        failed.map(|((_, outcome), name)| format!("== {name}\n{}{}", outcome.stdout, outcome.stderr)).collect();
+    assert!(!judged.is_empty() && failed.is_empty(), "{failed}");
+}
+
+#[test]
+fn bad_jobs_give_their_verdicts() {
+    each_case("bad.toml", |case| {
+        let verdict: Verdict = toml::from_str(&case.read("case.toml")).unwrap();
+        if verdict.kind.iter().all(|kind| UNCHECKED_KINDS.contains(&kind.as_str())) {
+            return None;
+        }
+        let outcome = case.assay(&format!("run bad.toml --format json --checks {}", verdict.checks));
+        let passed = matches!(outcome.status, Some(0 | 1))
+            && outcome.list("findings").iter().any(|found| verdict.is_given_by(found));
+        Some((passed, outcome))
+    });
+}
+
+#[test]
+fn good_jobs_give_their_values_and_no_alarm() {
+    each_case("good.toml", |case| {
+        assert!(case.read("good.toml").contains("[expect]"));
+        let outcome = case.run("good.toml");
+        let passed =
+            outcome.status == Some(0) && outcome.list("findings").iter().all(|found| found["severity"] == "note");
+        Some((passed, outcome))
+    });
+}
