@@ -1,0 +1,33 @@
+// The Metal standard library, as the root of the precompiled header that every kernel starts from.
+//
+// It is C++23 over assay_intrinsics.h. An engine inlines all of it and runs 32 lanes at once, so
+// bodies use selects rather than branches and name x, y, z and w rather than loop over them.
+// Every name here that Metal does not have starts with two underscores: programs define their own
+// `erf` or `is_empty`, often inside namespace metal.
+#pragma clang system_header
+
+#define device __attribute__((address_space(1)))
+#define threadgroup __attribute__((address_space(3)))
+#define constant const __attribute__((address_space(4)))
+#define thread
+#define is_function_constant_defined(name) __assay_function_constant_defined(&(name))
+
+#include "assay_intrinsics.h"
+
+// In order of dependence.
+#include "prelude/macros.h"
+#include "prelude/scalar.h"
+#include "prelude/type_traits.h"
+#include "prelude/rewrite_support.h"
+#include "prelude/vector.h"
+#include "prelude/limits.h"
+#include "prelude/array.h"
+#include "prelude/relational.h"
+#include "prelude/integer.h"
+#include "prelude/matrix.h"
+#include "prelude/compute.h"
+#include "prelude/atomic.h"
+#include "prelude/simdgroup.h"
+#include "prelude/simdgroup_matrix.h"
+#include "prelude/logging.h"
+#include "prelude/macros_end.h"

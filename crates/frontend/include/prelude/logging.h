@@ -1,0 +1,32 @@
+// <metal_logging>. Messages of every level are kept.
+
+namespace metal {
+#define __ASSAY_LOG_COMPONENT(k, vector) __log_argument(vector.k);
+template <class T> __ASSAY_INLINE void __log_argument(T value) {
+  if constexpr (__vector<T>) {
+    __ASSAY_EACH(__width<T>, __ASSAY_LOG_COMPONENT, value)
+  } else if constexpr (__is_floating_point(T)) {
+    __assay_log_argument(__ASSAY_BITS(ulong, double(float(value))));
+  } else {
+    __assay_log_argument(ulong(value));
+  }
+}
+#undef __ASSAY_LOG_COMPONENT
+
+struct os_log {
+  __ASSAY_CONSTEXPR os_log(const char *subsystem, const char *category) {}
+
+#define __ASSAY_LEVEL(name)                                                                    \
+  template <class... A> __ASSAY_INLINE void name(const char *format, A... arguments) const {   \
+    (__log_argument(arguments), ...);                                                          \
+    __assay_log(format);                                                                       \
+  }
+  __ASSAY_LEVEL(log)
+  __ASSAY_LEVEL(log_debug)
+  __ASSAY_LEVEL(log_info)
+  __ASSAY_LEVEL(log_error)
+  __ASSAY_LEVEL(log_fault)
+#undef __ASSAY_LEVEL
+};
+constexpr os_log os_log_default("", "");
+}

@@ -1,0 +1,19 @@
+// Removes what macros.h defined, so that none of it reaches the user's code.
+#undef __ASSAY_INLINE
+#undef __ASSAY_CONSTEXPR
+#undef __ASSAY_BITS
+#undef __ASSAY_INTEGER_TYPES
+#undef __ASSAY_WIDTHS
+#undef __ASSAY_EACH2
+#undef __ASSAY_EACH3
+#undef __ASSAY_EACH4
+#undef __ASSAY_EACH
+#undef __ASSAY_VECTORS1
+#undef __ASSAY_VECTORS2
+#undef __ASSAY_VECTORS3
+#undef __ASSAY_VECTOR1
+#undef __ASSAY_VECTOR2
+#undef __ASSAY_VECTOR3
+#undef __ASSAY_CALL1
+#undef __ASSAY_CALL2
+#undef __ASSAY_CALL3
