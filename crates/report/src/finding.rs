@@ -60,7 +60,16 @@ pub struct Finding {
     pub count: u64,
     /// The place of the fault first, then those that bear on it.
     pub locations: Vec<Location>,
+    /// The subjects of the findings that were merged into this one and have a note.
+    #[serde(skip)]
+    merged: Vec<Subject>,
 }
+
+/// What tells findings at one position apart: the kernel, and the buffer or else the message.
+type Subject = (Option<String>, String);
+
+/// How many other subjects a finding names.
+const MAX_MERGED: usize = 8;
 
 impl Finding {
     /// An error that happened once.
@@ -75,6 +84,7 @@ impl Finding {
             buffer: None,
             count: 1,
             locations: Vec::new(),
+            merged: Vec::new(),
         }
     }
 
@@ -127,6 +137,30 @@ impl Finding {
     /// The place of the fault, if it is known.
     pub fn position(&self) -> Option<&Position> {
         self.locations.first().map(|location| &location.position)
+    }
+
+    /// Whether the two are reported as one.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.kind == other.kind
+            && self.position() == other.position()
+            && (self.position().is_some() || self.message == other.message)
+    }
+
+    /// Counts `other` in, and keeps its message if it is about another kernel or buffer.
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        if other.severity > self.severity {
+            std::mem::swap(self, &mut other);
+        }
+        self.count = self.count.saturating_add(other.count);
+        let subject = other.subject();
+        if subject != self.subject() && !self.merged.contains(&subject) && self.merged.len() < MAX_MERGED {
+            self.merged.push(subject);
+            self.notes.push(format!("also here: {}", other.message));
+        }
+    }
+
+    fn subject(&self) -> Subject {
+        (self.kernel.clone(), self.buffer.as_ref().unwrap_or(&self.message).clone())
     }
 }
 

@@ -78,11 +78,6 @@ impl Kind {
                 | Self::Mismatch
         )
     }
-
-    /// What it means, what a real GPU does then, and the usual fixes.
-    pub fn explanation(self) -> String {
-        self.summary().to_owned()
-    }
 }
 
 impl fmt::Display for Kind {

@@ -1,8 +1,14 @@
 //! All that a run found.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use crate::Finding;
+use crate::{Finding, Kind};
+
+/// Raised when a field of the JSON report changes its meaning or goes away.
+const JSON_VERSION: u32 = 1;
 
 /// All that a run found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -14,6 +20,11 @@ pub struct Report {
     pub dispatches: Vec<DispatchRecord>,
     /// One per kernel that was checked without running.
     pub kernels: Vec<KernelRecord>,
+    /// The kinds that were looked for. The report says nothing about the others.
+    pub checked: Vec<Kind>,
+    /// The text of sources that are not files, by the name that positions give them.
+    #[serde(skip)]
+    pub sources: BTreeMap<String, Arc<str>>,
 }
 
 /// A dispatch that ran.
@@ -44,13 +55,23 @@ impl Report {
         self.findings.iter().any(Finding::is_error)
     }
 
-    /// The findings in the manner of rustc, then a summary.
-    pub fn to_human(&self, _color: bool) -> String {
-        todo!()
+    /// Adds a finding, or counts it in with the one of the same kind and position.
+    pub fn add(&mut self, finding: Finding) {
+        match self.findings.iter_mut().find(|earlier| earlier.is_same_as(&finding)) {
+            Some(earlier) => earlier.merge(finding),
+            None => self.findings.push(finding),
+        }
     }
 
-    /// The JSON report.
+    /// The JSON report, ending in a newline.
     pub fn to_json(&self) -> String {
-        todo!()
+        #[derive(Serialize)]
+        struct Versioned<'a> {
+            version: u32,
+            #[serde(flatten)]
+            report: &'a Report,
+        }
+        let versioned = Versioned { version: JSON_VERSION, report: self };
+        serde_json::to_string_pretty(&versioned).expect("a report has only string keys") + "\n"
     }
 }

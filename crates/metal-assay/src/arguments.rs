@@ -1,0 +1,85 @@
+//! The argument tables of an encoder or an indirect command.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use assay_report::{Kind, Position};
+
+use crate::call_site::{bad_call, call_site, misuse};
+use crate::resource::Allocation;
+use crate::{Buffer, Device, Result};
+
+/// What the host has bound, by index.
+#[derive(Clone, Default)]
+pub(crate) struct Arguments {
+    pub buffers: BTreeMap<usize, Set<BufferArgument>>,
+    pub threadgroup_lengths: BTreeMap<usize, Set<usize>>,
+}
+
+/// A value, and the host call that set it.
+#[derive(Clone)]
+pub(crate) struct Set<T> {
+    pub value: T,
+    pub site: Position,
+}
+
+#[derive(Clone)]
+pub(crate) enum BufferArgument {
+    Buffer { allocation: Arc<Allocation>, offset: usize },
+    Bytes(Arc<[u8]>),
+}
+
+impl Arguments {
+    #[track_caller]
+    pub fn set_buffer(&mut self, device: &Device, buffer: &Buffer, offset: usize, index: usize) -> Result<()> {
+        device.check_owns(&buffer.0.device, "buffer")?;
+        let value = BufferArgument::Buffer { allocation: buffer.0.clone(), offset };
+        set(&mut self.buffers, "buffer", device.limits().buffer_slots, index, value)
+    }
+
+    #[track_caller]
+    pub fn set_buffer_offset(&mut self, new_offset: usize, index: usize) -> Result<()> {
+        let Some(Set { value: BufferArgument::Buffer { offset, .. }, site }) = self.buffers.get_mut(&index) else {
+            let finding = misuse(format!("the offset of buffer index {index} is set, but no buffer is bound there"));
+            return Err(finding.help("call `setBuffer` first").into());
+        };
+        (*offset, *site) = (new_offset, call_site());
+        Ok(())
+    }
+
+    /// Data that is too long is still bound, so that its one finding is not followed by one of a missing argument.
+    #[track_caller]
+    pub fn set_bytes(&mut self, device: &Device, bytes: &[u8], index: usize) -> Result<()> {
+        set(&mut self.buffers, "buffer", device.limits().buffer_slots, index, BufferArgument::Bytes(bytes.into()))?;
+        let limit = device.limits().max_bytes_length;
+        if bytes.len() > limit {
+            let message =
+                format!("`setBytes` is given {} bytes for index {index}, but takes at most {limit}", bytes.len());
+            return Err(bad_call(Kind::InvalidBinding, message).help("put the data in a buffer").into());
+        }
+        Ok(())
+    }
+
+    #[track_caller]
+    pub fn set_threadgroup_length(&mut self, device: &Device, length: usize, index: usize) -> Result<()> {
+        set(&mut self.threadgroup_lengths, "threadgroup", device.limits().threadgroup_slots, index, length)
+    }
+
+    /// The memory that binding has made resident, whether or not the kernel has an argument for it.
+    pub fn allocations(&self) -> impl Iterator<Item = Arc<Allocation>> {
+        self.buffers.values().filter_map(|set| match &set.value {
+            BufferArgument::Buffer { allocation, .. } => Some(allocation.clone()),
+            BufferArgument::Bytes(_) => None,
+        })
+    }
+}
+
+#[track_caller]
+fn set<T>(table: &mut BTreeMap<usize, Set<T>>, name: &str, slots: usize, index: usize, value: T) -> Result<()> {
+    if index >= slots {
+        let finding = bad_call(Kind::InvalidBinding, format!("there is no {name} index {index}"));
+        return Err(finding.help(format!("this table has {slots} entries, counted from 0")).into());
+    }
+    table.insert(index, Set { value, site: call_site() });
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Where a host call comes from.
+
+use std::cell::RefCell;
+
+use assay_report::{Finding, Kind, Position};
+
+thread_local! {
+    static GIVEN: RefCell<Option<Position>> = const { RefCell::new(None) };
+}
+
+/// Lays the host calls that this thread makes inside `calls` at `position`, and not at their Rust callers.
+///
+/// This is for programs that make calls on another's behalf, such as for a step of a job file.
+pub fn called_from<R>(position: Position, calls: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Position>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            GIVEN.set(self.0.take());
+        }
+    }
+    let _restore = Restore(GIVEN.replace(Some(position)));
+    calls()
+}
+
+/// The position of the host call that is being made.
+#[track_caller]
+pub(crate) fn call_site() -> Position {
+    let caller = std::panic::Location::caller();
+    let rust = || Position { file: caller.file().to_owned(), line: caller.line(), column: caller.column() };
+    GIVEN.with_borrow(Clone::clone).unwrap_or_else(rust)
+}
+
+/// A finding about the host call that is being made.
+#[track_caller]
+pub(crate) fn bad_call(kind: Kind, message: impl Into<String>) -> Finding {
+    Finding::new(kind, message).at(call_site(), "in this call")
+}
+
+/// An `api-misuse` finding about the host call that is being made.
+#[track_caller]
+pub(crate) fn misuse(message: impl Into<String>) -> Finding {
+    bad_call(Kind::ApiMisuse, message)
+}

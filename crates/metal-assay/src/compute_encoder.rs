@@ -1,0 +1,191 @@
+//! Encoding dispatches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::NoUninit;
+use parking_lot::Mutex;
+
+use crate::arguments::Arguments;
+use crate::call_site::{call_site, misuse};
+use crate::command_buffer::Encoding;
+use crate::execute::{Command, Extent, Launch};
+use crate::resource::Residency;
+use crate::{
+    Buffer, CommandBuffer, ComputePipelineState, Heap, IndirectCommandBuffer, Resource, ResourceUsage, Result, Size,
+};
+
+/// Whether the dispatches of an encoder wait for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DispatchType {
+    /// Each waits for the one before it.
+    Serial,
+    /// Only [`ComputeCommandEncoder::memory_barrier`] orders them. assay runs them in the order of encoding, and
+    /// does not yet report a missing barrier.
+    Concurrent,
+}
+
+/// The counterpart of `MTLComputeCommandEncoder`.
+///
+/// Its calls do not fail. A wrong one is a finding of the command buffer.
+#[derive(Clone)]
+pub struct ComputeCommandEncoder {
+    encoding: Encoding,
+    dispatch_type: DispatchType,
+    state: Arc<Mutex<EncoderState>>,
+}
+
+/// What a dispatch takes from its encoder.
+#[derive(Clone, Default)]
+pub(crate) struct EncoderState {
+    pub pipeline: Option<ComputePipelineState>,
+    pub arguments: Arguments,
+    pub residency: Arc<Residency>,
+}
+
+impl CommandBuffer {
+    /// Opens a serial compute encoder.
+    #[track_caller]
+    pub fn make_compute_command_encoder(&self) -> ComputeCommandEncoder {
+        self.make_compute_command_encoder_with_dispatch_type(DispatchType::Serial)
+    }
+
+    /// Opens a serial or a concurrent compute encoder.
+    #[track_caller]
+    pub fn make_compute_command_encoder_with_dispatch_type(
+        &self,
+        dispatch_type: DispatchType,
+    ) -> ComputeCommandEncoder {
+        ComputeCommandEncoder { encoding: self.open_encoder(), dispatch_type, state: Arc::default() }
+    }
+}
+
+impl ComputeCommandEncoder {
+    /// Whether its dispatches wait for each other.
+    pub fn dispatch_type(&self) -> DispatchType {
+        self.dispatch_type
+    }
+
+    /// Chooses the kernel of the dispatches that follow.
+    #[track_caller]
+    pub fn set_compute_pipeline_state(&self, pipeline: &ComputePipelineState) {
+        let owned = self.encoding.device().check_owns(&pipeline.function().device, "pipeline");
+        self.encoding.accept(owned.map(|()| self.state.lock().pipeline = Some(pipeline.clone())));
+    }
+
+    /// Binds a buffer, from `offset` bytes on, to `[[buffer(index)]]`.
+    #[track_caller]
+    pub fn set_buffer(&self, buffer: &Buffer, offset: usize, index: usize) {
+        self.encoding.accept(self.state.lock().arguments.set_buffer(self.encoding.device(), buffer, offset, index));
+    }
+
+    /// Changes the offset of the buffer that is bound at `index`.
+    #[track_caller]
+    pub fn set_buffer_offset(&self, offset: usize, index: usize) {
+        self.encoding.accept(self.state.lock().arguments.set_buffer_offset(offset, index));
+    }
+
+    /// Binds a read-only copy of at most 4096 bytes to `[[buffer(index)]]`.
+    #[track_caller]
+    pub fn set_bytes<T: NoUninit>(&self, data: &[T], index: usize) {
+        let bytes = bytemuck::cast_slice(data);
+        self.encoding.accept(self.state.lock().arguments.set_bytes(self.encoding.device(), bytes, index));
+    }
+
+    /// Gives `[[threadgroup(index)]]` a length in bytes, which must be a multiple of 16.
+    #[track_caller]
+    pub fn set_threadgroup_memory_length(&self, length: usize, index: usize) {
+        self.encoding.accept(self.state.lock().arguments.set_threadgroup_length(self.encoding.device(), length, index));
+    }
+
+    /// Unbinds every argument, as binding nil at every index does in Metal.
+    #[track_caller]
+    pub fn clear_arguments(&self) {
+        self.state.lock().arguments = Arguments::default();
+        self.encoding.accept(Ok(()));
+    }
+
+    /// Lets the rest of this encoder's work reach a resource through an argument buffer or an indirect command.
+    #[track_caller]
+    pub fn use_resource(&self, resource: &impl Resource, usage: ResourceUsage) {
+        let (allocations, site) = (resource.allocations(), call_site());
+        let owned = self.encoding.device().check_owns(&allocations[0].device, "resource");
+        self.encoding.accept(owned.map(|()| {
+            let mut state = self.state.lock();
+            let residency = Arc::make_mut(&mut state.residency);
+            allocations.into_iter().for_each(|allocation| residency.add(allocation, usage, site.clone()));
+        }));
+    }
+
+    /// Does so for every resource of a heap.
+    #[track_caller]
+    pub fn use_heap(&self, heap: &Heap) {
+        let owned = self.encoding.device().check_owns(heap.device(), "heap");
+        self.encoding.accept(owned.map(|()| Arc::make_mut(&mut self.state.lock().residency).add_heap(heap)));
+    }
+
+    /// Makes the dispatches that follow wait for those before.
+    #[track_caller]
+    pub fn memory_barrier(&self) {
+        self.encoding.accept(Ok(()));
+    }
+
+    /// Runs exactly this many threads. Threadgroups at the far edges are smaller where needed.
+    #[track_caller]
+    pub fn dispatch_threads(&self, threads: impl Into<Size>, threads_per_threadgroup: impl Into<Size>) {
+        self.dispatch(Ok(Extent::Threads(threads.into())), threads_per_threadgroup.into());
+    }
+
+    /// Runs this many whole threadgroups.
+    #[track_caller]
+    pub fn dispatch_threadgroups(&self, threadgroups: impl Into<Size>, threads_per_threadgroup: impl Into<Size>) {
+        self.dispatch(Ok(Extent::Threadgroups(threadgroups.into())), threads_per_threadgroup.into());
+    }
+
+    /// Runs as many threadgroups as the three `u32` at `offset` in `buffer` say when the dispatch starts.
+    #[track_caller]
+    pub fn dispatch_threadgroups_indirect(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        threads_per_threadgroup: impl Into<Size>,
+    ) {
+        self.dispatch(Extent::indirect(self.encoding.device(), buffer, offset), threads_per_threadgroup.into());
+    }
+
+    /// Runs a range of indirect commands. The buffers that they bind need [`use_resource`](Self::use_resource).
+    #[track_caller]
+    pub fn execute_commands_in_buffer(&self, buffer: &IndirectCommandBuffer, range: Range<usize>) {
+        let checked = buffer.check_execution(self.encoding.device(), &range);
+        let (encoder, site) = (self.state.lock().clone(), call_site());
+        self.encoding.push(checked.map(|()| Command::Indirect { buffer: buffer.clone(), range, encoder, site }));
+    }
+
+    /// Ends the encoder. That must come before the next encoder, and before `commit`.
+    #[track_caller]
+    pub fn end_encoding(&self) {
+        self.encoding.end();
+    }
+
+    #[track_caller]
+    fn dispatch(&self, extent: Result<Extent>, threads_per_threadgroup: Size) {
+        let EncoderState { pipeline, arguments, residency } = self.state.lock().clone();
+        let Some(pipeline) = pipeline else {
+            let help = "call `setComputePipelineState` first: each encoder starts without one";
+            return self.encoding.push(Err(misuse("the dispatch has no pipeline").help(help).into()));
+        };
+        let site = call_site();
+        self.encoding.push(extent.map(|extent| {
+            let binds_residently = true;
+            Command::Dispatch(Launch {
+                pipeline,
+                arguments,
+                residency,
+                binds_residently,
+                extent,
+                threads_per_threadgroup,
+                site,
+            })
+        }));
+    }
+}

@@ -1,0 +1,126 @@
+//! The modelled GPU, and the findings that gather on it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use assay_cpu::Cpu;
+use assay_engine::Engine;
+use assay_profile::Limits;
+use assay_report::{Finding, Kind, Report};
+use glob::Pattern;
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::call_site::misuse;
+use crate::options::kernel_pattern;
+use crate::resource::Allocation;
+use crate::{Error, Options, Result};
+
+/// The counterpart of `MTLDevice`. It makes every other object, and keeps their findings.
+#[derive(Clone)]
+pub struct Device(pub(crate) Arc<DeviceState>);
+
+pub(crate) struct DeviceState {
+    options: Options,
+    kernels: Pattern,
+    pub engine: Box<dyn Engine>,
+    pub report: Mutex<Report>,
+    pub log: Mutex<Vec<String>>,
+    /// What is alive, by the id in its `gpuAddress`.
+    pub allocations: Mutex<BTreeMap<u32, Weak<Allocation>>>,
+    memory: Mutex<()>,
+}
+
+/// The sole right to touch the memory of one device. A running command buffer holds it, and so does a host access.
+pub(crate) struct MemoryAccess<'a>(MutexGuard<'a, ()>);
+
+impl MemoryAccess<'_> {
+    pub fn covers(&self, device: &Device) -> bool {
+        std::ptr::eq(MutexGuard::mutex(&self.0), &device.0.memory)
+    }
+}
+
+impl Device {
+    /// A device with these options. The environment is not read.
+    pub fn new(options: Options) -> Result<Self> {
+        let mut report = Report::default();
+        report.checked = Kind::ALL.iter().copied().filter(|&kind| options.checks.contains(kind)).collect();
+        Ok(Self(Arc::new(DeviceState {
+            kernels: kernel_pattern(options.kernel.as_deref().unwrap_or("*"))?,
+            engine: Box::new(Cpu::new(options.threads)),
+            options,
+            report: Mutex::new(report),
+            log: Mutex::default(),
+            allocations: Mutex::default(),
+            memory: Mutex::default(),
+        })))
+    }
+
+    /// A new device with the options of [`Options::from_env`].
+    pub fn system_default() -> Result<Self> {
+        Self::new(Options::from_env()?)
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.0.options
+    }
+
+    /// Everything found so far.
+    pub fn report(&self) -> Report {
+        let allocations = self.allocations();
+        let mut report = self.0.report.lock().clone();
+        for allocation in allocations {
+            allocation.coverage.lock().findings().for_each(|finding| report.add(finding));
+        }
+        report
+    }
+
+    /// Adds a finding of the caller's own, such as a `mismatch`.
+    pub fn add_finding(&self, finding: Finding) {
+        self.0.report.lock().add(finding);
+    }
+
+    /// The messages that kernels logged with `os_log` since the last call, by dispatch and then by thread.
+    pub fn take_log(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.log.lock())
+    }
+
+    pub(crate) fn limits(&self) -> &'static Limits {
+        &self.0.options.device.limits
+    }
+
+    /// Whether the kernel glob selects this kernel.
+    pub(crate) fn selects(&self, kernel: &str) -> bool {
+        self.0.kernels.matches(kernel)
+    }
+
+    pub(crate) fn lock_memory(&self) -> MemoryAccess<'_> {
+        MemoryAccess(self.0.memory.lock())
+    }
+
+    pub(crate) fn allocation(&self, id: u32) -> Option<Arc<Allocation>> {
+        self.0.allocations.lock().get(&id).and_then(Weak::upgrade)
+    }
+
+    fn allocations(&self) -> Vec<Arc<Allocation>> {
+        self.0.allocations.lock().values().filter_map(Weak::upgrade).collect()
+    }
+
+    /// Puts the findings of a failed call in the report, and hands the error back.
+    pub(crate) fn recorded(&self, error: impl Into<Error>) -> Error {
+        let error = error.into();
+        if let Error::Findings(findings) = &error {
+            findings.iter().cloned().for_each(|finding| self.add_finding(finding));
+        }
+        error
+    }
+
+    /// Refuses an object that `owner`, another device, made.
+    #[track_caller]
+    pub(crate) fn check_owns(&self, owner: &Self, what: &str) -> Result<()> {
+        if Arc::ptr_eq(&self.0, &owner.0) {
+            return Ok(());
+        }
+        Err(misuse(format!("the {what} belongs to another device")).help("make both from one device").into())
+    }
+}

@@ -1,0 +1,269 @@
+//! Matches what the host bound with what the kernel declares.
+//!
+//! Only arguments that the specialised kernel still uses are checked, as in Metal.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use assay_engine::{Binding, Outcome, Target};
+use assay_frontend::{Argument, ArgumentKind, Layout};
+use assay_report::{Finding, Kind, counted};
+
+use super::grid::SILENTLY_SKIPPED;
+use super::place::argument_name;
+use super::{Launch, Run, causes};
+use crate::arguments::{BufferArgument, Set};
+use crate::resource::Allocation;
+
+const VALIDATION_STOPS: &str = "Apple's API validation stops the program here";
+
+/// The values of a kernel's arguments, and the memory that it may reach.
+pub(super) struct Bound<'a> {
+    /// One per argument.
+    pub values: Vec<Value<'a>>,
+    pub resident: BTreeMap<u32, Arc<Allocation>>,
+}
+
+pub(super) enum Value<'a> {
+    Unused,
+    Buffer {
+        allocation: &'a Allocation,
+        offset: usize,
+    },
+    Bytes(&'a [u8]),
+    Threadgroup(usize),
+    /// A buffer that is not resident. It reads as 0 and loses its writes, and has been reported.
+    Absent,
+}
+
+impl Bound<'_> {
+    pub fn bindings(&self) -> Vec<Binding<'_>> {
+        let binding = |value| match value {
+            &Value::Unused => Binding::None,
+            &Value::Buffer { allocation, offset } => {
+                Binding::Buffer { memory: &allocation.memory, offset: offset as u64 }
+            }
+            &Value::Bytes(bytes) => Binding::Bytes(bytes),
+            &Value::Threadgroup(length) => Binding::Threadgroup(length as u64),
+            &Value::Absent => Binding::Bytes(&[]),
+        };
+        self.values.iter().map(binding).collect()
+    }
+
+    /// The device memory behind a target.
+    pub fn allocation(&self, target: &Target) -> Option<&Allocation> {
+        match *target {
+            Target::Argument(place) => match self.values[place] {
+                Value::Buffer { allocation, .. } => Some(allocation),
+                _ => None,
+            },
+            Target::Address(id) => self.resident.get(&id).map(|allocation| &**allocation),
+            Target::Variable { .. } => None,
+        }
+    }
+}
+
+/// Reports every bad argument, and gives the values unless one of them keeps the kernel from running.
+pub(super) fn validate<'a>(launch: &'a Launch, findings: &mut Vec<Finding>) -> Option<Bound<'a>> {
+    let bound = launch.arguments.allocations().filter(|_| launch.binds_residently);
+    let resident =
+        launch.residency.allocations().chain(bound).map(|allocation| (allocation.id(), allocation)).collect();
+    let mut binder = Binder { launch, resident, findings };
+
+    let arguments = launch.kernel().arguments.iter().zip(&launch.pipeline.executable.needs().active);
+    let values: Vec<_> = arguments.map(|(argument, &active)| binder.value(argument, active)).collect();
+    let values: Vec<_> = values.into_iter().collect::<Option<_>>()?;
+    binder.check_threadgroup_total(&values)?;
+    Some(Bound { values, resident: binder.resident })
+}
+
+struct Binder<'a, 'f> {
+    launch: &'a Launch,
+    resident: BTreeMap<u32, Arc<Allocation>>,
+    findings: &'f mut Vec<Finding>,
+}
+
+impl<'a> Binder<'a, '_> {
+    fn value(&mut self, argument: &Argument, active: bool) -> Option<Value<'a>> {
+        match argument.kind {
+            ArgumentKind::Buffer { index, .. } if active => self.buffer(argument, index as usize),
+            ArgumentKind::Threadgroup { index } if active => self.threadgroup(argument, index as usize),
+            _ => Some(Value::Unused),
+        }
+    }
+
+    /// A finding that points at the argument.
+    fn finding(&self, kind: Kind, argument: &Argument, message: String, label: String) -> Finding {
+        self.launch.finding(kind, message).buffer(&argument.name).at(argument.position.clone(), label)
+    }
+
+    /// Reports what keeps the kernel from running.
+    fn refuse<T>(&mut self, finding: Finding) -> Option<T> {
+        self.findings.push(finding.note("the dispatch was skipped"));
+        None
+    }
+
+    fn missing(&self, argument: &Argument, table: &str, index: usize, bound: Vec<&usize>) -> Finding {
+        let message = format!("nothing is bound to `{}`, which `{}` uses", argument.name, self.launch.kernel().name);
+        let bound: Vec<_> = bound.into_iter().map(usize::to_string).collect();
+        let bound = if bound.is_empty() { "none".to_owned() } else { bound.join(", ") };
+        self.finding(Kind::InvalidBinding, argument, message, format!("{table} index {index}"))
+            .at(self.launch.site.clone(), "dispatched here")
+            .note(format!("{table} indices that are bound: {bound}"))
+    }
+
+    fn buffer(&mut self, argument: &Argument, index: usize) -> Option<Value<'a>> {
+        let buffers = &self.launch.arguments.buffers;
+        let Some(set) = buffers.get(&index) else {
+            let finding = self
+                .missing(argument, "buffer", index, buffers.keys().collect())
+                .help(format!("bind a buffer or bytes at index {index}; bindings do not carry over between encoders"))
+                .help(format!("{VALIDATION_STOPS}; without it the kernel may read zeros or fault"));
+            return self.refuse(finding);
+        };
+        let (allocation, offset) = match &set.value {
+            BufferArgument::Buffer { allocation, offset } => (allocation, *offset),
+            BufferArgument::Bytes(bytes) => {
+                self.check_length(argument, set, bytes.len())?;
+                return Some(Value::Bytes(bytes));
+            }
+        };
+        self.check_length(argument, set, allocation.length().saturating_sub(offset))?;
+
+        let (name, data_type) = (argument_name(argument, allocation.label()), &argument.data_type);
+        let alignment = data_type.alignment;
+        if !(offset as u64).is_multiple_of(alignment) {
+            let message = format!("{name} is bound at offset {offset}, which is not a multiple of {alignment}");
+            let label = format!("`{}` is aligned to {alignment} bytes", data_type.name);
+            let finding = labelled(self.finding(Kind::Misaligned, argument, message, label), allocation)
+                .at(set.site.clone(), "bound here")
+                .help(format!("offsets are in bytes: element n starts at n * {}", data_type.size))
+                .help(format!("{VALIDATION_STOPS}; without it the address may be rounded down"));
+            return self.refuse(finding);
+        }
+        if !self.resident.contains_key(&allocation.id()) {
+            let kernel = &self.launch.kernel().name;
+            let message = format!("`{kernel}` uses {name} through an indirect command buffer, but it is not resident");
+            let finding = self
+                .finding(Kind::NotResident, argument, message, "bound only inside the indirect command".to_owned())
+                .at(self.launch.site.clone(), "executed here");
+            self.findings.push(causes::not_resident(labelled(finding, allocation), "`executeCommandsInBuffer`"));
+            return Some(Value::Absent);
+        }
+        Some(Value::Buffer { allocation, offset })
+    }
+
+    /// Checks that the `available` bytes hold one element.
+    fn check_length(&mut self, argument: &Argument, set: &Set<BufferArgument>, available: usize) -> Option<()> {
+        let data_type = &argument.data_type;
+        if available as u64 >= data_type.size.max(1) {
+            return Some(());
+        }
+        let given = counted(available as u64, "byte");
+        let message = match &set.value {
+            BufferArgument::Bytes(_) => format!("`{}` is given {given}", argument.name),
+            BufferArgument::Buffer { allocation, offset } => {
+                let name = argument_name(argument, allocation.label());
+                match offset {
+                    0 => format!("{name} has {given}"),
+                    _ => format!("{name} has {given} after offset {offset} of {}", allocation.length()),
+                }
+            }
+        };
+        let message = format!("{message}, but one `{}` takes {}", data_type.name, data_type.size.max(1));
+        let mut finding = self
+            .finding(
+                Kind::InvalidBinding,
+                argument,
+                message,
+                format!("needs {}", counted(data_type.size.max(1), "byte")),
+            )
+            .at(set.site.clone(), "bound here")
+            .help(causes::too_short(data_type, available as u64))
+            .help(format!("{VALIDATION_STOPS}; without it the kernel touches whatever follows"));
+        if let BufferArgument::Buffer { allocation, .. } = &set.value {
+            finding = labelled(finding, allocation);
+        }
+        // A large aggregate behind a pointer is data that the kernel indexes. Running shows which line overruns it.
+        let by_pointer = matches!(argument.kind, ArgumentKind::Buffer { reference: false, .. });
+        if by_pointer && available > 0 && matches!(data_type.layout, Layout::Struct(_) | Layout::Array(..)) {
+            self.findings.push(finding);
+            return Some(());
+        }
+        self.refuse(finding)
+    }
+
+    fn threadgroup(&mut self, argument: &Argument, index: usize) -> Option<Value<'a>> {
+        let (name, data_type) = (&argument.name, &argument.data_type);
+        let set = self.launch.arguments.threadgroup_lengths.get(&index).filter(|set| set.value > 0);
+        let Some(&Set { value: length, ref site }) = set else {
+            let message = format!("threadgroup memory `{name}` of `{}` has no length", self.launch.kernel().name);
+            let finding = self
+                .finding(Kind::InvalidBinding, argument, message, format!("threadgroup index {index}"))
+                .at(self.launch.site.clone(), "dispatched here")
+                .help(format!("call `setThreadgroupMemoryLength` for index {index} (in a job, `threadgroup_memory`)"))
+                .help("on a real GPU its reads may give 0 and its writes vanish, with no error");
+            return self.refuse(finding);
+        };
+        let step = self.launch.device().limits().threadgroup_memory_length_alignment;
+        if !length.is_multiple_of(step) {
+            let message =
+                format!("threadgroup memory `{name}` has a length of {length}, which is not a multiple of {step}");
+            let finding = self
+                .finding(Kind::InvalidBinding, argument, message, format!("elements of `{}`", data_type.name))
+                .at(site.clone(), "the length is set here")
+                .help(format!("the length is in bytes: round it up to {}", length.div_ceil(step).saturating_mul(step)))
+                .help(format!("{VALIDATION_STOPS}, although the kernel may work without it"));
+            self.findings.push(finding);
+        }
+        Some(Value::Threadgroup(length))
+    }
+
+    fn check_threadgroup_total(&mut self, values: &[Value<'_>]) -> Option<()> {
+        let lengths = values.iter().map(|value| if let Value::Threadgroup(length) = *value { length } else { 0 });
+        let (set, declared) =
+            (lengths.fold(0, usize::saturating_add), self.launch.pipeline.static_threadgroup_memory_length());
+        let (total, limit) =
+            (set.saturating_add(declared), self.launch.device().limits().max_threadgroup_memory_length);
+        if total <= limit {
+            return Some(());
+        }
+        let kernel = self.launch.kernel();
+        let message =
+            format!("`{}` needs {total} bytes of threadgroup memory, but the device has {limit}", kernel.name);
+        let finding = self
+            .launch
+            .finding(Kind::InvalidDispatch, message)
+            .at(self.launch.site.clone(), format!("the host sets {set} bytes"))
+            .at(kernel.position.clone(), format!("the kernel declares {declared} bytes"))
+            .help("use smaller tiles, or a narrower type such as `half`")
+            .help(SILENTLY_SKIPPED);
+        self.refuse(finding)
+    }
+}
+
+/// Names the finding's buffer by its label, if it has one.
+pub(super) fn labelled(mut finding: Finding, allocation: &Allocation) -> Finding {
+    finding.buffer = allocation.label().or(finding.buffer);
+    finding
+}
+
+/// Finds writes to memory that is resident only by a declaration for reading.
+pub(super) fn check_usage(run: &Run<'_>, outcome: &Outcome) -> Vec<Finding> {
+    let launch = run.launch;
+    let undeclared = |target| {
+        let allocation = run.bound.allocation(target)?;
+        let declared = launch.residency.declared_read_only(allocation.id())?;
+        if launch.binds_residently && launch.arguments.allocations().any(|bound| bound.id() == allocation.id()) {
+            return None;
+        }
+        let (kernel, name) = (&launch.kernel().name, allocation.describe());
+        let finding = launch
+            .finding(Kind::ApiMisuse, format!("`{kernel}` writes {name}, which is declared for reading only"))
+            .at(declared.clone(), "declared here")
+            .at(launch.site.clone(), "dispatched here")
+            .help("include writing in the usage of `useResource`, or later work may not wait for these writes");
+        Some(labelled(finding, allocation))
+    };
+    outcome.written.iter().filter_map(|written| undeclared(&written.target)).collect()
+}

@@ -1,0 +1,217 @@
+//! The likely cause of a fault, guessed from coincidences between the sizes of the grid and of the data.
+
+use assay_engine::Thread;
+use assay_frontend::{DataType, Layout};
+use assay_report::Finding;
+
+use super::grid::Shape;
+use super::place::{Place, Storage};
+
+const POINTER_SIZE: u64 = 8;
+
+const POINTER_SIZED: &str = "8 bytes is the size of a pointer: if the length came from `sizeof(pointer)`, \
+                             pass the element count times the element size instead";
+
+/// Where numbers fit several causes, only the most telling are named.
+const MAX_CAUSES: usize = 2;
+
+/// Likely causes of an access outside `place`, each with its fix.
+pub(super) fn overrun(shape: Shape, thread: &Thread, place: &Place<'_>) -> Vec<String> {
+    let overrun = Overrun { shape, thread, place };
+    if let Some(cause) = overrun.negative_index() {
+        return vec![cause];
+    }
+    let causes = match place.storage {
+        Storage::Buffer | Storage::Bytes => vec![
+            overrun.pointer_sized(),
+            overrun.threadgroups_count_elements(),
+            overrun.packed_vectors(),
+            overrun.count_as_length(shape.threads.volume()),
+            overrun.spare_threads(),
+        ],
+        Storage::ThreadgroupArgument => {
+            vec![overrun.count_as_length(shape.full_threadgroup().volume()).or_else(|| overrun.large_threadgroup())]
+        }
+        Storage::ThreadgroupVariable => vec![overrun.large_threadgroup()],
+        Storage::Variable => Vec::new(),
+    };
+    let causes: Vec<_> = causes.into_iter().flatten().take(MAX_CAUSES).collect();
+    if causes.is_empty() { vec![overrun.last_resort()] } else { causes }
+}
+
+struct Overrun<'a> {
+    shape: Shape,
+    /// The first thread to do it.
+    thread: &'a Thread,
+    place: &'a Place<'a>,
+}
+
+impl Overrun<'_> {
+    fn negative_index(&self) -> Option<String> {
+        // A small negative number, after a trip through `uint`.
+        let wrapped = ((1 << 32) - (1 << 20)..1 << 32).contains(&self.place.index);
+        let index = if wrapped { self.place.index - (1 << 32) } else { self.place.index };
+        let how = if wrapped { ", wrapped around as an unsigned number" } else { "" };
+        (index < 0)
+            .then(|| format!("the index is {index}{how}: guard the subtraction at the lower edge, or use a wider type"))
+    }
+
+    fn pointer_sized(&self) -> Option<String> {
+        let whole_buffer = self.place.storage == Storage::Buffer && self.place.binding_offset == 0;
+        (whole_buffer && self.place.length == POINTER_SIZE).then(|| POINTER_SIZED.to_owned())
+    }
+
+    /// `dispatchThreadgroups` was given the number of threads.
+    fn threadgroups_count_elements(&self) -> Option<String> {
+        let (groups, size) = (self.shape.threadgroups(), self.shape.threads_per_threadgroup);
+        if !self.shape.by_threadgroups || groups.volume() == 1 || size.volume() == 1 {
+            return None;
+        }
+        // With several values per thread the counts differ, but the grid still fits the data up to `groups`.
+        let at_edge =
+            |axis: usize| groups.axes()[axis] > 1 && self.thread.position_in_grid[axis] as usize == groups.axes()[axis];
+        let (count, total) = (self.place.count(), groups.volume());
+        let image = groups.rank() > 1 && count.is_multiple_of(total) && count / total <= 4;
+        (count == total || image || (0..3).any(at_edge)).then(|| {
+            let right = groups.zip(size, usize::div_ceil);
+            let guard = if right.zip(size, usize::saturating_mul) == groups { "" } else { " and guard the excess" };
+            format!(
+                "the threadgroup count ({groups}) equals the element count, but `dispatchThreadgroups` counts groups, \
+                 not threads, so {} threads run: dispatch {right} threadgroups of {size}{guard}, or use `dispatchThreads`",
+                self.shape.threads
+            )
+        })
+    }
+
+    /// The host packed vectors of three, which the kernel pads to four.
+    fn packed_vectors(&self) -> Option<String> {
+        let data_type = self.place.element_type?;
+        let packed = unpadded_size(data_type)?;
+        let length = self.place.length;
+        let fits = !length.is_multiple_of(data_type.size) || self.rounds_up_to_grid(length / packed);
+        (length.is_multiple_of(packed) && fits).then(|| {
+            let DataType { name, size, .. } = data_type;
+            format!(
+                "`{name}` takes {size} bytes, not {packed}, and {length} bytes are {} packed elements: \
+                 declare `packed_{name}`, or pad each element on the host",
+                length / packed
+            )
+        })
+    }
+
+    /// The length in bytes is about the number of `threads`.
+    fn count_as_length(&self, threads: u64) -> Option<String> {
+        let Place { length, element_size, storage, .. } = *self.place;
+        let in_grid = storage != Storage::ThreadgroupArgument && self.rounds_up_to_grid(length);
+        let several_groups = self.shape.threadgroups().volume() > 1;
+        (element_size > 1 && (length == threads || in_grid && several_groups)).then(|| {
+            format!(
+                "the length, {length}, looks like an element count, but lengths are in bytes: \
+                 {length} elements of {element_size} bytes need {}",
+                length.saturating_mul(element_size)
+            )
+        })
+    }
+
+    /// The grid has more threads than there are elements.
+    fn spare_threads(&self) -> Option<String> {
+        let (threads, count) = (self.shape.threads.volume(), self.place.count());
+        let own_element = self.place.index == i64::from(self.thread.position_in_grid[0]);
+        if self.shape.threads.rank() == 1 && own_element && threads > count {
+            return if self.shape.by_threadgroups && self.rounds_up_to_grid(count) {
+                Some(format!(
+                    "the grid is rounded up to {threads} threads for {count} elements, and nothing guards the last {}: \
+                     return early where the index is {count} or more, or use `dispatchThreads`",
+                    threads - count
+                ))
+            } else {
+                let explained =
+                    self.pointer_sized().or(self.threadgroups_count_elements()).or(self.count_as_length(threads));
+                explained.is_none().then(|| {
+                    format!(
+                        "the grid has {threads} threads for {count} elements: dispatch fewer, or make the buffer longer"
+                    )
+                })
+            };
+        }
+        let (groups, size) = (self.shape.threadgroups().axes(), self.shape.threads_per_threadgroup.axes());
+        let in_last = |axis: usize| {
+            groups[axis] > 1 && size[axis] > 1 && self.thread.threadgroup[axis] as usize == groups[axis] - 1
+        };
+        (self.shape.by_threadgroups && (0..3).any(in_last) && self.threadgroups_count_elements().is_none()).then(|| {
+            format!(
+                "this starts in the last threadgroup, so the grid of {} threads may be larger than the data: \
+                 dispatch fewer threadgroups, or return early in the threads outside it",
+                self.shape.threads
+            )
+        })
+    }
+
+    fn large_threadgroup(&self) -> Option<String> {
+        let (threads, count) = (self.shape.full_threadgroup().volume(), self.place.count());
+        (threads > count).then(|| {
+            format!("a threadgroup has {threads} threads for these {count} elements: make room for more, or use smaller threadgroups")
+        })
+    }
+
+    fn last_resort(&self) -> String {
+        let Place { length, element_size, .. } = *self.place;
+        match self.place.element_type {
+            Some(DataType { name, layout: Layout::Struct(_), .. }) if !length.is_multiple_of(element_size) => format!(
+                "{length} bytes are not a whole number of `{name}`, which takes {element_size}: \
+                 check that the host lays it out with the same padding"
+            ),
+            _ => format!("keep the index below {}, or make room for more elements", self.place.count()),
+        }
+    }
+
+    /// Whether the grid is what one gets by rounding `count` up to whole threadgroups.
+    fn rounds_up_to_grid(&self, count: u64) -> bool {
+        let spare = self.shape.threads.volume().checked_sub(count);
+        spare.is_some_and(|spare| {
+            spare == 0 || self.shape.by_threadgroups && spare < self.shape.full_threadgroup().volume()
+        })
+    }
+}
+
+/// Why `given` bytes may have been bound where one `data_type` is needed.
+pub(super) fn too_short(data_type: &DataType, given: u64) -> String {
+    let DataType { name, size, .. } = data_type;
+    let scalar_size = innermost(data_type).size;
+    if given == 0 {
+        "bind at least one element, at an offset inside the buffer".to_owned()
+    } else if unpadded_size(data_type) == Some(given) {
+        format!("`{name}` is padded to {size} bytes: pass a fourth component, or declare `packed_{name}`")
+    } else if given == POINTER_SIZE {
+        POINTER_SIZED.to_owned()
+    } else if scalar_size < *size && given * scalar_size == *size {
+        format!("{given} is the number of values in it, but lengths are in bytes, and each takes {scalar_size}")
+    } else {
+        "check that the host uses the same type, with the same padding".to_owned()
+    }
+}
+
+/// Adds the cure for a resource that was not made resident before `event`.
+pub(super) fn not_resident(finding: Finding, event: &str) -> Finding {
+    finding
+        .help(format!("call `useResource` for it before {event}, in every encoder (in a job, add a `use` step)"))
+        .help(
+            "on a real GPU its reads may give 0 and its writes be lost, with no error; \
+             a small buffer can work by luck, so this tends to show only as the data grows",
+        )
+}
+
+/// The bytes of the components of a vector that has padding after them.
+fn unpadded_size(data_type: &DataType) -> Option<u64> {
+    let Layout::Vector(scalar, components) = data_type.layout else { return None };
+    Some(scalar.size() * u64::from(components)).filter(|&size| size < data_type.size)
+}
+
+/// What is left after unwrapping arrays and structures of one member.
+fn innermost(data_type: &DataType) -> &DataType {
+    match &data_type.layout {
+        Layout::Array(element, _) => innermost(element),
+        Layout::Struct(members) if members.len() == 1 => innermost(&members[0].data_type),
+        _ => data_type,
+    }
+}

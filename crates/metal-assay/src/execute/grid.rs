@@ -1,0 +1,149 @@
+//! The sizes of a dispatch, checked against the limits of the device and the pipeline.
+
+use std::fmt;
+use std::sync::Arc;
+
+use assay_engine::{Grid, Thread};
+use assay_report::{Finding, Kind, Severity, counted};
+
+use super::Launch;
+use crate::call_site::misuse;
+use crate::device::MemoryAccess;
+use crate::resource::Allocation;
+use crate::{Buffer, Device, Result, Size};
+
+/// `sizeof(MTLDispatchThreadgroupsIndirectArguments)`.
+const INDIRECT_LENGTH: usize = size_of::<[u32; 3]>();
+
+pub(super) const SILENTLY_SKIPPED: &str =
+    "on a real GPU the dispatch may not run, with no error, and its outputs keep their old contents";
+
+/// How the host gave the size of the grid.
+#[derive(Clone)]
+pub(crate) enum Extent {
+    Threads(Size),
+    Threadgroups(Size),
+    /// A count of threadgroups at this offset.
+    Indirect(Arc<Allocation>, usize),
+}
+
+impl Extent {
+    #[track_caller]
+    pub fn indirect(device: &Device, buffer: &Buffer, offset: usize) -> Result<Self> {
+        device.check_owns(&buffer.0.device, "buffer")?;
+        if offset.is_multiple_of(align_of::<u32>())
+            && buffer.0.contains(&(offset..offset.saturating_add(INDIRECT_LENGTH)))
+        {
+            return Ok(Self::Indirect(buffer.0.clone(), offset));
+        }
+        let (name, length) = (buffer.0.describe(), counted(buffer.length() as u64, "byte"));
+        let finding =
+            misuse(format!("the threadgroup count cannot be read at offset {offset} of {name}, which has {length}"));
+        Err(finding.help("it is three 32-bit numbers, at an offset that is a multiple of 4").into())
+    }
+}
+
+/// The sizes of a valid dispatch.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub threads: Size,
+    pub threads_per_threadgroup: Size,
+    /// Whether the host counted threadgroups, so that all of them are whole.
+    pub by_threadgroups: bool,
+}
+
+impl Shape {
+    pub fn threadgroups(self) -> Size {
+        self.threads.zip(self.threads_per_threadgroup, usize::div_ceil)
+    }
+
+    /// The size of the largest threadgroup that really runs.
+    pub fn full_threadgroup(self) -> Size {
+        self.threads_per_threadgroup.zip(self.threads, usize::min)
+    }
+
+    pub fn grid(self) -> Grid {
+        let narrow = |size: Size| size.axes().map(|axis| axis as u32);
+        Grid { threads: narrow(self.threads), threads_per_threadgroup: narrow(self.threads_per_threadgroup) }
+    }
+
+    /// Names a thread with as many coordinates as the grid has dimensions.
+    pub fn describe(self, thread: &Thread) -> String {
+        let point = |axes: [u32; 3]| match self.threads.rank() {
+            1 => axes[0].to_string(),
+            rank => format!("({})", axes.map(|axis| axis.to_string())[..rank].join(", ")),
+        };
+        let in_grid = point(thread.position_in_grid);
+        if self.threadgroups().volume() == 1 {
+            return format!("thread {in_grid}");
+        }
+        let (inner, group) = (point(thread.position_in_threadgroup), point(thread.threadgroup));
+        format!("thread {in_grid}, which is {inner} in threadgroup {group}")
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { threads, threads_per_threadgroup: group, by_threadgroups } = *self;
+        let plural = |size: Size| if size.volume() == 1 { "" } else { "s" };
+        let groups = self.threadgroups();
+        if by_threadgroups {
+            write!(f, "{groups} threadgroup{} of {group} thread{}", plural(groups), plural(group))
+        } else {
+            write!(f, "{threads} thread{} in threadgroups of {group}", plural(threads))
+        }
+    }
+}
+
+/// The shape of the dispatch, unless it is invalid or empty.
+pub(super) fn validate(launch: &Launch, access: &MemoryAccess<'_>, findings: &mut Vec<Finding>) -> Option<Shape> {
+    let group = launch.threads_per_threadgroup;
+    let (given, by_threadgroups) = match &launch.extent {
+        Extent::Threads(threads) => (*threads, false),
+        Extent::Threadgroups(threadgroups) => (*threadgroups, true),
+        Extent::Indirect(allocation, offset) => {
+            let counts: [u32; 3] =
+                bytemuck::pod_read_unaligned(&allocation.bytes(access)[*offset..][..INDIRECT_LENGTH]);
+            (counts.map(|count| count as usize).into(), true)
+        }
+    };
+    let threads = if by_threadgroups { given.zip(group, usize::saturating_mul) } else { given };
+    let name = &launch.kernel().name;
+    let invalid = |message| launch.finding(Kind::InvalidDispatch, message).at(launch.site.clone(), "dispatched here");
+
+    let limit = launch.pipeline.max_total_threads_per_threadgroup();
+    let finding = if group.volume() == 0 {
+        invalid(format!("`{name}` is dispatched with empty threadgroups of {group} threads"))
+            .help("give unused dimensions a size of 1, not 0")
+            .help(SILENTLY_SKIPPED)
+    } else if group.volume() > limit as u64 {
+        let total = if group.rank() > 1 { format!("{group} = {}", group.volume()) } else { group.to_string() };
+        let message =
+            format!("`{name}` is dispatched with {total} threads per threadgroup, but allows at most {limit}");
+        let mut finding = invalid(message);
+        if launch.kernel().max_total_threads_per_threadgroup.is_some_and(|declared| declared as usize == limit) {
+            let label = format!("declared with `max_total_threads_per_threadgroup({limit})`");
+            finding = finding.at(launch.kernel().position.clone(), label);
+        }
+        finding
+            .help("use more and smaller threadgroups, sized by the pipeline's `maxTotalThreadsPerThreadgroup`")
+            .help(SILENTLY_SKIPPED)
+    } else if threads.volume() == 0 {
+        // A kernel that finds no work for the next one writes a count of 0 on purpose.
+        if matches!(launch.extent, Extent::Indirect(..)) {
+            return None;
+        }
+        let unit = if by_threadgroups { "threadgroups" } else { "threads" };
+        invalid(format!("`{name}` is dispatched over an empty grid of {given} {unit}, so nothing runs"))
+            .severity(Severity::Warning)
+            .help("round the threadgroup count up, give unused dimensions a size of 1, or skip the dispatch")
+            .help("Apple's API validation may stop the program here")
+    } else if threads.axes().iter().any(|&axis| u32::try_from(axis).is_err()) {
+        invalid(format!("`{name}` is dispatched over {threads} threads, but a thread's position has 32 bits"))
+            .help("look for a negative or uninitialised size, or split the work")
+    } else {
+        return Some(Shape { threads, threads_per_threadgroup: group, by_threadgroups });
+    };
+    findings.push(finding);
+    None
+}

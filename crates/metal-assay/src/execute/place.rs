@@ -1,0 +1,173 @@
+//! Turns the byte offset of an access into the names and indices of the source.
+
+use assay_engine::{Access, Target};
+use assay_frontend::{Argument, ArgumentKind, DataType, Layout};
+
+use super::Run;
+use super::bind::Value;
+
+/// What kind of memory an access aims at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Storage {
+    Buffer,
+    /// The data of `setBytes`.
+    Bytes,
+    /// Threadgroup memory whose length the host sets.
+    ThreadgroupArgument,
+    ThreadgroupVariable,
+    /// A `thread` or `constant` variable.
+    Variable,
+}
+
+/// The target of an access, seen as an array.
+pub(super) struct Place<'a> {
+    pub storage: Storage,
+    /// What messages call the array: `` `out` (buffer `y`) ``.
+    pub name: String,
+    /// The name for [`Finding::buffer`](assay_report::Finding::buffer).
+    pub buffer: Option<String>,
+    /// What messages call the element that is accessed: `` `out[7].x` ``.
+    pub element: String,
+    pub element_type: Option<&'a DataType>,
+    pub element_size: u64,
+    pub index: i64,
+    /// Bytes from element 0 to the end of the target.
+    pub length: u64,
+    /// The offset at which the buffer is bound.
+    pub binding_offset: u64,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(run: &Run<'a>, access: &Access) -> Self {
+        match access.target {
+            Target::Argument(place) => {
+                Self::argument(&run.launch.kernel().arguments[place], &run.bound.values[place], access)
+            }
+            Target::Variable { ref name, address_space, element_size } => {
+                let storage =
+                    if address_space == "threadgroup" { Storage::ThreadgroupVariable } else { Storage::Variable };
+                if name.is_empty() {
+                    return Self::untyped(storage, "a temporary".to_owned(), None, element_size, access);
+                }
+                let described = format!("{address_space} variable `{name}`");
+                let place = Self::untyped(storage, described, Some(name.clone()), element_size, access);
+                Self { element: format!("element {} of `{name}`", place.index), ..place }
+            }
+            Target::Address(id) => {
+                let allocation = run.launch.device().allocation(id);
+                let name = allocation.as_ref().map_or_else(|| "memory".to_owned(), |allocation| allocation.describe());
+                Self::untyped(
+                    Storage::Buffer,
+                    name,
+                    allocation.and_then(|allocation| allocation.label()),
+                    access.size,
+                    access,
+                )
+            }
+        }
+    }
+
+    /// Whole elements in it.
+    pub fn count(&self) -> u64 {
+        self.length / self.element_size
+    }
+
+    fn untyped(storage: Storage, name: String, buffer: Option<String>, element_size: u64, access: &Access) -> Self {
+        let element_size = element_size.max(1);
+        let index = stray_offset(access).div_euclid(element_size as i64);
+        let element = format!("element {index} of {name}");
+        Self {
+            storage,
+            name,
+            buffer,
+            element,
+            element_type: None,
+            element_size,
+            index,
+            length: access.length,
+            binding_offset: 0,
+        }
+    }
+
+    fn argument(argument: &'a Argument, value: &Value<'_>, access: &Access) -> Self {
+        let (storage, label, binding_offset) = match *value {
+            Value::Buffer { allocation, offset } => (Storage::Buffer, allocation.label(), offset as u64),
+            Value::Threadgroup(_) => (Storage::ThreadgroupArgument, None, 0),
+            _ => (Storage::Bytes, None, 0),
+        };
+        let available = access.length.saturating_sub(binding_offset);
+        let (path, start, data_type) = indexed_array(argument, available);
+        let element_size = data_type.size.max(1);
+        let offset = stray_offset(access) - (binding_offset + start) as i64;
+        let index = offset.div_euclid(element_size as i64);
+        let inner = inner_path(data_type, offset.rem_euclid(element_size as i64) as u64, access.size);
+        Self {
+            storage,
+            name: with_label(&path, &argument.name, label.as_deref()),
+            buffer: label.or_else(|| Some(argument.name.clone())),
+            element: format!("`{path}[{index}]{inner}`"),
+            element_type: Some(data_type),
+            element_size,
+            index,
+            length: available.saturating_sub(start),
+            binding_offset,
+        }
+    }
+}
+
+/// The first byte of the access that is outside its target, or else its first byte.
+fn stray_offset(access: &Access) -> i64 {
+    let end = access.length as i64;
+    if (0..end).contains(&access.offset) && access.offset + access.size as i64 > end { end } else { access.offset }
+}
+
+/// An argument's name, and its buffer's label where that says more.
+pub(super) fn argument_name(argument: &Argument, label: Option<String>) -> String {
+    with_label(&argument.name, &argument.name, label.as_deref())
+}
+
+fn with_label(path: &str, argument: &str, label: Option<&str>) -> String {
+    match label {
+        Some(label) if label != argument => format!("`{path}` (buffer `{label}`)"),
+        _ => format!("`{path}`"),
+    }
+}
+
+/// The array that a kernel indexes through this argument: its path, its first byte and its element type.
+///
+/// That is the argument itself, unless it stands for one aggregate that ends in an array. A last array of one
+/// element is how translators from other shading languages spell an array of any length.
+fn indexed_array(argument: &Argument, available: u64) -> (String, u64, &DataType) {
+    let reference = matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. });
+    let (mut path, mut start, mut data_type) = (argument.name.clone(), 0, &argument.data_type);
+    let mut separator = if reference { "." } else { "->" };
+    while let Layout::Struct(members) = &data_type.layout
+        && let Some(last) = members.last()
+    {
+        path = format!("{path}{separator}{}", last.name);
+        (start, data_type, separator) = (start + last.offset, &last.data_type, ".");
+    }
+    let single = reference || available < 2 * argument.data_type.size;
+    match &data_type.layout {
+        Layout::Array(element, count) if separator == "." && (single || *count <= 1) => (path, start, element),
+        _ => (argument.name.clone(), 0, &argument.data_type),
+    }
+}
+
+/// The members and indices that lead to the `size` bytes at `offset` in a value of this type.
+fn inner_path(data_type: &DataType, offset: u64, size: u64) -> String {
+    if size >= data_type.size {
+        return String::new();
+    }
+    match &data_type.layout {
+        Layout::Array(element, _) if element.size > 0 => {
+            format!("[{}]{}", offset / element.size, inner_path(element, offset % element.size, size))
+        }
+        Layout::Struct(members) => members
+            .iter()
+            .find(|member| (member.offset..member.offset + member.data_type.size).contains(&offset))
+            .map(|member| format!(".{}{}", member.name, inner_path(&member.data_type, offset - member.offset, size)))
+            .unwrap_or_default(),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,182 @@
+//! Libraries: sources whose kernels are compiled when they are asked for.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use assay_frontend::{FunctionConstant, Module, Source, Toolchain, Unit};
+use assay_report::{Finding, KernelRecord, Kind};
+use parking_lot::Mutex;
+
+use crate::call_site::bad_call;
+use crate::{CompileOptions, Device, Error, Function, FunctionConstantValues, Result, pipeline};
+
+/// How many kernel names a finding lists.
+const MAX_LISTED_NAMES: usize = 20;
+
+/// Finds the clang that compiles kernels, and runs it.
+pub fn toolchain() -> Result<Toolchain> {
+    Toolchain::probe().map_err(Error::from_frontend)
+}
+
+/// The counterpart of `MTLLibrary`.
+///
+/// Only the kernels that are asked for get compiled, so most compile errors appear in [`Library::make_function`].
+#[derive(Clone)]
+pub struct Library(Arc<LibraryState>);
+
+struct LibraryState {
+    device: Device,
+    files: Vec<File>,
+    /// The module of each kernel that was asked for.
+    modules: Mutex<HashMap<String, Arc<Module>>>,
+}
+
+struct File {
+    unit: Unit,
+    whole: OnceLock<Result<Module>>,
+}
+
+impl File {
+    /// Compiles all of it, and reports its errors once.
+    fn whole(&self, device: &Device) -> Result<&Module> {
+        let compile = || self.unit.compile_all().map_err(|error| device.recorded(Error::from_frontend(error)));
+        self.whole.get_or_init(compile).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Device {
+    /// A library of source text. Reports call the first such text `<source 1>`, and so on.
+    pub fn make_library(&self, source: &str, options: &CompileOptions) -> Result<Library> {
+        let name = {
+            let sources = &mut self.0.report.lock().sources;
+            let known = sources.iter().find(|(_, text)| ***text == *source).map(|(name, _)| name.clone());
+            let name = known.unwrap_or_else(|| format!("<source {}>", sources.len() + 1));
+            sources.insert(name.clone(), source.into());
+            name
+        };
+        self.open_library([Source::Text { name, text: source.to_owned() }], options)
+    }
+
+    /// A library of source files, each compiled by itself.
+    pub fn make_library_from_files(&self, paths: &[impl AsRef<Path>], options: &CompileOptions) -> Result<Library> {
+        self.open_library(paths.iter().map(|path| Source::File(path.as_ref().to_owned())), options)
+    }
+
+    fn open_library(&self, sources: impl IntoIterator<Item = Source>, options: &CompileOptions) -> Result<Library> {
+        let open = |source| match Unit::open(&source, options) {
+            Ok(unit) => Ok(File { unit, whole: OnceLock::new() }),
+            Err(error) => Err(self.recorded(Error::from_frontend(error))),
+        };
+        let files = sources.into_iter().map(open).collect::<Result<_>>()?;
+        Ok(Library(Arc::new(LibraryState { device: self.clone(), files, modules: Mutex::default() })))
+    }
+}
+
+impl Library {
+    /// The names of its kernels, in source order.
+    pub fn function_names(&self) -> Vec<String> {
+        self.0.files.iter().flat_map(|file| file.unit.kernel_names()).cloned().collect()
+    }
+
+    /// Compiles the kernel of this name.
+    #[track_caller]
+    pub fn make_function(&self, name: &str) -> Result<Function> {
+        self.make_function_with_constants(name, &FunctionConstantValues::new())
+    }
+
+    /// Compiles the kernel of this name, with values for its function constants.
+    #[track_caller]
+    pub fn make_function_with_constants(&self, name: &str, constants: &FunctionConstantValues) -> Result<Function> {
+        let device = &self.0.device;
+        let module = self.module(name)?;
+        let constants = constants.resolve(&module).map_err(|error| device.recorded(error))?;
+        Function::new(device, module, name, constants)
+    }
+
+    /// The function constants of all its sources. This compiles the whole library; a [`Function`] knows its own.
+    pub fn function_constants(&self) -> Result<Vec<FunctionConstant>> {
+        let mut constants = Vec::new();
+        for file in &self.0.files {
+            constants.extend_from_slice(&file.whole(&self.0.device)?.constants);
+        }
+        Ok(constants)
+    }
+
+    /// Compiles every kernel that [`Options::kernel`](crate::Options::kernel) selects and checks it against the
+    /// device, without running it. This fills [`Report::kernels`](crate::Report::kernels).
+    ///
+    /// A function constant without a value counts as unknown. One kernel's failure does not stop the others.
+    #[track_caller]
+    pub fn check(&self, constants: &FunctionConstantValues) -> Result<()> {
+        let mut errors = Vec::new();
+        for file in &self.0.files {
+            if let Err(error) = self.check_file(file, constants, &mut errors) {
+                let selected = file.unit.kernel_names().iter().filter(|name| self.0.device.selects(name));
+                selected.for_each(|name| self.record(name, false, self.0.device.limits().max_threads_per_threadgroup));
+                errors.push(error);
+            }
+        }
+        let mut findings = Vec::new();
+        for error in errors {
+            match error {
+                Error::Findings(more) => findings.extend(more),
+                other => return Err(other),
+            }
+        }
+        if findings.is_empty() { Ok(()) } else { Err(Error::Findings(findings)) }
+    }
+
+    /// Fails if the file does, and adds the failures of single kernels to `errors`.
+    #[track_caller]
+    fn check_file(&self, file: &File, constants: &FunctionConstantValues, errors: &mut Vec<Error>) -> Result<()> {
+        let device = &self.0.device;
+        let mut module = file.whole(device)?.clone();
+        module.kernels.retain(|kernel| device.selects(&kernel.name));
+        let constants = constants.resolve(&module).map_err(|error| device.recorded(error))?;
+        for (kernel, needs) in module.kernels.iter().zip(device.0.engine.check(&module, &constants)) {
+            let verdict = needs
+                .map_err(|error| Error::from_engine(error, kernel))
+                .and_then(|needs| pipeline::check_limits(device.limits(), kernel, &needs));
+            self.record(&kernel.name, verdict.is_ok(), pipeline::max_threads(device.limits(), kernel));
+            errors.extend(verdict.err().map(|error| device.recorded(error)));
+        }
+        Ok(())
+    }
+
+    fn record(&self, name: &str, ok: bool, max_total_threads_per_threadgroup: usize) {
+        let record = KernelRecord { name: name.to_owned(), ok, max_total_threads_per_threadgroup };
+        self.0.device.0.report.lock().kernels.push(record);
+    }
+
+    #[track_caller]
+    fn module(&self, name: &str) -> Result<Arc<Module>> {
+        let device = &self.0.device;
+        if let Some(module) = self.0.modules.lock().get(name) {
+            return Ok(module.clone());
+        }
+        let mut owners = self.0.files.iter().filter(|file| file.unit.kernel_names().iter().any(|known| known == name));
+        let Some(file) = owners.next() else { return Err(device.recorded(self.no_such_kernel(name))) };
+        if owners.next().is_some() {
+            let finding = bad_call(Kind::CompileError, format!("more than one source defines a kernel named `{name}`"));
+            return Err(device.recorded(finding.kernel(name).help("rename one of them, or list each source once")));
+        }
+        let module = Arc::new(file.unit.compile(name).map_err(|error| device.recorded(Error::from_frontend(error)))?);
+        self.0.modules.lock().insert(name.to_owned(), module.clone());
+        Ok(module)
+    }
+
+    #[track_caller]
+    fn no_such_kernel(&self, name: &str) -> Finding {
+        let finding = bad_call(Kind::CompileError, format!("the library has no kernel named `{name}`"));
+        let mut names = self.function_names();
+        names.sort_by_cached_key(|known| strsim::levenshtein(known, name));
+        let listed: Vec<_> = names.iter().take(MAX_LISTED_NAMES).map(|known| format!("`{known}`")).collect();
+        let help = match names.len() - listed.len() {
+            _ if names.is_empty() => "it has no kernels at all: mark the function with `kernel`".to_owned(),
+            0 => format!("it has {}", listed.join(", ")),
+            more => format!("the closest names are {}; there are {more} more", listed.join(", ")),
+        };
+        finding.help(help).help("on a real device, `makeFunction` returns nil for an unknown name")
+    }
+}

@@ -1,0 +1,162 @@
+//! How a device runs and what it checks.
+
+use std::collections::BTreeSet;
+use std::env::{self, VarError};
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::time::Duration;
+
+use assay_profile::Profile;
+use assay_report::{Kind, Severity};
+use glob::Pattern;
+
+use crate::{Error, Result};
+
+/// Long enough for a large matrix product on two cores, short enough to wait for.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The options that [`Options::set`] knows.
+const NAMES: [&str; 8] = ["device", "engine", "checks", "threads", "seed", "timeout", "kernel", "suppress"];
+
+/// How a device runs and what it checks.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The GPU to model.
+    pub device: &'static Profile,
+    /// What to look for in kernels.
+    pub checks: Checks,
+    /// CPU threads; all cores by default.
+    pub threads: Option<NonZeroUsize>,
+    /// Picks the order of threadgroups and SIMD-groups; 0 is ascending order.
+    pub seed: u64,
+    /// How long one dispatch may run before it is a `hang`; 30 seconds by default.
+    pub timeout: Option<Duration>,
+    /// A glob: only kernels whose names match are checked. The others still run.
+    pub kernel: Option<String>,
+    /// The severity of `uncovered`. A note by default, as frameworks pad and pool their buffers.
+    pub uncovered: Severity,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            device: Default::default(),
+            checks: Checks::default(),
+            threads: None,
+            seed: 0,
+            timeout: Some(DEFAULT_TIMEOUT),
+            kernel: None,
+            uncovered: Severity::Note,
+        }
+    }
+}
+
+impl Options {
+    /// The defaults, overridden by `ASSAY_DEVICE` and the like. An empty variable counts as unset.
+    pub fn from_env() -> Result<Self> {
+        let mut options = Self::default();
+        for name in NAMES {
+            let variable = format!("ASSAY_{}", name.to_uppercase());
+            let result = match env::var(&variable) {
+                Ok(value) if !value.is_empty() => options.set(name, &value),
+                Ok(_) | Err(VarError::NotPresent) => Ok(()),
+                Err(error) => Err(Error::Usage(error.to_string())),
+            };
+            result.map_err(|error| match error {
+                Error::Usage(message) => Error::Usage(format!("{variable}: {message}")),
+                other => other,
+            })?;
+        }
+        Ok(options)
+    }
+
+    /// Sets an option from the text that the command takes: `set("device", "m2")`. A timeout of 0 is none.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let invalid =
+            |expected: &str| Error::Usage(format!("`{value}` is not valid for `{name}`: expected {expected}"));
+        match name {
+            "device" => {
+                let names = || Profile::ALL.iter().map(|profile| profile.name).collect::<Vec<_>>().join(", ");
+                self.device = Profile::named(value).ok_or_else(|| invalid(&format!("one of {}", names())))?;
+            }
+            "engine" => match value {
+                "cpu" => {}
+                "cuda" => return Err(Error::unsupported("the `cuda` engine")),
+                _ => return Err(invalid("cpu or cuda")),
+            },
+            "checks" => self.checks = value.parse()?,
+            "threads" => self.threads = Some(value.parse().map_err(|_| invalid("a whole number above 0"))?),
+            "seed" => self.seed = value.parse().map_err(|_| invalid("a whole number"))?,
+            "timeout" => {
+                let timeout = value.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+                let timeout = timeout.ok_or_else(|| invalid("seconds, or 0 for no timeout"))?;
+                self.timeout = (!timeout.is_zero()).then_some(timeout);
+            }
+            "kernel" => self.kernel = Some(kernel_pattern(value)?.to_string()),
+            "suppress" => return Err(Error::unsupported("suppression files")),
+            _ => return Err(Error::Usage(format!("there is no option `{name}`; there are {}", NAMES.join(", ")))),
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn kernel_pattern(glob: &str) -> Result<Pattern> {
+    Pattern::new(glob).map_err(|error| Error::Usage(format!("`{glob}` is not a valid kernel glob: {}", error.msg)))
+}
+
+/// The kinds of finding to look for in kernels. Host calls are always validated, and the timeout always holds.
+///
+/// It is parsed from `default`, `bounds`, `none`, or kinds separated by commas.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checks(BTreeSet<Kind>);
+
+impl Checks {
+    const ALWAYS: [Kind; 6] =
+        [Kind::CompileError, Kind::InvalidBinding, Kind::InvalidDispatch, Kind::ApiMisuse, Kind::Mismatch, Kind::Hang];
+    const BOUNDS: [Kind; 3] = [Kind::OutOfBounds, Kind::Misaligned, Kind::NotResident];
+
+    /// Whether this kind is looked for.
+    pub fn contains(&self, kind: Kind) -> bool {
+        self.0.contains(&kind)
+    }
+
+    /// Refuses the kinds that cannot be checked, so that they never look as if they had been.
+    fn of(kinds: impl IntoIterator<Item = Kind>) -> Result<Self> {
+        let kinds: BTreeSet<_> = kinds.into_iter().chain(Self::ALWAYS).collect();
+        let missing: Vec<_> = kinds.iter().filter(|kind| !kind.is_supported()).map(|kind| kind.name()).collect();
+        if missing.is_empty() {
+            Ok(Self(kinds))
+        } else {
+            Err(Error::unsupported(format!("checking for {}", missing.join(", "))))
+        }
+    }
+}
+
+impl Default for Checks {
+    fn default() -> Self {
+        Self(Kind::ALL.iter().copied().filter(|kind| kind.is_supported()).collect())
+    }
+}
+
+impl FromStr for Checks {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut kinds = Vec::new();
+        for word in text.split(',').map(str::trim) {
+            match word {
+                "default" => kinds.extend(Self::default().0),
+                "all" => kinds.extend(Kind::ALL),
+                "bounds" => kinds.extend(Self::BOUNDS),
+                "none" => {}
+                _ => kinds.push(Kind::named(word).ok_or_else(|| {
+                    let names = Self::default().0.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
+                    Error::Usage(format!(
+                        "`{word}` is not a check: expected default, all, bounds, none, or some of {names}"
+                    ))
+                })?),
+            }
+        }
+        Self::of(kinds)
+    }
+}

@@ -1,0 +1,148 @@
+//! Pipelines: kernels that are specialised and known to fit the device.
+
+use std::sync::Arc;
+
+use assay_engine::{Executable, Needs, SIMD_WIDTH};
+use assay_frontend::{ArgumentKind, Kernel, Layout};
+use assay_profile::Limits;
+use assay_report::{Finding, Kind};
+
+use crate::call_site::{call_site, misuse};
+use crate::{Device, Error, Function, Result};
+
+/// The counterpart of `MTLComputePipelineDescriptor`.
+#[derive(Clone, Debug, Default)]
+pub struct ComputePipelineDescriptor {
+    /// Whether an indirect command may use the pipeline.
+    pub support_indirect_command_buffers: bool,
+    /// The largest threadgroup that will be dispatched.
+    pub max_total_threads_per_threadgroup: Option<usize>,
+}
+
+/// The counterpart of `MTLComputePipelineState`.
+#[derive(Clone)]
+pub struct ComputePipelineState {
+    function: Function,
+    max_threads: usize,
+    pub(crate) executable: Arc<dyn Executable>,
+    pub(crate) supports_indirect_commands: bool,
+}
+
+impl Device {
+    /// A pipeline with the default descriptor.
+    #[track_caller]
+    pub fn make_compute_pipeline_state(&self, function: &Function) -> Result<ComputePipelineState> {
+        self.make_compute_pipeline_state_with_descriptor(function, &ComputePipelineDescriptor::default())
+    }
+
+    /// Specialises the function and checks it against the device.
+    #[track_caller]
+    pub fn make_compute_pipeline_state_with_descriptor(
+        &self,
+        function: &Function,
+        descriptor: &ComputePipelineDescriptor,
+    ) -> Result<ComputePipelineState> {
+        ComputePipelineState::new(self, function, descriptor).map_err(|error| self.recorded(error))
+    }
+}
+
+impl ComputePipelineState {
+    #[track_caller]
+    fn new(device: &Device, function: &Function, descriptor: &ComputePipelineDescriptor) -> Result<Self> {
+        device.check_owns(&function.device, "function")?;
+        let kernel = function.kernel();
+        let allowed = max_threads(device.limits(), kernel);
+        let max_threads = descriptor.max_total_threads_per_threadgroup.unwrap_or(allowed);
+        if !(1..=allowed).contains(&max_threads) {
+            let message = format!("the descriptor asks for {max_threads} threads per threadgroup");
+            let help = format!("`{}` allows from 1 to {allowed} on this device", kernel.name);
+            return Err(misuse(message).kernel(&kernel.name).help(help).into());
+        }
+        let executable = device.0.engine.build(&function.module, kernel, &function.constants);
+        let executable = executable.map_err(|error| Error::from_engine(error, kernel))?;
+        check_constants(function, executable.needs())?;
+        check_limits(device.limits(), kernel, executable.needs())?;
+        let supports_indirect_commands = descriptor.support_indirect_command_buffers;
+        Ok(Self { function: function.clone(), max_threads, executable, supports_indirect_commands })
+    }
+
+    /// The function that it runs, which has the reflection.
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// Threads in a SIMD-group.
+    pub fn thread_execution_width(&self) -> usize {
+        SIMD_WIDTH
+    }
+
+    /// The largest threadgroup that the device, the kernel and the descriptor allow. Register use, which can
+    /// lower it on a real GPU, is not modelled.
+    pub fn max_total_threads_per_threadgroup(&self) -> usize {
+        self.max_threads
+    }
+
+    /// Bytes of the threadgroup variables that the kernel declares.
+    pub fn static_threadgroup_memory_length(&self) -> usize {
+        self.executable.needs().static_threadgroup_memory as usize
+    }
+}
+
+/// The largest threadgroup that the device and the kernel's own attribute allow.
+pub(crate) fn max_threads(limits: &Limits, kernel: &Kernel) -> usize {
+    let declared = kernel.max_total_threads_per_threadgroup.map_or(usize::MAX, |threads| threads as usize);
+    declared.min(limits.max_threads_per_threadgroup)
+}
+
+/// Refuses a kernel that no dispatch could run on this device.
+pub(crate) fn check_limits(limits: &Limits, kernel: &Kernel, needs: &Needs) -> Result<()> {
+    let name = &kernel.name;
+    let (declared, limit) = (needs.static_threadgroup_memory, limits.max_threadgroup_memory_length);
+    if declared > limit as u64 {
+        let message = format!("`{name}` declares {declared} bytes of threadgroup memory, but the device has {limit}");
+        let finding = Finding::new(Kind::InvalidDispatch, message).kernel(name).at(kernel.position.clone(), "");
+        let finding = finding.help("use smaller tiles, or a narrower type such as `half`");
+        return Err(finding.help("on a real device, making the pipeline fails").into());
+    }
+    for argument in &kernel.arguments {
+        let (table, first, slots) = match argument.kind {
+            ArgumentKind::Buffer { index, .. } => ("buffer", index, limits.buffer_slots),
+            ArgumentKind::Threadgroup { index } => ("threadgroup", index, limits.threadgroup_slots),
+            ArgumentKind::Texture { index } => ("texture", index, limits.texture_slots),
+            ArgumentKind::Sampler { index } => ("sampler", index, limits.sampler_slots),
+            ArgumentKind::Attribute(_) => continue,
+        };
+        let last = u64::from(first) + slot_count(argument).saturating_sub(1);
+        if last >= slots as u64 {
+            let message = format!("`{}` has {table} index {last}, but the last is {}", argument.name, slots - 1);
+            let finding = Finding::new(Kind::CompileError, message).kernel(name).at(argument.position.clone(), "");
+            return Err(finding.help("use a lower index, or gather arguments in an argument buffer").into());
+        }
+    }
+    Ok(())
+}
+
+/// The consecutive indices that an argument takes: more than one for an array of textures or samplers.
+pub(crate) fn slot_count(argument: &assay_frontend::Argument) -> u64 {
+    match (argument.kind, &argument.data_type.layout) {
+        (ArgumentKind::Texture { .. } | ArgumentKind::Sampler { .. }, Layout::Array(_, count)) => *count,
+        _ => 1,
+    }
+}
+
+#[track_caller]
+fn check_constants(function: &Function, needs: &Needs) -> Result<()> {
+    let site = call_site();
+    let unset = function.function_constants().iter().filter(|constant| needs.unset_constants.contains(&constant.index));
+    let findings: Vec<_> = unset
+        .map(|constant| {
+            let (kernel, name) = (function.name(), &constant.name);
+            Finding::new(Kind::CompileError, format!("`{kernel}` uses function constant `{name}`, which has no value"))
+                .kernel(kernel)
+                .at(constant.position.clone(), format!("function constant {}", constant.index))
+                .at(site.clone(), "the pipeline is made here")
+                .help(format!("give it a value, or use it only where `is_function_constant_defined({name})`"))
+        })
+        .collect();
+    if findings.is_empty() { Ok(()) } else { Err(Error::Findings(findings)) }
+}

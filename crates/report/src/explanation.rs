@@ -1,0 +1,175 @@
+//! The pages of `assay explain`.
+
+use crate::Kind;
+
+impl Kind {
+    /// What it means, what a real GPU does then, and the usual fixes. It ends in a newline.
+    pub fn explanation(self) -> String {
+        let status = if self.is_supported() { "" } else { "\nThis version of assay does not check for it.\n" };
+        let (on_a_gpu, fixes) = self.page();
+        let fixes: String = fixes.iter().map(|fix| format!("  - {fix}\n")).collect();
+        format!("{self}: {}\n{status}\nOn a real GPU\n  {on_a_gpu}\n\nUsual fixes\n{fixes}", self.summary())
+    }
+
+    fn page(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::CompileError => (
+                "Making the library or the pipeline fails. For an unknown name, makeFunction returns nil.",
+                &[
+                    "Fix the first error first: later ones often follow from it.",
+                    "Pass the include directories and macros that your Xcode build passes.",
+                    "Ask for an instance of a template by its [[host_name]].",
+                    "Give a value to every function constant that the kernel reads.",
+                ],
+            ),
+            Self::OutOfBounds => (
+                "The access touches whatever lies there. It may land in padding and go unnoticed, corrupt another\n  \
+                 buffer, or fault, and then the rest of the command buffer may be dropped. What lies there differs\n  \
+                 between devices, so the same code can pass on a Mac and fail on an iPad. In assay the read gives 0\n  \
+                 and the write is dropped.",
+                &[
+                    "Give lengths in bytes: the element count times the stride, never sizeof a pointer.",
+                    "dispatchThreadgroups counts threadgroups: pass (count + size - 1) / size, or use dispatchThreads.",
+                    "If the grid is rounded up, begin the kernel with `if (index >= count) return;`.",
+                    "float3 takes 16 bytes. For 12-byte elements, declare packed_float3.",
+                    "Size a threadgroup array for the largest threadgroup that is dispatched.",
+                ],
+            ),
+            Self::Misaligned => (
+                "Nothing faults. The address may be rounded down, so that other bytes are read or written.\n  \
+                 Apple's API validation stops at a misaligned binding offset, but does not see casts in kernels.",
+                &[
+                    "Round the offset of setBuffer up to the alignment of the argument's type.",
+                    "Cast to a packed type, such as packed_float4, which needs only the alignment of its scalar.",
+                    "Handle the unaligned start of a range one scalar at a time.",
+                ],
+            ),
+            Self::DataRace => (
+                "The result depends on timing, so it changes with the chip, the load and the threadgroup size.",
+                &[
+                    "Put threadgroup_barrier, with the flag of that memory, between the write and the read.",
+                    "Use atomics for what several threads update.",
+                    "No barrier spans threadgroups: split the work into two dispatches.",
+                ],
+            ),
+            Self::Uninitialized => (
+                "The value is whatever earlier work left there. Threadgroup memory is not cleared.",
+                &["Write every element before the barrier that precedes its read.", "Initialise local variables."],
+            ),
+            Self::InactiveLane => (
+                "The value is undefined. Some chips give 0, which hides the fault in a sum but not in a minimum.",
+                &["Keep every lane active, and give spare lanes the identity of the operation."],
+            ),
+            Self::BarrierDivergence => (
+                "Some GPUs hang, and others carry on with stale data.",
+                &["Move the barrier out of the branch, or make the condition the same for the whole threadgroup."],
+            ),
+            Self::Hang => (
+                "A watchdog may end the command buffer with an error, after no fixed time. Waiting returns as usual,\n  \
+                 so a host that does not read the status sees unfinished results. The compiler may also delete a\n  \
+                 loop that never ends.",
+                &[
+                    "Check the loop's exit: a step of 0, an unsigned counter tested with >= 0, a NaN.",
+                    "Do not wait for another threadgroup: it may not start until this one ends.",
+                    "If the kernel is only slow on a CPU, raise --timeout, or turn it off with --timeout 0.",
+                ],
+            ),
+            Self::IntegerOverflow => (
+                "The result is undefined. It usually wraps, so an index lands gigabytes away.",
+                &["Widen an operand before multiplying: `long(row) * stride`."],
+            ),
+            Self::NotResident => (
+                "Reads may give 0 and writes may be lost, while the command buffer reports success. A small buffer\n  \
+                 can work by luck, probably because it shares a page with a resident one, so the fault tends to\n  \
+                 appear as the data grows. assay reports it at every size.",
+                &[
+                    "Call useResource, before the dispatch, for each buffer that an indirect command binds.",
+                    "Do the same for what the kernel reaches through an argument buffer or a gpuAddress.",
+                    "Repeat those calls in every encoder: they last until endEncoding.",
+                    "In a job file, add a step `use = [\"name\"]`.",
+                ],
+            ),
+            Self::Hazard => (
+                "The two pieces of work may overlap, so one sees old or half-written data.",
+                &[
+                    "Call memoryBarrier in a concurrent encoder, and use a fence or an event between encoders or queues.",
+                    "Call waitUntilCompleted before the CPU reads a result.",
+                ],
+            ),
+            Self::UseAfterFree => (
+                "The command buffer may fail with an invalid resource, or use memory that now holds something else.",
+                &["Keep the resource alive until the command buffer has completed."],
+            ),
+            Self::InvalidBinding => (
+                "Apple's API validation stops the program. Without it, a missing or short buffer reads other memory,\n  \
+                 and threadgroup memory without a length reads 0 and loses its writes.",
+                &[
+                    "Bind every argument that the kernel uses, at the index that it declares.",
+                    "Match the kernel's layout: uint3 and float3 take 16 bytes, and structures are padded.",
+                    "Call setThreadgroupMemoryLength with a number of bytes that is a multiple of 16.",
+                    "Put data that the kernel writes, or that is over 4096 bytes, in a buffer, not in setBytes.",
+                ],
+            ),
+            Self::InvalidDispatch => (
+                "Apple's API validation stops the program. Without it, the dispatch may not run, no error is raised,\n  \
+                 and the outputs keep their old contents.",
+                &[
+                    "Keep width * height * depth of a threadgroup within maxTotalThreadsPerThreadgroup.",
+                    "Keep declared and host-sized threadgroup memory within 32768 bytes together.",
+                    "Skip the dispatch when there is no data.",
+                ],
+            ),
+            Self::RegisterPressure => (
+                "The pipeline's limit falls below 1024 threads, and a larger threadgroup silently does not run.",
+                &[
+                    "Size threadgroups by the pipeline's maxTotalThreadsPerThreadgroup.",
+                    "Declare [[max_total_threads_per_threadgroup(N)]], so that the compiler fits N threads.",
+                ],
+            ),
+            Self::UnsupportedFeature => (
+                "Making the pipeline fails on that device, and succeeds on newer ones.",
+                &["Ask supportsFamily, and choose a fallback with a function constant."],
+            ),
+            Self::InvalidCall => (
+                "The result is undefined. The command buffer may end with a fault or a stack overflow.",
+                &["Fill every entry with a handle from the same pipeline.", "Raise maxCallStackDepth."],
+            ),
+            Self::ApiMisuse => (
+                "The program usually stops at an assertion, at least with API validation on.",
+                &[
+                    "Call endEncoding before making another encoder, and before commit.",
+                    "Commit a command buffer once, and before waiting for it.",
+                    "Set a pipeline before dispatching.",
+                    "Set supportIndirectCommandBuffers on a pipeline that an indirect command uses.",
+                    "Keep the ranges of a blit inside their buffers.",
+                ],
+            ),
+            Self::Uncovered => (
+                "Nothing fails: the last elements keep their old contents. It is harmless where the buffer is padded\n  \
+                 on purpose, so it is a warning in job files and a note elsewhere.",
+                &[
+                    "Round the threadgroup count up, (count + size - 1) / size, and guard the kernel against the excess.",
+                    "Or use dispatchThreads with the element count, which needs no guard.",
+                ],
+            ),
+            Self::Mismatch => (
+                "The values may differ in their last bits from assay's, above all with fast math.",
+                &[
+                    "Fix the other findings first: a bad read gives 0 and a bad write is dropped.",
+                    "For floating-point results, set rtol and atol. Both default to 0.",
+                ],
+            ),
+            Self::DivisionByZero => {
+                ("Nothing traps, and the result is unspecified.", &["Test the divisor, or clamp it to at least 1."])
+            }
+            Self::Narrowing => (
+                "An integer loses its high bits, and a float too large for half becomes infinity.",
+                &["Use a wider type, or clamp before converting."],
+            ),
+            Self::NonFinite => (
+                "The value spreads through later results. Fast math assumes that it never occurs.",
+                &["Accumulate in float, subtract the maximum before exp, and use precise::tanh for large inputs."],
+            ),
+        }
+    }
+}
