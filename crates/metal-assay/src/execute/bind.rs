@@ -38,16 +38,16 @@ pub(super) enum Value<'a> {
 
 impl Bound<'_> {
     pub fn bindings(&self) -> Vec<Binding<'_>> {
-        let binding = |value| match value {
-            &Value::Unused => Binding::None,
-            &Value::Buffer { allocation, offset } => {
+        let bindings = self.values.iter().map(|value| match *value {
+            Value::Unused => Binding::None,
+            Value::Buffer { allocation, offset } => {
                 Binding::Buffer { memory: &allocation.memory, offset: offset as u64 }
             }
-            &Value::Bytes(bytes) => Binding::Bytes(bytes),
-            &Value::Threadgroup(length) => Binding::Threadgroup(length as u64),
-            &Value::Absent => Binding::Bytes(&[]),
-        };
-        self.values.iter().map(binding).collect()
+            Value::Bytes(bytes) => Binding::Bytes(bytes),
+            Value::Threadgroup(length) => Binding::Threadgroup(length as u64),
+            Value::Absent => Binding::Bytes(&[]),
+        });
+        bindings.collect()
     }
 
     /// The device memory behind a target.
