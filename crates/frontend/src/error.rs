@@ -1,5 +1,6 @@
 //! Why a source gave no module.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::{fmt, io};
 
@@ -39,6 +40,25 @@ pub enum Error {
     Internal(String),
 }
 
+impl Error {
+    pub(crate) fn io(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
+
+    pub(crate) fn unsupported(feature: &str, position: Position) -> Self {
+        Self::Unsupported { feature: feature.into(), position }
+    }
+
+    /// Fails with `diagnostics`, if there are any.
+    pub(crate) fn reject(diagnostics: Vec<Diagnostic>) -> Result<(), Self> {
+        // Each instantiation of a template repeats its errors.
+        let mut seen = HashSet::new();
+        let distinct: Vec<_> =
+            diagnostics.into_iter().filter(|d| seen.insert((d.position.clone(), d.message.clone()))).collect();
+        if distinct.is_empty() { Ok(()) } else { Err(Self::Compile(distinct)) }
+    }
+}
+
 /// One error in the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -57,6 +77,17 @@ pub struct Note {
     pub message: String,
     /// Where, unless that is inside the standard library.
     pub position: Option<Position>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(message: impl Into<String>, position: Position) -> Self {
+        Self { message: message.into(), position, notes: Vec::new() }
+    }
+
+    pub(crate) fn with_note(mut self, message: impl Into<String>, position: Position) -> Self {
+        self.notes.push(Note { message: message.into(), position: Some(position) });
+        self
+    }
 }
 
 impl fmt::Display for Diagnostic {

@@ -1,60 +1,42 @@
 //! Metal source to LLVM bitcode plus reflection.
+//!
+//! clang preprocesses the source. Its tokens are rewritten into C++23, which clang compiles for `nvptx64`: on that
+//! target the default address space contains the others, so structures can be copied between them. What the source
+//! declares is then read back from the bitcode's annotations and debug info.
+//!
+//! ```
+//! use assay_frontend::{Options, Source, Unit};
+//!
+//! let text = "kernel void clear(device float* out, uint i [[thread_position_in_grid]]) { out[i] = 0; }";
+//! let unit = Unit::open(&Source::Text { name: "clear.metal".into(), text: text.into() }, &Options::default())?;
+//! let module = unit.compile("clear")?;
+//! assert_eq!(module.kernels[0].arguments[0].data_type.name, "float");
+//! # Ok::<(), assay_frontend::Error>(())
+//! ```
 
+mod cache;
+mod clang;
+mod compile;
+mod diagnostics;
+mod emit;
 mod error;
+mod headers;
+mod preprocess;
+mod reflect;
 mod reflection;
+mod repair;
+mod restrictions;
+mod rewrite;
 mod source;
+mod syntax;
+mod toolchain;
+mod unit;
+mod unsupported;
+mod wording;
 
-use std::path::PathBuf;
-
+pub use cache::cache_directory;
 pub use error::{Diagnostic, Error, Note};
 pub use reflection::*;
 pub use source::{MathMode, Options, Source};
-
-/// A preprocessed source whose kernels are compiled on demand. It is `Send` and `Sync`.
-#[derive(Debug)]
-pub struct Unit {
-    kernel_names: Vec<String>,
-}
-
-impl Unit {
-    /// Preprocesses `source` and lists its kernels. Most compile errors appear only when compiling.
-    pub fn open(_source: &Source, _options: &Options) -> Result<Self, Error> {
-        Err(Error::Internal("not written yet".into()))
-    }
-
-    /// The names that the host can ask for, in source order.
-    pub fn kernel_names(&self) -> &[String] {
-        &self.kernel_names
-    }
-
-    /// Compiles one kernel.
-    pub fn compile(&self, name: &str) -> Result<Module, Error> {
-        Err(Error::NoSuchKernel(name.into()))
-    }
-
-    /// Compiles every kernel into one module.
-    pub fn compile_all(&self) -> Result<Module, Error> {
-        Err(Error::Internal("not written yet".into()))
-    }
-}
-
-/// The clang that compiles kernels.
-#[derive(Clone, Debug)]
-pub struct Toolchain {
-    /// The executable.
-    pub clang: PathBuf,
-    /// Its version, such as `22.1.0`.
-    pub version: String,
-}
-
-impl Toolchain {
-    /// Finds clang 22 and runs it.
-    pub fn probe() -> Result<Self, Error> {
-        Err(Error::Internal("not written yet".into()))
-    }
-}
-
-/// Where compiled kernels are kept, if there is a place that can be written.
-pub fn cache_directory() -> Option<PathBuf> {
-    None
-}
+pub use toolchain::Toolchain;
+pub use unit::Unit;

@@ -1,0 +1,128 @@
+//! The on-disk cache: one checksummed file per key.
+//!
+//! Entries appear by renaming, so parallel processes see all of one or nothing. The cache only saves time: an entry
+//! that cannot be read or written is a miss.
+
+use std::cmp::Reverse;
+use std::env;
+use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+/// Past this many bytes, the entries that have gone unused longest are removed.
+const CAPACITY: u64 = 1 << 30;
+
+/// Where compiled kernels are kept: `$ASSAY_CACHE_DIR`, `$XDG_CACHE_HOME/assay` or `~/.cache/assay`.
+///
+/// `None` if that place cannot be written. Everything then works, but is compiled again by each process.
+pub fn cache_directory() -> Option<PathBuf> {
+    let root = root()?;
+    fs::create_dir_all(&root).and_then(|()| tempfile::tempfile_in(&root)).ok().map(|_| root)
+}
+
+fn root() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    variable("ASSAY_CACHE_DIR")
+        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("assay")))
+        .or_else(|| Some(env::home_dir()?.join(".cache/assay")))
+}
+
+/// A digest of some inputs and of this crate's own source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Key([u8; blake3::OUT_LEN]);
+
+impl Key {
+    pub fn of(inputs: impl Hash) -> Self {
+        struct Digest(blake3::Hasher);
+        impl Hasher for Digest {
+            fn write(&mut self, bytes: &[u8]) {
+                self.0.update(bytes);
+            }
+            fn finish(&self) -> u64 {
+                unreachable!("the whole digest is used")
+            }
+        }
+        let mut digest = Digest(blake3::Hasher::new());
+        (env!("FRONTEND_FINGERPRINT"), inputs).hash(&mut digest);
+        Self(digest.0.finalize().into())
+    }
+
+    fn path(self) -> Option<PathBuf> {
+        Some(root()?.join("frontend").join(blake3::Hash::from(self.0).to_hex().as_str()))
+    }
+
+    /// The value and the bytes that were stored under this key.
+    pub fn load<T: DeserializeOwned>(self) -> Option<(T, Vec<u8>)> {
+        let path = self.path()?;
+        let entry = fs::read(&path).ok()?;
+        let (checksum, content) = entry.split_first_chunk()?;
+        if blake3::hash(content) != *checksum {
+            return None;
+        }
+        // The time of modification orders eviction.
+        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let line_end = content.iter().position(|&byte| byte == b'\n')?;
+        Some((serde_json::from_slice(&content[..line_end]).ok()?, content[line_end + 1..].to_vec()))
+    }
+
+    pub fn store(self, value: &impl Serialize, bytes: &[u8]) {
+        if let Some(path) = self.path() {
+            let _ = self.write(&path, value, bytes);
+        }
+    }
+
+    fn write(self, path: &Path, value: &impl Serialize, bytes: &[u8]) -> io::Result<()> {
+        let directory = path.parent().expect("an entry is in a directory");
+        let content = [&serde_json::to_vec(value)?[..], b"\n", bytes].concat();
+        fs::create_dir_all(directory)?;
+        let mut file = NamedTempFile::new_in(directory)?;
+        file.write_all(blake3::hash(&content).as_bytes())?;
+        file.write_all(&content)?;
+        file.persist(path)?;
+        // Listing the directory costs more than a store, so about one store in 64 does it.
+        if self.0[0] < 4 { evict(directory, CAPACITY) } else { Ok(()) }
+    }
+}
+
+fn evict(directory: &Path, capacity: u64) -> io::Result<()> {
+    let describe = |entry: fs::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some((Reverse(metadata.modified().ok()?), metadata.len(), entry.path()))
+    };
+    let mut entries: Vec<_> = fs::read_dir(directory)?.flatten().filter_map(describe).collect();
+    entries.sort();
+    let mut total = 0;
+    for (_, length, path) in entries {
+        total += length;
+        if total > capacity {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn eviction_keeps_the_most_recently_used() -> io::Result<()> {
+        let directory = tempfile::tempdir()?;
+        for (name, age) in [("old", 30), ("new", 10), ("middle", 20)] {
+            let mut file = File::create(directory.path().join(name))?;
+            file.write_all(&[0; 100])?;
+            file.set_modified(SystemTime::now() - Duration::from_secs(age))?;
+        }
+        evict(directory.path(), 250)?;
+        assert_eq!(["old", "middle", "new"].map(|name| directory.path().join(name).exists()), [false, true, true]);
+        Ok(())
+    }
+}

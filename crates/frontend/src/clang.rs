@@ -1,0 +1,139 @@
+//! Running clang. Each run works in a temporary directory of its own.
+
+use std::collections::HashMap;
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use tempfile::TempDir;
+
+use crate::cache::Key;
+use crate::syntax::quote;
+use crate::{Error, MathMode, Options, Source, Toolchain, headers};
+
+/// The name of the rewritten source, as clang's messages give it.
+pub const REWRITTEN: &str = "unit.cpp";
+const PRELUDE: &str = "prelude.pch";
+const BITCODE: &str = "unit.bc";
+
+/// C++23 is for explicit object parameters, without which a method loses its object's address space.
+const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc -w \
+    -fno-caret-diagnostics -ferror-limit 0";
+const PREPROCESS: &str = "-E -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__METAL_MACOS__=1 -D__HAVE_BFLOAT__=1 \
+    -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
+/// `half` and `bfloat` round after every operation, and nothing is fused.
+const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
+/// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
+const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -no-enable-noundef-analysis \
+    -relaxed-aliasing -fconvergent-functions -O0 -disable-O0-optnone -disable-llvm-passes";
+const DIALECT: &str = "-undef -fdeclspec -fno-rtti -fno-threadsafe-statics -fno-builtin -Wno-c++11-narrowing \
+    -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr";
+/// The precompiled header carries its sources, which are gone by the time it is used.
+const PRECOMPILE: &str = "-x c++-header -emit-pch -fpch-instantiate-templates -fmodules-embed-all-files -I .";
+const GENERATE: &str = "-x c++ -emit-llvm-bc -fno-validate-pch -debug-info-kind=standalone -dwarf-version=5 \
+    -fdebug-compilation-dir=. -fdiagnostics-print-source-range-info -fno-diagnostics-use-presumed-location";
+
+/// What a run produced, or clang's messages about the source.
+pub type Outcome<T> = Result<T, String>;
+
+fn command(toolchain: &Toolchain, math: MathMode, flags: &[&str]) -> Command {
+    let mut command = Command::new(&toolchain.clang);
+    command.args([LANGUAGE].iter().chain(flags).flat_map(|group| group.split_whitespace()));
+    command.arg(format!("-D__ASSAY_FAST_MATH__={}", u8::from(math != MathMode::Safe)));
+    command
+}
+
+fn run(command: &mut Command) -> Result<Outcome<Vec<u8>>, Error> {
+    let Output { status, stdout, stderr } = command
+        .output()
+        .map_err(|error| Error::Toolchain(format!("{} does not run: {error}", command.get_program().display())))?;
+    let messages = String::from_utf8_lossy(&stderr).into_owned();
+    match status.code() {
+        Some(0) => Ok(Ok(stdout)),
+        Some(1) => Ok(Err(messages)),
+        _ => Err(Error::Internal(format!("clang ended with {status}"))),
+    }
+}
+
+fn scratch() -> Result<TempDir, Error> {
+    TempDir::with_prefix("assay-").map_err(Error::io(env::temp_dir()))
+}
+
+fn write(path: PathBuf, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    fs::write(&path, content).map_err(Error::io(path))
+}
+
+/// Expands the macros and includes of `source`.
+pub fn preprocess(toolchain: &Toolchain, source: &Source, options: &Options) -> Result<Outcome<String>, Error> {
+    let scratch = scratch()?;
+    headers::unpack(scratch.path(), headers::PUBLIC)?;
+    let mut command = command(toolchain, options.math, &[PREPROCESS]);
+    command.arg("-isystem").arg(scratch.path().join(headers::PUBLIC));
+    for directory in &options.include {
+        command.arg("-I").arg(directory);
+    }
+    command.args(options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+    match source {
+        // clang has no way to end its options.
+        Source::File(path) if path.as_os_str().as_encoded_bytes().starts_with(b"-") => {
+            command.arg(Path::new(".").join(path))
+        }
+        Source::File(path) => command.arg(path),
+        Source::Text { name, text } => {
+            let input = scratch.path().join(REWRITTEN);
+            write(input.clone(), format!("#line 1 {}\n{}", quote(name), text.trim_start_matches('\u{feff}')))?;
+            command.arg("-").stdin(File::open(&input).map_err(Error::io(&input))?)
+        }
+    };
+    let unpacked = format!("{}/", scratch.path().display());
+    Ok(run(&mut command)?.map(|text| String::from_utf8_lossy(&text).replace(&unpacked, headers::LIBRARY)))
+}
+
+/// Compiles rewritten sources against the standard library.
+pub struct Compiler<'a> {
+    toolchain: &'a Toolchain,
+    math: MathMode,
+    scratch: TempDir,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(toolchain: &'a Toolchain, math: MathMode) -> Result<Self, Error> {
+        let scratch = scratch()?;
+        write(scratch.path().join(PRELUDE), prelude(toolchain, math)?)?;
+        Ok(Self { toolchain, math, scratch })
+    }
+
+    /// Gives the path of the bitcode, which lasts as long as the compiler.
+    pub fn compile(&self, text: &str) -> Result<Outcome<PathBuf>, Error> {
+        write(self.scratch.path().join(REWRITTEN), text)?;
+        let mut command = command(self.toolchain, self.math, &[ARITHMETIC, NO_ASSUMPTIONS, DIALECT, GENERATE]);
+        command.current_dir(&self.scratch).args(["-include-pch", PRELUDE, REWRITTEN, "-o", BITCODE]);
+        Ok(run(&mut command)?.map(|_| self.scratch.path().join(BITCODE)))
+    }
+}
+
+/// The precompiled standard library: from this process's memory, from the cache, or built now.
+fn prelude(toolchain: &Toolchain, math: MathMode) -> Result<Arc<[u8]>, Error> {
+    static LOADED: LazyLock<Mutex<HashMap<Key, Arc<[u8]>>>> = LazyLock::new(Mutex::default);
+    let key = Key::of((PRELUDE, toolchain.identity, math == MathMode::Safe));
+    // The lock is held while building, so that other threads wait instead of building too.
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(prelude) = loaded.get(&key) {
+        return Ok(prelude.clone());
+    }
+    let prelude = match key.load() {
+        Some(((), prelude)) => prelude,
+        None => precompile(toolchain, math).inspect(|prelude| key.store(&(), prelude))?,
+    };
+    Ok(loaded.entry(key).or_insert(prelude.into()).clone())
+}
+
+fn precompile(toolchain: &Toolchain, math: MathMode) -> Result<Vec<u8>, Error> {
+    let scratch = scratch()?;
+    headers::unpack(scratch.path(), "")?;
+    let mut command = command(toolchain, math, &[ARITHMETIC, NO_ASSUMPTIONS, DIALECT, PRECOMPILE]);
+    run(command.current_dir(&scratch).args([headers::ROOT, "-o", "-"]))?
+        .map_err(|messages| Error::Internal(format!("the standard library does not compile:\n{messages}")))
+}

@@ -1,0 +1,54 @@
+//! Reads back the annotations that Metal's attributes were rewritten to.
+
+use std::collections::HashMap;
+
+use assay_report::Position;
+use inkwell::module::Module;
+
+use super::ir::{self, Value};
+use crate::rewrite::ANNOTATION_PREFIX;
+
+pub struct Annotation<'m> {
+    /// The attribute's name.
+    pub name: String,
+    /// Its first argument, evaluated.
+    pub argument: Option<Value<'m>>,
+    /// The file and line of what it is on. The column is not recorded.
+    pub position: Position,
+}
+
+/// Annotations by the global, function or parameter storage that they are on.
+pub type Annotations<'m> = HashMap<Value<'m>, Vec<Annotation<'m>>>;
+
+pub fn of_globals<'m>(module: &'m Module) -> Annotations<'m> {
+    let table = ir::globals(module).find(|global| global.name() == "llvm.global.annotations");
+    collect(table.and_then(Value::initializer).into_iter().flat_map(Value::operands))
+}
+
+pub fn of_parameters(function: Value) -> Annotations {
+    let is_annotation = |call: &Value| call.callee().is_some_and(|f| f.name().starts_with("llvm.var.annotation"));
+    collect(function.instructions().filter(is_annotation))
+}
+
+/// A row of the global table and a call of the intrinsic have the same operands.
+fn collect<'m>(records: impl Iterator<Item = Value<'m>>) -> Annotations<'m> {
+    let read = |record: Value<'m>| {
+        let [subject, name, file, line, arguments, ..] = record.operands().collect::<Vec<_>>()[..] else { return None };
+        let annotation = Annotation {
+            name: name.text()?.strip_prefix(ANNOTATION_PREFIX)?.into(),
+            argument: arguments.without_casts().initializer().and_then(|arguments| arguments.element(0)),
+            position: Position { file: file.text()?, line: line.integer()? as u32, column: 1 },
+        };
+        Some((subject.without_casts(), annotation))
+    };
+    let mut annotations = Annotations::new();
+    for (subject, annotation) in records.filter_map(read) {
+        annotations.entry(subject).or_default().push(annotation);
+    }
+    annotations
+}
+
+/// The argument of the attribute called `name`.
+pub fn argument<'m>(annotations: &[Annotation<'m>], name: &str) -> Option<Value<'m>> {
+    annotations.iter().find(|annotation| annotation.name == name)?.argument
+}

@@ -1,0 +1,64 @@
+//! Program-scope and static variables.
+
+use inkwell::module::Module;
+
+use super::annotations::Annotations;
+use super::ir::{self, Value};
+use super::types::{Bare, Types, operand};
+use super::{CONSTANT, THREADGROUP};
+use crate::{Diagnostic, FunctionConstant, Layout};
+
+/// The function constants, in the order of their indices.
+pub fn function_constants<'m>(
+    module: &'m Module,
+    annotations: &Annotations<'m>,
+    types: &mut Types<'m>,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<FunctionConstant> {
+    let mut constants: Vec<FunctionConstant> = Vec::new();
+    for global in ir::globals(module) {
+        let annotation = annotations.get(&global).into_iter().flatten().find(|a| a.name == "function_constant");
+        let (Some(annotation), Some(variable)) = (annotation, global.global_variable()) else { continue };
+        let error = |message: &str| Diagnostic::new(message, annotation.position.clone());
+        let data_type = types.describe(&Bare::of(variable.child(operand::VARIABLE_TYPE)));
+        let Some(Ok(index)) = annotation.argument.and_then(Value::integer).map(u16::try_from) else {
+            errors.push(error("the index of a function constant must be an integer from 0 to 65535"));
+            continue;
+        };
+        if global.address_space() != Some(CONSTANT) {
+            errors.push(error("a function constant must be in the constant address space"));
+        } else if !matches!(data_type.layout, Layout::Scalar(_) | Layout::Vector(..)) {
+            errors.push(error("a function constant must be a scalar or a vector"));
+        } else if let Some(other) = constants.iter().find(|other| other.index == u32::from(index)) {
+            let message = format!("function constant index {index} is already in use");
+            errors.push(error(&message).with_note(format!("by '{}'", other.name), other.position.clone()));
+        }
+        constants.push(FunctionConstant {
+            name: variable.text(operand::VARIABLE_NAME),
+            symbol: global.name(),
+            index: index.into(),
+            data_type,
+            position: annotation.position.clone(),
+        });
+    }
+    constants.sort_by_key(|constant| constant.index);
+    constants
+}
+
+/// Marks threadgroup variables as already constructed, since they start out undefined in every threadgroup.
+///
+/// clang would run a constructor once per process, behind a guard variable. Returns whether there was one.
+pub fn skip_threadgroup_constructors(module: &Module) -> bool {
+    let mut found = false;
+    for guard in module.get_globals() {
+        let name = guard.get_name().to_string_lossy();
+        let variable = name.strip_prefix("_ZGV").and_then(|name| module.get_global(&format!("_Z{name}")));
+        if variable.is_some_and(|v| v.as_pointer_value().get_type().get_address_space() == (THREADGROUP as u16).into())
+        {
+            guard.set_initializer(&guard.get_value_type().into_int_type().const_int(1, false));
+            guard.set_constant(true);
+            found = true;
+        }
+    }
+    found
+}

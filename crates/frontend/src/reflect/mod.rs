@@ -1,0 +1,85 @@
+//! Reads what a source declares from its bitcode, and checks the rules of Metal that need types.
+
+mod address_spaces;
+mod annotations;
+mod arguments;
+mod globals;
+mod ir;
+mod thread_attributes;
+mod types;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use assay_report::Position;
+use inkwell::context::Context;
+
+use self::annotations::Annotation;
+use self::ir::Value;
+use self::types::{Bare, Types};
+use crate::{Diagnostic, Error, Kernel, Module};
+
+// The address spaces, as the prelude numbers them.
+const THREAD: u32 = 0;
+const DEVICE: u32 = 1;
+const THREADGROUP: u32 = 3;
+const CONSTANT: u32 = 4;
+
+/// `wanted` has the host name and the position of each kernel to describe.
+pub fn module(bitcode: &Path, wanted: &[(&str, Position)]) -> Result<Module, Error> {
+    let context = Context::create();
+    let module = inkwell::module::Module::parse_bitcode_from_path(bitcode, &context)
+        .map_err(|error| Error::Internal(format!("clang's bitcode cannot be read: {error}")))?;
+    if globals::skip_threadgroup_constructors(&module) && !module.write_bitcode_to_path(bitcode) {
+        return Err(Error::Internal(format!("{} cannot be written", bitcode.display())));
+    }
+
+    let annotations = annotations::of_globals(&module);
+    let mut by_host_name = HashMap::new();
+    for (&function, own) in &annotations {
+        let names = own.iter().filter(|annotation| annotation.name == "host_name");
+        by_host_name.extend(names.filter_map(|name| Some((name.argument?.text()?, (function, own)))));
+    }
+
+    let (mut types, mut errors, mut kernels) = (Types::default(), Vec::new(), Vec::new());
+    for (name, position) in wanted {
+        match by_host_name.get(*name) {
+            Some(&(function, own)) => kernels.push(kernel(name, position, function, own, &mut types, &mut errors)?),
+            None => errors.push(Diagnostic::new(format!("the kernel '{name}' has no definition"), position.clone())),
+        }
+    }
+    let constants = globals::function_constants(&module, &annotations, &mut types, &mut errors);
+    errors.extend(address_spaces::check(&module));
+    Error::reject(errors)?;
+    Ok(Module { bitcode: fs::read(bitcode).map_err(Error::io(bitcode))?, kernels, constants })
+}
+
+fn kernel<'m>(
+    name: &str,
+    position: &Position,
+    function: Value<'m>,
+    annotations: &[Annotation],
+    types: &mut Types<'m>,
+    errors: &mut Vec<Diagnostic>,
+) -> Result<Kernel, Error> {
+    let signature = function.subprogram().map(types::signature).unwrap_or_default();
+    let Some((&result, parameters)) = signature.split_first() else {
+        return Err(Error::unsupported("kernels without debug info", position.clone()));
+    };
+    let arguments = if Bare::of(result).node.is_none() {
+        arguments::read(function, parameters.len(), types, errors)?
+    } else {
+        errors.push(Diagnostic::new("a kernel must return 'void'", position.clone()));
+        Vec::new()
+    };
+    let limit = annotations::argument(annotations, "max_total_threads_per_threadgroup");
+    let max_total_threads_per_threadgroup =
+        limit.and_then(Value::integer).and_then(|limit| u32::try_from(limit).ok()).filter(|&limit| limit > 0);
+    if limit.is_some() && max_total_threads_per_threadgroup.is_none() {
+        errors
+            .push(Diagnostic::new("[[max_total_threads_per_threadgroup]] needs a positive integer", position.clone()));
+    }
+    let (name, symbol, position) = (name.into(), function.name(), position.clone());
+    Ok(Kernel { name, symbol, position, arguments, max_total_threads_per_threadgroup })
+}

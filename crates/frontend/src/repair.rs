@@ -1,0 +1,126 @@
+//! The rewrites that need types. clang's errors say where they apply, and the source is then compiled again.
+//!
+//! They depend on the wording of clang 22's messages; each has a test.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::diagnostics::Problem;
+use crate::rewrite::{self, Draft, Wrapper};
+use crate::syntax::{Scope, Tokens};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Repair {
+    /// clang refuses every cast between `half` and `bfloat`, so the operand goes through `float`.
+    WidenOperand(Range<usize>),
+    /// A method that got an explicit object parameter must name it to use a member.
+    NameObject(usize),
+    /// A local variable gets its address space from a typedef or a template argument.
+    MakeStatic(usize),
+    /// A swizzle is a value, so `v.zw.x = 1` must become `v.z = 1`. Holds the first swizzle.
+    ComposeSwizzles(usize),
+    /// The address space of a conditional is needed after all. Holds the statement.
+    KeepAddressSpace(Range<usize>),
+}
+
+/// The repairs made so far. None is made twice, so repairing ends.
+#[derive(Default)]
+pub struct Repairs(HashSet<Repair>);
+
+impl Repairs {
+    /// Returns whether the draft has changed.
+    pub fn apply(&mut self, tokens: &Tokens, draft: &mut Draft, problems: &[Problem]) -> bool {
+        let mut changed = false;
+        for repair in problems.iter().filter_map(|problem| Repair::of(tokens, problem)) {
+            changed |= self.0.insert(repair.clone()) && repair.apply(tokens, draft);
+        }
+        changed
+    }
+}
+
+impl Repair {
+    fn of(tokens: &Tokens, problem: &Problem) -> Option<Self> {
+        let (error, token) = (&problem.error, problem.error.token?);
+        let says = |text| error.text.contains(text);
+        if says("cast from") && says("is not allowed") && says("_Float16") && says("__bf16") {
+            error.ranges.last().cloned().map(Self::WidenOperand)
+        } else if (says("invalid use of member") || says("invalid use of 'this'")) && says("explicit object")
+            || says("member function without an object")
+        {
+            in_rewritten_method(tokens, token).then_some(Self::NameObject(token))
+        } else if says("automatic variable qualified with an address space") {
+            let is_device =
+                tokens.backward(token).any(|i| tokens.at(i) == "device" && tokens.at(token - 1) != "threadgroup");
+            (tokens.scope(token) == Scope::Block && !is_device).then_some(Self::MakeStatic(token))
+        } else if let Some(swizzle) = swizzle_chain(tokens, token, &error.ranges) {
+            Some(Self::ComposeSwizzles(swizzle))
+        } else {
+            let mut messages = problem.notes.iter().chain([error]);
+            messages
+                .any(|message| message.text.contains("address space") || message.text.contains("address_space"))
+                .then(|| Self::KeepAddressSpace(tokens.statement(token)))
+        }
+    }
+
+    fn apply(self, tokens: &Tokens, draft: &mut Draft) -> bool {
+        match self {
+            Self::WidenOperand(operand) => draft.wrap(operand, Wrapper::Widen),
+            Self::NameObject(this) if tokens.at(this) == "this" => draft.replace(this, "(&__self)"),
+            Self::NameObject(member) => {
+                let keyword =
+                    if tokens.at(member + 1) == "<" && is_call(tokens, member + 1) { "template " } else { "" };
+                draft.replace(member, format!("__self.{keyword}{}", tokens.at(member)));
+            }
+            Self::MakeStatic(name) => rewrite::make_static(tokens, draft, name),
+            Self::ComposeSwizzles(first) => {
+                let Some((swizzle, end)) = compose(tokens, first) else { return false };
+                draft.replace(first, swizzle);
+                for i in first + 1..end {
+                    draft.replace(i, "");
+                }
+            }
+            Self::KeepAddressSpace(statement) => return draft.unwrap(statement, Wrapper::Generic),
+        }
+        true
+    }
+}
+
+/// Whether the `<` at `i` opens the template arguments of a call.
+fn is_call(tokens: &Tokens, i: usize) -> bool {
+    tokens.angle_end(i).is_some_and(|end| tokens.at(end + 1) == "(")
+}
+
+/// Whether token `i` is in a function whose qualifiers include an address space other than `thread`.
+fn in_rewritten_method(tokens: &Tokens, i: usize) -> bool {
+    std::iter::successors(Some(i), |&i| tokens.parent(i))
+        .flat_map(|i| tokens.backward(i))
+        .any(|i| matches!(tokens.at(i), "device" | "threadgroup" | "constant"))
+}
+
+/// The first of two or more swizzles in a row, in the expression that an error at `token` is about.
+fn swizzle_chain(tokens: &Tokens, token: usize, ranges: &[Range<usize>]) -> Option<usize> {
+    let expression = ranges.first().cloned().unwrap_or(token..token + 1);
+    let start =
+        if tokens.at(expression.start - 1) == "." { expression.start.saturating_sub(2) } else { expression.start };
+    let ends_expression = |&i: &usize| compose(tokens, i).is_some_and(|(_, end)| end == expression.end);
+    (start.max(1)..expression.end).filter(|&i| tokens.at(i - 1) == ".").find(ends_expression)
+}
+
+/// The one swizzle that equals the chain starting at `first`, such as `zw.y` or `zw[1]`, and the end of the chain.
+fn compose(tokens: &Tokens, first: usize) -> Option<(String, usize)> {
+    let lanes = |i: usize| {
+        let spelled_in = |letters: &str| tokens.at(i).chars().map(|c| letters.find(c)).collect::<Option<Vec<_>>>();
+        spelled_in("xyzw").or_else(|| spelled_in("rgba")).filter(|lanes| (1..=4).contains(&lanes.len()))
+    };
+    let selector = |i: usize| match (tokens.at(i), tokens.at(i + 2)) {
+        (".", _) => Some((lanes(i + 1)?, i + 2)),
+        ("[", "]") => Some((vec![tokens.at(i + 1).parse().ok()?], i + 3)),
+        _ => None,
+    };
+    let (mut composed, mut end) = (lanes(first)?, first + 1);
+    while let Some((selected, next)) = selector(end).filter(|_| composed.len() > 1) {
+        composed = selected.iter().map(|&lane| composed.get(lane).copied()).collect::<Option<_>>()?;
+        end = next;
+    }
+    (end > first + 1).then(|| (composed.iter().map(|&lane| &"xyzw"[lane..=lane]).collect(), end))
+}

@@ -1,0 +1,64 @@
+//! `[[name(arguments)]]` becomes `__attribute__((annotate("msl.name", arguments)))`.
+//!
+//! That form is accepted on explicit instantiations too, and clang evaluates its arguments and keeps it in the bitcode.
+
+use super::{ANNOTATION_PREFIX, Draft};
+use crate::syntax::{Attribute, Scope, Tokens};
+
+const STANDARD: [&str; 7] =
+    ["deprecated", "fallthrough", "likely", "maybe_unused", "nodiscard", "noreturn", "unlikely"];
+/// The attributes whose arguments are constant expressions that reflection needs.
+const EVALUATED: [&str; 7] = [
+    "buffer",
+    "function_constant",
+    "host_name",
+    "max_total_threads_per_threadgroup",
+    "sampler",
+    "texture",
+    "threadgroup",
+];
+
+pub fn rewrite(tokens: &Tokens, draft: &mut Draft, open: usize) {
+    let is_cxx = |a: &Attribute| STANDARD.contains(&a.name(tokens)) || tokens.at(a.tokens.start + 1) == "::";
+    let attributes = tokens.attributes(open);
+    if attributes.iter().all(is_cxx) {
+        return;
+    }
+    let (close, scope) = (tokens.end(open), tokens.scope(open));
+    // On members and statements, attributes change neither the layout nor the result of compute code.
+    if matches!(scope, Scope::Class(_) | Scope::Block) {
+        return draft.remove(open..close + 1);
+    }
+    for (i, text) in [(open, "__attribute__("), (open + 1, "("), (close - 1, ")"), (close, ")")] {
+        draft.replace(i, text);
+    }
+    for attribute in attributes {
+        if is_cxx(&attribute) {
+            draft.remove(attribute.tokens);
+        } else {
+            annotate(tokens, draft, attribute, scope);
+        }
+    }
+}
+
+fn annotate(tokens: &Tokens, draft: &mut Draft, attribute: Attribute, scope: Scope) {
+    let (name, first) = (attribute.name(tokens), attribute.tokens.start);
+    let annotation = format!("annotate(\"{ANNOTATION_PREFIX}{}\"", name.escape_default());
+    let Some(arguments) = attribute.arguments.filter(|arguments| !arguments.is_empty() && EVALUATED.contains(&name))
+    else {
+        draft.replace(first, annotation + ")");
+        return draft.remove(first + 1..attribute.tokens.end);
+    };
+    draft.replace(first, annotation);
+    draft.replace(arguments.start - 1, ",");
+    match (name, scope) {
+        // A function constant has no value until a pipeline is made, and is listed even if this kernel does not use it.
+        ("function_constant", Scope::Namespace) => draft.insert_before(first, "loader_uninitialized, used,"),
+        // On a parameter, it names the constant that switches the parameter on.
+        ("function_constant", _) => {
+            draft.replace(arguments.start - 1, ", &(");
+            draft.replace(arguments.end, "))");
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,44 @@
+//! Turns Metal's tokens into C++ that means the same. A module per difference between the languages.
+
+mod attributes;
+mod conditionals;
+mod defaulted;
+mod draft;
+mod entry_points;
+mod keywords;
+mod literals;
+mod methods;
+mod variables;
+
+pub use draft::{Draft, Wrapper};
+pub use entry_points::{keep_kernel, omit_kernel};
+pub use variables::make_static;
+
+use crate::syntax::{EntryPoints, Tokens};
+
+/// Starts the name of each annotation that stands for a Metal attribute.
+pub const ANNOTATION_PREFIX: &str = "msl.";
+
+pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints) -> Draft {
+    let mut draft = Draft::new(tokens);
+    for function in &entry_points.graphics {
+        draft.remove(function.clone());
+    }
+    for i in tokens.indices() {
+        if draft.is_removed(i) {
+            continue;
+        }
+        match tokens.at(i) {
+            "[" => attributes::rewrite(tokens, &mut draft, i),
+            "?" => conditionals::rewrite(tokens, &mut draft, i),
+            "default" => defaulted::rewrite(tokens, &mut draft, i),
+            "thread" | "device" | "threadgroup" | "constant" => {
+                methods::rewrite(tokens, &mut draft, i);
+                variables::rewrite(tokens, &mut draft, i);
+            }
+            _ if tokens.is_word(i) => keywords::rewrite(tokens, &mut draft, i),
+            _ => literals::rewrite(tokens, &mut draft, i),
+        }
+    }
+    draft
+}

@@ -1,0 +1,11 @@
+// The root of the precompiled header: the standard library, then what only rewritten code calls.
+#include "prelude.h"
+#pragma clang system_header
+
+// `threadgroup T x = e;` becomes a static variable and `__msl_initialize(x, {e})`. The box makes arrays assignable.
+template <class T> struct __msl_box { T __value; };
+template <class T> struct __msl_boxed { typedef __msl_box<T> __type; };
+template <class T> __attribute__((always_inline, nodebug)) inline void __msl_initialize(
+    __attribute__((address_space(3))) T &variable, typename __msl_boxed<T>::__type box) {
+  __builtin_memcpy((void *)&variable, &box, sizeof(T));
+}

@@ -1,0 +1,17 @@
+//! As much of the language's structure as can be read from tokens and brackets. The real parser is clang's.
+
+mod attributes;
+mod entry_points;
+mod lexer;
+mod locate;
+mod structure;
+mod tokens;
+
+pub use attributes::Attribute;
+pub use entry_points::{EntryPoints, KernelDeclaration};
+pub use lexer::{LineMarker, header_names, quote};
+pub use structure::Scope;
+pub use tokens::{Location, Tokens};
+
+/// The address space qualifiers. The prelude defines them as macros.
+pub const ADDRESS_SPACES: [&str; 4] = ["thread", "device", "threadgroup", "constant"];

@@ -1,0 +1,84 @@
+//! Recognises valid Metal that assay cannot run, so that it is refused by name and not blamed on the user.
+
+use std::collections::HashSet;
+
+use crate::Error;
+use crate::diagnostics::Problem;
+use crate::rewrite::Draft;
+use crate::syntax::{Scope, Tokens};
+
+const TENSORS: &str = "Metal 4 tensors";
+const RAY_TRACING: &str = "ray tracing";
+const IMAGEBLOCKS: &str = "imageblocks";
+const FUNCTION_TABLES: &str = "visible function tables";
+const COMMAND_ENCODING: &str = "encoding indirect commands in a kernel";
+
+/// The feature of the header that the preprocessor's `message` says is missing.
+pub fn missing_header(message: &str) -> Option<&'static str> {
+    match message.strip_prefix('\'')?.split_once("' file not found")?.0.split('/').next()? {
+        "metal_tensor" | "metal_cooperative_tensor" | "MetalPerformancePrimitives" => Some(TENSORS),
+        "metal_raytracing" => Some(RAY_TRACING),
+        "metal_imageblocks" => Some(IMAGEBLOCKS),
+        "metal_visible_function_table" => Some(FUNCTION_TABLES),
+        "metal_command_buffer" => Some(COMMAND_ENCODING),
+        _ => None,
+    }
+}
+
+/// Refuses the source if clang stumbled over a name from a part of the standard library that we lack.
+pub fn check_problems(tokens: &Tokens, problems: &[Problem]) -> Result<(), Error> {
+    let refusal = problems.iter().find_map(|problem| {
+        let (text, token) = (&problem.error.text, problem.error.token?);
+        let unknown = ["no template named", "unknown type name", "undeclared identifier", "no member named"]
+            .iter()
+            .chain(&["no type named", "expected namespace name"])
+            .any(|phrase| text.contains(phrase));
+        Some(Error::unsupported(library_feature(tokens, token).filter(|_| unknown)?, tokens.position(token)))
+    });
+    refusal.map_or(Ok(()), Err)
+}
+
+fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
+    // A misspelt variable may well be called `tensor`, but is not used as a type.
+    let is_type = matches!(tokens.at(i + 1), "<" | "::") || tokens.is_word(i + 1);
+    match tokens.at(i) {
+        "tensor" | "extents" if is_type => Some(TENSORS),
+        "dextents" | "tensor_inline" | "tensor_handle" | "cooperative_tensor" | "mpp" => Some(TENSORS),
+        "raytracing" | "intersection_function_table" | "intersection_query" => Some(RAY_TRACING),
+        "intersector" if is_type => Some(RAY_TRACING),
+        "imageblock" | "threadgroup_imageblock" => Some(IMAGEBLOCKS),
+        "visible_function_table" => Some(FUNCTION_TABLES),
+        "command_buffer" | "compute_command" | "render_command" if is_type => Some(COMMAND_ENCODING),
+        "compute_pipeline_state" | "render_pipeline_state" if is_type => Some(COMMAND_ENCODING),
+        name => (is_type && name.ends_with("acceleration_structure")).then_some(RAY_TRACING),
+    }
+}
+
+/// Refuses what the tokens alone give away.
+pub fn check_tokens(tokens: &Tokens, draft: &Draft) -> Result<(), Error> {
+    let mut function_constants = HashSet::new();
+    for i in draft.kept() {
+        let refuse = |feature| Err(Error::unsupported(feature, tokens.position(i)));
+        if tokens.at(i).starts_with("\"air.") && tokens.at(i - 1) == "(" && tokens.at(i - 2).contains("asm") {
+            return refuse("calling AIR intrinsics through `asm` labels");
+        }
+        for attribute in tokens.attributes(i) {
+            let is_global = tokens.scope(i) == Scope::Namespace;
+            match attribute.name(tokens) {
+                "function_constant" if is_global => {
+                    function_constants.insert(tokens.at(i - 1));
+                }
+                "buffer" | "texture" | "sampler" | "threadgroup"
+                    if attribute.tokens.clone().skip(1).any(|j| function_constants.contains(tokens.at(j))) =>
+                {
+                    return refuse("function constants as argument indices");
+                }
+                name if is_global && crate::Attribute::from_name(name).is_some() => {
+                    return refuse("thread attributes on program-scope variables");
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(())
+}

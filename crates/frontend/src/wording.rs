@@ -1,0 +1,90 @@
+//! Puts the names and messages of the rewritten C++ back into Metal's words.
+
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+type Rules = Vec<(Regex, &'static str)>;
+
+fn rules(table: &[(&str, &'static str)]) -> Rules {
+    table.iter().map(|&(pattern, replacement)| (Regex::new(pattern).expect("it is valid"), replacement)).collect()
+}
+
+fn apply(rules: &Rules, text: &str) -> String {
+    rules.iter().fold(text.into(), |text, (pattern, replacement)| pattern.replace_all(&text, *replacement).into_owned())
+}
+
+static TYPES: LazyLock<Rules> = LazyLock::new(|| {
+    rules(&[
+        (r"__attribute__\(\(address_space\(1\)\)\)", "device"),
+        (r"__attribute__\(\(address_space\(3\)\)\)", "threadgroup"),
+        (r"(const )?__attribute__\(\(address_space\(4\)\)\)", "constant"),
+        (r"\b_Float16\b", "half"),
+        (r"\b__bf16\b", "bfloat"),
+        (r"\bunsigned (char|short|int|long)\b", "u$1"),
+        (r"\bsigned char\b", "char"),
+        (r"\bmetal::(__\w+::)?", ""),
+        (r"\b(\d+)U?L?\b", "$1"),
+        (r"\b__((?:packed_)?vec)<(\w+) ?\[(\w+)\]>", "$1<$2, $3>"),
+        (r"\b(packed_)?vec<([a-z]+), ([234])>", "$1$2$3"),
+        (r"\bmatrix<([a-z]+), ([234]), ([234])>", "$1${2}x$3"),
+        (r"\bmatrix<([a-z]+), ([234])>", "$1${2}x$2"),
+        (r"\(access\)0", "access::sample"),
+        (r"\(access\)1", "access::read"),
+        (r"\(access\)2", "access::write"),
+        (r"\(access\)3", "access::read_write"),
+        (r" >", ">"),
+    ])
+});
+
+static PHRASES: LazyLock<Rules> = LazyLock::new(|| {
+    rules(&[
+        (r"^'annotate' attribute requires parameter \d+ to be", "the argument of this attribute must be"),
+        (r"^(variable with )?'loader_uninitialized'.*initializer.*", "a function constant cannot have an initializer"),
+        (r"^automatic variable qualified with an address space", "a local variable cannot be in this address space"),
+        (r"^static assertion failed due to requirement '[^']*\b__[^']*': ", ""),
+        (r"; did you mean '__\w+'\?", ""),
+        (r"address space '1'", "the device address space"),
+        (r"address space '3'", "the threadgroup address space"),
+        (r"address space '4'", "the constant address space"),
+        (r"generic address space", "the thread address space"),
+        (r"\b__msl_", ""),
+        (r"\b__self\b", "this"),
+    ])
+});
+
+/// `metal::vec<_Float16, 4>` is `half4`.
+pub fn type_name(name: &str) -> String {
+    apply(&TYPES, name)
+}
+
+pub fn message(text: &str) -> String {
+    static ALIAS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"('[^']*') \(aka ('[^']*')\)").expect("it is valid"));
+    // Only quoted text holds types.
+    let parts: Vec<_> =
+        text.split('\'').enumerate().map(|(i, part)| if i % 2 == 1 { type_name(part) } else { part.into() }).collect();
+    let text = apply(&PHRASES, &parts.join("'"));
+    let drop_needless_alias = |names: &Captures| {
+        let needless = names[1] == names[2] || names[2].contains("__");
+        names[usize::from(needless)].to_owned()
+    };
+    ALIAS.replace_all(&text, drop_needless_alias).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_are_spelled_as_in_metal() {
+        assert_eq!(type_name("const __attribute__((address_space(4))) metal::vec<_Float16, 4> *"), "constant half4 *");
+        assert_eq!(type_name("metal::array<metal::packed_vec<unsigned int, 3>, 2UL>"), "array<packed_uint3, 2>");
+        assert_eq!(type_name("matrix<float, 4, 3>"), "float4x3");
+    }
+
+    #[test]
+    fn an_alias_is_kept_only_if_it_tells_something() {
+        let text = "from 'uint2' (aka 'vec<unsigned int, 2>') to 'Index' (aka 'unsigned short')";
+        assert_eq!(message(text), "from 'uint2' to 'Index' (aka 'ushort')");
+    }
+}
