@@ -102,7 +102,7 @@ pub struct DeviceOptions {
     /// Check only these kernels
     #[arg(long, env = "ASSAY_KERNEL", value_name = "GLOB")]
     kernel: Option<String>,
-    /// Report a hang once a dispatch has run this long
+    /// Report a hang once a dispatch has run this long; 0 for no limit [default: 30]
     #[arg(long, env = "ASSAY_TIMEOUT", value_name = "SECONDS", allow_negative_numbers = true)]
     timeout: Option<String>,
     #[arg(long, env = "ASSAY_SUPPRESS", hide = true)]

@@ -27,8 +27,13 @@ pub fn run(arguments: &Check) -> Result<ExitCode, Failure> {
         arguments.files.iter().filter_map(|file| check(&device, file, &options, &constants, &mut declared).err());
     let failure = failures.reduce(Failure::and);
     let report = device.report();
-    // A file that does not compile may be the one that declares a constant.
-    let failure = failure.or_else(|| undeclared(&constants, &declared).filter(|_| !report.has_errors()));
+    let unmatched = || {
+        let glob = device.options().kernel.as_ref().filter(|_| report.kernels.is_empty())?;
+        Some(Failure::usage(format!("no kernel matches `--kernel {glob}`")))
+    };
+    // A file that does not compile may be the one that has the constant or the kernel.
+    let failure =
+        failure.or_else(|| undeclared(&constants, &declared).or_else(unmatched).filter(|_| !report.has_errors()));
     output.finish(&report, failure.map_or(Ok(()), Err))
 }
 

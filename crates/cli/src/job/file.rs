@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Snippet};
 use metal_assay::Position;
+use toml::de::DeTable;
 
 use super::node::{Mistake, Node, Result};
 use crate::failure::Failure;
 
 pub struct JobFile<'a> {
     path: &'a Path,
-    pub text: String,
+    text: String,
     line_starts: Vec<usize>,
 }
 
@@ -27,6 +28,19 @@ impl<'a> JobFile<'a> {
             std::fs::read_to_string(path).map_err(|error| Failure::usage(format!("cannot read {name}: {error}")))?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect();
         Ok(Self { path, text, line_starts })
+    }
+
+    pub fn parse(&self) -> Result<DeTable<'_>> {
+        DeTable::parse(&self.text).map(toml::Spanned::into_inner).map_err(|error| {
+            let mistake = Mistake::new(error.span().unwrap_or_default(), error.message());
+            // The parser takes a bare word for a misspelt `true`, `false`, `inf` or `nan`.
+            match self.text.get(mistake.span.clone()) {
+                Some(word) if error.message().starts_with("invalid") && word.starts_with(char::is_alphabetic) => {
+                    mistake.help(format!("a string needs quotes: `\"{word}\"`"))
+                }
+                _ => mistake,
+            }
+        })
     }
 
     pub fn position(&self, span: &Range<usize>) -> Position {

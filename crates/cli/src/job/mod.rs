@@ -19,7 +19,7 @@ use file::JobFile;
 use metal_assay::{CompileOptions, Device, MathMode, Options, Profile, Severity};
 use node::{Mistake, Name, Table};
 pub use node::{Node, suggest};
-use toml::de::{DeTable, DeValue};
+use toml::de::DeValue;
 pub use typed::{encode_constant, find_constant};
 
 use crate::args::Run;
@@ -57,9 +57,8 @@ struct Job<'a> {
 pub fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let output = Output::new(&arguments.output)?;
     let file = JobFile::read(&arguments.job)?;
-    let document = DeTable::parse(&file.text)
-        .map_err(|error| file.blame(Mistake::new(error.span().unwrap_or_default(), error.message())))?;
-    let root = Table::new(document.get_ref(), 0..0);
+    let document = file.parse().map_err(|mistake| file.blame(mistake))?;
+    let root = Table::new(&document, 0..0);
     let options = root.allow(KEYS).and_then(|()| device_options(&root)).map_err(|mistake| file.blame(mistake))?;
     let device = Device::new(arguments.device.apply(options)?)?;
 

@@ -123,6 +123,7 @@ fn check_lists_the_kernels_of_every_file() {
     check("--constant widht=4").exits(2).says(&["did you mean `width`?"]);
     check("--constant width=-1").exits(2).says(&["does not fit `uint`"]);
     check("--constant width").exits(2).says(&["needs a value"]);
+    check("--kernel fourth").exits(2).says(&["no kernel matches"]);
 }
 
 #[test]

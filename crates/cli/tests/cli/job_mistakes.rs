@@ -37,7 +37,7 @@ fn each_mistake_has_its_line_and_cause() {
         ("[buffers]", "math = 'precise'\n[buffers]", 2, "`fast`, `relaxed`, `safe`"),
         ("[buffers]", "include = ['absent']\n[buffers]", 2, "cannot read absent"),
         ("'float'", "'flaot'", 3, "did you mean `float`?"),
-        ("'float'", "float", 3, "must be quoted"),
+        ("'float'", "float", 3, "a string needs quotes"),
         ("count = 4", "cuont = 4", 3, "did you mean `count`?"),
         (", count = 4", "", 3, "`count` is missing"),
         ("count = 4", "count = -4", 3, "expected 0 or more"),
