@@ -6,8 +6,8 @@ use std::path::Path;
 
 use bytemuck::{NoUninit, Pod};
 use metal_assay::{
-    Buffer, CommandBuffer, CompileOptions, ComputeCommandEncoder, Device, Error, Finding, FunctionConstantValues,
-    Library, Options, Severity, Size,
+    ArgumentKind, Buffer, CommandBuffer, CompileOptions, ComputeCommandEncoder, DataType, Device, Error, Finding,
+    Function, FunctionConstantValues, Library, Options, Severity, Size,
 };
 
 /// A device with one library.
@@ -104,6 +104,18 @@ impl Launch<'_> {
         self
     }
 
+    /// The type that the kernel declares for the next argument.
+    pub fn next_type(&self) -> DataType {
+        let function = self.function();
+        let is_next = |kind| matches!(kind, ArgumentKind::Buffer { index, .. } if index as usize == self.index);
+        function.arguments().iter().find(|argument| is_next(argument.kind)).unwrap().data_type.clone()
+    }
+
+    #[track_caller]
+    fn function(&self) -> Function {
+        succeed(self.gpu.library.make_function_with_constants(&self.name, &self.constants))
+    }
+
     /// Runs `dispatchThreads`, which must give no error or warning.
     #[track_caller]
     pub fn threads(self, threads: impl Into<Size>, threadgroup: impl Into<Size>) {
@@ -124,10 +136,9 @@ impl Launch<'_> {
 
     #[track_caller]
     fn run(self, dispatch: impl FnOnce(&ComputeCommandEncoder)) -> Vec<Finding> {
-        let Gpu { device, library } = self.gpu;
+        let device = &self.gpu.device;
         let before = device.report().findings;
-        let function = succeed(library.make_function_with_constants(&self.name, &self.constants));
-        self.encoder.set_compute_pipeline_state(&succeed(device.make_compute_pipeline_state(&function)));
+        self.encoder.set_compute_pipeline_state(&succeed(device.make_compute_pipeline_state(&self.function())));
         dispatch(&self.encoder);
         self.encoder.end_encoding();
         succeed(self.commands.commit());

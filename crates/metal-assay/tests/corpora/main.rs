@@ -1,0 +1,24 @@
+//! Real kernels, unedited, against references computed here in `f64`.
+//!
+//! The packages are downloaded on first use. `make test-corpora` runs the ignored tests too.
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod fields;
+mod ggml;
+mod numbers;
+mod packages;
+mod reference;
+
+mod attention;
+mod convolution;
+mod gemm;
+mod norms;
+mod quantized;
+mod reductions;
+mod rope;
+mod scan;
+mod sort;
+mod sweep;
+mod transforms;

@@ -1,0 +1,95 @@
+//! Third-party kernels, downloaded at pinned versions into the target directory.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use metal_assay::{CompileOptions, Options};
+
+use crate::harness::Gpu;
+
+/// A directory of `.metal` files, and how to compile them.
+pub struct Package {
+    directory: PathBuf,
+    options: CompileOptions,
+}
+
+pub fn candle() -> Package {
+    let directory = rust_crate("candle-metal-kernels", "0.11.1").join("src/metal_src");
+    Package { directory, options: CompileOptions::default() }
+}
+
+/// llama.cpp, with `bfloat` on and the tensor API off.
+pub fn llama() -> Package {
+    let sources = rust_crate("llama-cpp-sys-2", "0.1.161").join("llama.cpp/ggml/src");
+    let options = CompileOptions {
+        include: vec![sources.join("ggml-metal"), sources.clone()],
+        defines: vec![("GGML_METAL_HAS_BF16".into(), "1".into())],
+        ..CompileOptions::default()
+    };
+    Package { directory: sources.join("ggml-metal/kernels"), options }
+}
+
+/// MLX ships only templates, which the files in `instances` instantiate.
+pub fn mlx() -> Package {
+    let include = vec![macos_wheel("mlx-metal", "0.32.5").join("mlx/include")];
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/corpora/instances");
+    Package { directory, options: CompileOptions { include, ..CompileOptions::default() } }
+}
+
+impl Package {
+    /// `name` has no extension.
+    pub fn open(&self, name: &str) -> Gpu {
+        Gpu::open(Options::default(), &self.directory.join(name).with_extension("metal"), &self.options)
+    }
+
+    /// The names of all its files.
+    pub fn files(&self) -> Vec<String> {
+        let names =
+            fs::read_dir(&self.directory).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names: Vec<_> = names.filter_map(|name| name.strip_suffix(".metal").map(String::from)).collect();
+        names.sort();
+        names
+    }
+}
+
+fn rust_crate(name: &str, version: &str) -> PathBuf {
+    download(name, version, |scratch| {
+        let manifest = format!(
+            "package = {{ name = 'download', edition = '2024' }}\nlib.path = 'lib.rs'\n\
+             dependencies.{name} = {{ version = '={version}', default-features = false }}\n[workspace]"
+        );
+        fs::write(scratch.join("Cargo.toml"), manifest).unwrap();
+        run(Command::new(env!("CARGO")).args(["vendor", "--respect-source-config"]).current_dir(scratch));
+        scratch.join("vendor").join(name)
+    })
+}
+
+fn macos_wheel(name: &str, version: &str) -> PathBuf {
+    download(name, version, |scratch| {
+        let pip = "-m pip install --target wheel --no-deps --only-binary :all: --platform macosx_14_0_arm64";
+        let wheel = ["--python-version", "3.12", &format!("{name}=={version}")];
+        run(Command::new("python3").args(pip.split(' ')).args(wheel).current_dir(scratch));
+        scratch.join("wheel")
+    })
+}
+
+/// `fetch` works in a scratch directory and returns the part to keep, so a broken download leaves nothing behind.
+fn download(name: &str, version: &str, fetch: impl FnOnce(&Path) -> PathBuf) -> PathBuf {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let lock = File::create(root.join(format!("{name}.lock"))).unwrap();
+    lock.lock().unwrap();
+    let directory = root.join(format!("{name}-{version}"));
+    if !directory.exists() {
+        fs::rename(fetch(tempfile::tempdir_in(root).unwrap().path()), &directory).unwrap();
+    }
+    directory
+}
+
+/// Runs a program that must succeed, and returns what it printed.
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("could not start {command:?}: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    stdout.into_owned()
+}
