@@ -1,0 +1,12 @@
+//! The host API and its findings. Each faulty call has a twin that differs only by the fix.
+
+mod bindings;
+mod bounds;
+mod call_order;
+mod coverage;
+mod dispatches;
+mod libraries;
+mod options;
+mod reports;
+mod residency;
+mod support;
