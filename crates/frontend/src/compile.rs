@@ -37,7 +37,7 @@ impl Program {
 
     pub fn compile(&self, toolchain: &Toolchain, math: MathMode, selection: Selection) -> Result<Module, Error> {
         let tokens = &self.tokens;
-        unsupported::check_tokens(tokens, &self.draft)?;
+        unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;
         let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points);
 
         let mut draft = self.draft.clone();
@@ -52,12 +52,14 @@ impl Program {
             }
         }
 
-        let compiler = Compiler::new(toolchain, math)?;
+        let constants: Vec<_> = self.entry_points.function_constants.iter().map(|&i| (tokens.at(i), tokens.position(i))).collect();
+
+let compiler = Compiler::new(toolchain, math)?;
         let mut repairs = repair::Repairs::default();
         loop {
             let emitted = Emitted::new(tokens, &draft);
             let output = match compiler.compile(&emitted.text)? {
-                Ok(bitcode) => return Error::reject(errors).and_then(|()| reflect::module(&bitcode, &wanted)),
+                Ok(bitcode) => return Error::reject(errors).and_then(|()| reflect::module(&bitcode, &wanted, &constants)),
                 Err(output) => output,
             };
             let problems = diagnostics::of_compiler(&output, &emitted);

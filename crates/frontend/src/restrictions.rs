@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::Diagnostic;
 use crate::rewrite::Draft;
-use crate::syntax::{ADDRESS_SPACES, EntryPoints, Tokens};
+use crate::syntax::{ADDRESS_SPACES, EntryPoints, Scope, Tokens};
 
 const SCALARS: [&str; 12] =
     ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "bfloat", "float"];
@@ -98,7 +98,7 @@ fn starts_declaration(tokens: &Tokens, first: Option<usize>) -> bool {
 }
 
 fn is_signature(tokens: &Tokens, paren: usize) -> bool {
-    use crate::syntax::Scope;
+    
     matches!(tokens.scope(paren), Scope::Namespace | Scope::Class(_))
         && !tokens.backward(paren).any(|j| matches!(tokens.at(j), ":" | "static_assert"))
         && tokens.backward(paren).all(|j| tokens.at(j) != "=" || tokens.at(j - 1) == "operator")

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::Error;
+use crate::{Attribute, Error};
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
 use crate::syntax::{Scope, Tokens};
@@ -55,25 +55,22 @@ fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
 }
 
 /// Refuses what the tokens alone give away.
-pub fn check_tokens(tokens: &Tokens, draft: &Draft) -> Result<(), Error> {
-    let mut function_constants = HashSet::new();
+pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]) -> Result<(), Error> { let function_constants: HashSet<_> = function_constants.iter().map(|&i| tokens.at(i)).collect();
     for i in draft.kept() {
         let refuse = |feature| Err(Error::unsupported(feature, tokens.position(i)));
         if tokens.at(i).starts_with("\"air.") && tokens.at(i - 1) == "(" && tokens.at(i - 2).contains("asm") {
             return refuse("calling AIR intrinsics through `asm` labels");
         }
         for attribute in tokens.attributes(i) {
-            let is_global = tokens.scope(i) == Scope::Namespace;
+            
             match attribute.name(tokens) {
-                "function_constant" if is_global => {
-                    function_constants.insert(tokens.at(i - 1));
-                }
+                
                 "buffer" | "texture" | "sampler" | "threadgroup"
                     if attribute.tokens.clone().skip(1).any(|j| function_constants.contains(tokens.at(j))) =>
                 {
                     return refuse("function constants as argument indices");
                 }
-                name if is_global && crate::Attribute::from_name(name).is_some() => {
+                name if tokens.scope(i) == Scope::Namespace && Attribute::from_name(name).is_some() => {
                     return refuse("thread attributes on program-scope variables");
                 }
                 _ => {}

@@ -1,17 +1,18 @@
 //! Program-scope and static variables.
 
+use assay_report::Position;
 use inkwell::module::Module;
 
 use super::annotations::Annotations;
 use super::ir::{self, Value};
 use super::types::{Bare, Types, operand};
-use super::{CONSTANT, THREADGROUP};
-use crate::{Diagnostic, FunctionConstant, Layout};
+use super::CONSTANT;use super::THREADGROUP;
+use crate::{Diagnostic, FunctionConstant, Layout, headers};
 
 /// The function constants, in the order of their indices.
 pub fn function_constants<'m>(
     module: &'m Module,
-    annotations: &Annotations<'m>,
+    annotations: &Annotations<'m>, declared: &[(&str, Position)],
     types: &mut Types<'m>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<FunctionConstant> {
@@ -19,7 +20,10 @@ pub fn function_constants<'m>(
     for global in ir::globals(module) {
         let annotation = annotations.get(&global).into_iter().flatten().find(|a| a.name == "function_constant");
         let (Some(annotation), Some(variable)) = (annotation, global.global_variable()) else { continue };
-        let error = |message: &str| Diagnostic::new(message, annotation.position.clone());
+        let name = variable.text(operand::VARIABLE_NAME);
+let is_it = |(n, at): &&(&str, Position)| *n == name && (&at.file, at.line) == (&annotation.position.file, annotation.position.line);
+let position = declared.iter().find(is_it).map_or(&annotation.position, |(_, position)| position).clone();
+let error = |message: &str| Diagnostic::new(message, position.clone());
         let data_type = types.describe(&Bare::of(variable.child(operand::VARIABLE_TYPE)));
         let Some(Ok(index)) = annotation.argument.and_then(Value::integer).map(u16::try_from) else {
             errors.push(error("the index of a function constant must be an integer from 0 to 65535"));
@@ -34,15 +38,29 @@ pub fn function_constants<'m>(
             errors.push(error(&message).with_note(format!("by '{}'", other.name), other.position.clone()));
         }
         constants.push(FunctionConstant {
-            name: variable.text(operand::VARIABLE_NAME),
+            name,
             symbol: global.name(),
             index: index.into(),
             data_type,
-            position: annotation.position.clone(),
+            position,
         });
     }
     constants.sort_by_key(|constant| constant.index);
     constants
+}
+
+/// Rejects variables that would outlive a threadgroup: Metal has no memory for them.
+pub fn check_mutable(module: &Module) -> Vec<Diagnostic> {
+    let check = |global: Value| {
+        let variable = global.global_variable()?;
+        let name = variable.text(operand::VARIABLE_NAME);
+        let position = variable.variable_position().filter(|position| !position.file.starts_with(headers::LIBRARY))?;
+        let is_allowed = matches!(global.address_space(), Some(CONSTANT | THREADGROUP))
+            || Bare::of(variable.child(operand::VARIABLE_TYPE)).is_immutable();
+        let message = format!("'{name}' is at program scope or static, so it must be in the constant address space");
+        (!is_allowed).then(|| Diagnostic::new(message, position))
+    };
+    ir::globals(module).filter_map(check).collect()
 }
 
 /// Marks threadgroup variables as already constructed, since they start out undefined in every threadgroup.

@@ -289,7 +289,15 @@ impl<'m> Node<'m> {
         }
     }
 
-    /// The place that a location names.
+    /// The line that declares a global variable. Its column is not recorded.
+pub fn variable_position(self) -> Option<Position> {
+    matches!(self.kind(), LLVMMetadataKind::LLVMDIGlobalVariableMetadataKind).then_some(())?;
+    // SAFETY: the class is checked.
+    let (file, line) = unsafe { (LLVMDIVariableGetFile(self.raw()), LLVMDIVariableGetLine(self.raw())) };
+    Some(Position { file: self.0.node(file)?.text(0), line, column: 1 })
+}
+
+/// The place that a location names.
     fn position(self) -> Option<Position> {
         matches!(self.kind(), LLVMMetadataKind::LLVMDILocationMetadataKind).then_some(())?;
         let raw = self.raw();

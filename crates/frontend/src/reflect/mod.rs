@@ -26,8 +26,9 @@ const DEVICE: u32 = 1;
 const THREADGROUP: u32 = 3;
 const CONSTANT: u32 = 4;
 
-/// `wanted` has the host name and the position of each kernel to describe.
-pub fn module(bitcode: &Path, wanted: &[(&str, Position)]) -> Result<Module, Error> {
+/// `wanted` has the host name and the position of each kernel to describe. `constants` has the name and
+/// the position of each function constant, since debug info gives no column for a global.
+pub fn module(bitcode: &Path, wanted: &[(&str, Position)], constants: &[(&str, Position)]) -> Result<Module, Error> {
     let context = Context::create();
     let module = inkwell::module::Module::parse_bitcode_from_path(bitcode, &context)
         .map_err(|error| Error::Internal(format!("clang's bitcode cannot be read: {error}")))?;
@@ -49,8 +50,9 @@ pub fn module(bitcode: &Path, wanted: &[(&str, Position)]) -> Result<Module, Err
             None => errors.push(Diagnostic::new(format!("the kernel '{name}' has no definition"), position.clone())),
         }
     }
-    let constants = globals::function_constants(&module, &annotations, &mut types, &mut errors);
-    errors.extend(address_spaces::check(&module));
+    let constants = globals::function_constants(&module, &annotations, constants, &mut types, &mut errors);
+    errors.extend(globals::check_mutable(&module));
+errors.extend(address_spaces::check(&module));
     Error::reject(errors)?;
     Ok(Module { bitcode: fs::read(bitcode).map_err(Error::io(bitcode))?, kernels, constants })
 }

@@ -71,7 +71,13 @@ impl<'m> Bare<'m> {
         bare
     }
 
-    pub fn is_reference(&self) -> bool {
+    /// Whether it is const, a reference, or an array of const elements.
+pub fn is_immutable(&self) -> bool {
+    let array = self.node.filter(|node| node.tag() == Some(tag::ARRAY));
+    self.is_const || self.is_reference() || array.is_some_and(|array| Self::of(array.child(operand::BASE_TYPE)).is_immutable())
+}
+
+pub fn is_reference(&self) -> bool {
         matches!(self.node.and_then(Node::tag), Some(tag::REFERENCE | tag::RVALUE_REFERENCE))
     }
 

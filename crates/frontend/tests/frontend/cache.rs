@@ -1,0 +1,121 @@
+//! The cache and the search for clang. Both follow the environment, so each step is a process of its own.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::{env, fs};
+
+use assay_frontend::{MathMode, Options, Source, Toolchain, Unit};
+use tempfile::TempDir;
+
+const MAIN: &str = "#include <size.h>\nkernel void k(device TYPE* p) {}";
+
+/// What the other tests start: prints the type of the kernel's argument, or the error.
+#[test]
+#[ignore = "a part of the other tests"]
+fn child() {
+    let options = Options { include: vec!["first".into(), "second".into()], ..Options::default() };
+    match Unit::open(&Source::File("main.metal".into()), &options).and_then(|unit| unit.compile("k")) {
+        Ok(module) => eprint!("{}", module.kernels[0].arguments[0].data_type.name),
+        Err(error) => eprint!("{error}"),
+    }
+}
+
+/// A directory with a source, a cache, and a clang that logs its runs.
+struct Project(TempDir);
+
+impl Project {
+    fn new() -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        project.write("main.metal", MAIN);
+        project.write("second/size.h", "#define TYPE int");
+        let (log, clang) = (project.path("log"), Toolchain::probe().unwrap().clang);
+        project.clang(&format!("echo >> {log:?}; exec {clang:?} \"$@\""));
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn clang(&self, script: &str) {
+        self.write("clang", &format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.path("clang"), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn start(&self) -> Child {
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.args(["--exact", "cache::child", "--ignored", "--nocapture"]).current_dir(&self.0);
+        command.env("ASSAY_CACHE_DIR", self.path("cache")).env("ASSAY_CLANG", self.path("clang"));
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn run(&self) -> String {
+        finish(self.start())
+    }
+
+    fn clang_runs(&self) -> usize {
+        fs::read(self.path("log")).unwrap().len()
+    }
+}
+
+fn finish(child: Child) -> String {
+    String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap()
+}
+
+#[test]
+fn the_cache_is_shared_exact_and_survives_damage() {
+    let project = Project::new();
+    assert_eq!([project.start(), project.start()].map(finish), ["int", "int"]);
+
+    let cold = project.clang_runs();
+    assert_eq!(project.run(), "int");
+    assert_eq!(project.clang_runs(), cold, "a warm run starts no clang");
+
+    project.write("second/size.h", "#define TYPE half");
+    assert_eq!(project.run(), "half", "a header was changed");
+    project.write("first/size.h", "#define TYPE uint");
+    assert_eq!(project.run(), "uint", "a new header hides the old one");
+
+    for entry in fs::read_dir(project.path("cache/frontend")).unwrap() {
+        let path = entry.unwrap().path();
+        let mut bytes = fs::read(&path).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        fs::write(path, bytes).unwrap();
+    }
+    assert_eq!(project.run(), "uint", "every entry was damaged");
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_is_done_without() {
+    let project = Project::new();
+    // Permissions would not stop root.
+    project.write("cache", "a file in the directory's place");
+    assert_eq!(project.run(), "int");
+}
+
+#[test]
+fn a_wrong_clang_is_named() {
+    let project = Project::new();
+    project.clang("echo 19.1.7");
+    assert!(project.run().ends_with("is version `19.1.7`, not clang 22"));
+    fs::remove_file(project.path("clang")).unwrap();
+    assert!(project.run().starts_with("ASSAY_CLANG names"));
+}
+
+#[test]
+fn options_are_part_of_the_key() {
+    let text = "#if __ASSAY_FAST_MATH__\nkernel void NAME() {}\n#endif";
+    let source = Source::Text { name: "options.metal".into(), text: text.into() };
+    let names = |name: &str, math| {
+        let options = Options { defines: vec![("NAME".into(), name.into())], math, ..Options::default() };
+        Unit::open(&source, &options).unwrap().kernel_names().join(" ")
+    };
+    assert_eq!([names("a", MathMode::Fast), names("b", MathMode::Fast), names("b", MathMode::Safe)], ["a", "b", ""]);
+}
