@@ -40,7 +40,12 @@ impl Repairs {
 
 impl Repair {
     fn of(tokens: &Tokens, problem: &Problem) -> Option<Self> {
-        let (error, token) = (&problem.error, problem.error.token?);
+        let error = &problem.error;
+let Some(token) = error.token else {
+    // A swizzle's setter fails inside the standard library.
+    let call = problem.notes.iter().find_map(|note| note.token)?;
+    return swizzle_chain(tokens, call + 1).filter(|_| error.text.starts_with("cannot assign")).map(Self::ComposeSwizzles);
+};
         let says = |text| error.text.contains(text);
         if says("cast from") && says("is not allowed") && says("_Float16") && says("__bf16") {
             error.ranges.last().cloned().map(Self::WidenOperand)
@@ -52,8 +57,8 @@ impl Repair {
             let is_device =
                 tokens.backward(token).any(|i| tokens.at(i) == "device" && tokens.at(token - 1) != "threadgroup");
             (tokens.scope(token) == Scope::Block && !is_device).then_some(Self::MakeStatic(token))
-        } else if let Some(swizzle) = swizzle_chain(tokens, token, &error.ranges) {
-            Some(Self::ComposeSwizzles(swizzle))
+        } else if says("cannot assign to return value") || says("expression is not assignable") {
+swizzle_chain(tokens, error.ranges.first()?.end).map(Self::ComposeSwizzles)
         } else {
             let mut messages = problem.notes.iter().chain([error]);
             messages
@@ -97,13 +102,10 @@ fn in_rewritten_method(tokens: &Tokens, i: usize) -> bool {
         .any(|i| matches!(tokens.at(i), "device" | "threadgroup" | "constant"))
 }
 
-/// The first of two or more swizzles in a row, in the expression that an error at `token` is about.
-fn swizzle_chain(tokens: &Tokens, token: usize, ranges: &[Range<usize>]) -> Option<usize> {
-    let expression = ranges.first().cloned().unwrap_or(token..token + 1);
-    let start =
-        if tokens.at(expression.start - 1) == "." { expression.start.saturating_sub(2) } else { expression.start };
-    let ends_expression = |&i: &usize| compose(tokens, i).is_some_and(|(_, end)| end == expression.end);
-    (start.max(1)..expression.end).filter(|&i| tokens.at(i - 1) == ".").find(ends_expression)
+/// The first of the two or more swizzles in a row that end just before `end`.
+fn swizzle_chain(tokens: &Tokens, end: usize) -> Option<usize> {
+    let starts_chain = |&i: &usize| tokens.at(i - 1) == "." && compose(tokens, i).is_some_and(|(_, e)| e == end);
+    tokens.backward(end).filter(starts_chain).last()
 }
 
 /// The one swizzle that equals the chain starting at `first`, such as `zw.y` or `zw[1]`, and the end of the chain.

@@ -91,8 +91,8 @@ pub fn is_reference(&self) -> bool {
 /// The return type and the parameters' types of a function.
 pub fn signature(subprogram: Node) -> Vec<Option<Node>> {
     let types = subprogram.child(operand::FUNCTION_TYPE).and_then(|function| function.child(operand::SIGNATURE));
-    types.map(Node::children).unwrap_or_default()
-}
+    // LLVM shows the list of a `void()` function as empty.
+types.map(Node::children).filter(|types| !types.is_empty()).unwrap_or_else(|| vec![None]) }
 
 /// Describes types, each only once.
 #[derive(Default)]
