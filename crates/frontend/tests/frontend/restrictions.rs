@@ -38,7 +38,7 @@ fn pointers_keep_their_address_space() {
     rejects(&kernel("d[0] = `*(device float*)c;"), "constant memory cannot become one to device");
     rejects(&kernel("thread float* t = `d;"), "device memory cannot become one to thread");
     rejects(&kernel("f(`d[0]);"), "device memory cannot become one to thread");
-    rejects(&kernel("float x; device float* p = `(device float*)&x;"), "thread memory cannot become one to device");
+    rejects(&kernel("float x; device float* p = (device float*)`&x;"), "thread memory cannot become one to device");
     rejects(&kernel("threadgroup float t[2]; device float* `p = (device float*)t;"), "threadgroup memory cannot");
 }
 
