@@ -10,6 +10,7 @@ mod ggml;
 mod numbers;
 mod packages;
 mod reference;
+mod translators;
 
 mod attention;
 mod convolution;
@@ -22,3 +23,4 @@ mod scan;
 mod sort;
 mod sweep;
 mod transforms;
+mod translated;
