@@ -52,14 +52,17 @@ impl Program {
             }
         }
 
-        let constants: Vec<_> = self.entry_points.function_constants.iter().map(|&i| (tokens.at(i), tokens.position(i))).collect();
+        let constants: Vec<_> =
+            self.entry_points.function_constants.iter().map(|&i| (tokens.at(i), tokens.position(i))).collect();
 
-let compiler = Compiler::new(toolchain, math)?;
+        let compiler = Compiler::new(toolchain, math)?;
         let mut repairs = repair::Repairs::default();
         loop {
             let emitted = Emitted::new(tokens, &draft);
             let output = match compiler.compile(&emitted.text)? {
-                Ok(bitcode) => return Error::reject(errors).and_then(|()| reflect::module(&bitcode, &wanted, &constants)),
+                Ok(bitcode) => {
+                    return Error::reject(errors).and_then(|()| reflect::module(&bitcode, &wanted, &constants));
+                }
                 Err(output) => output,
             };
             let problems = diagnostics::of_compiler(&output, &emitted);

@@ -41,7 +41,8 @@ impl Problem {
             message: wording::message(text),
             position: Some(tokens.position(token)),
         };
-        let message = wording::message(&self.error.text);
+        let reword = if self.error.token.is_some() { wording::message } else { wording::library_message };
+        let message = reword(&self.error.text);
         Some(Diagnostic { message, position: tokens.position(token), notes: notes.map(note).collect() })
     }
 }

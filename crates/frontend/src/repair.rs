@@ -19,6 +19,8 @@ enum Repair {
     MakeStatic(usize),
     /// A swizzle is a value, so `v.zw.x = 1` must become `v.z = 1`. Holds the first swizzle.
     ComposeSwizzles(usize),
+    /// A string literal is in the constant address space. Holds the statement.
+    ConstantStrings(Range<usize>),
     /// The address space of a conditional is needed after all. Holds the statement.
     KeepAddressSpace(Range<usize>),
 }
@@ -41,11 +43,13 @@ impl Repairs {
 impl Repair {
     fn of(tokens: &Tokens, problem: &Problem) -> Option<Self> {
         let error = &problem.error;
-let Some(token) = error.token else {
-    // A swizzle's setter fails inside the standard library.
-    let call = problem.notes.iter().find_map(|note| note.token)?;
-    return swizzle_chain(tokens, call + 1).filter(|_| error.text.starts_with("cannot assign")).map(Self::ComposeSwizzles);
-};
+        let Some(token) = error.token else {
+            // A swizzle's setter fails inside the standard library.
+            let call = problem.notes.iter().find_map(|note| note.token)?;
+            return swizzle_chain(tokens, call + 1)
+                .filter(|_| error.text.starts_with("cannot assign"))
+                .map(Self::ComposeSwizzles);
+        };
         let says = |text| error.text.contains(text);
         if says("cast from") && says("is not allowed") && says("_Float16") && says("__bf16") {
             error.ranges.last().cloned().map(Self::WidenOperand)
@@ -58,12 +62,15 @@ let Some(token) = error.token else {
                 tokens.backward(token).any(|i| tokens.at(i) == "device" && tokens.at(token - 1) != "threadgroup");
             (tokens.scope(token) == Scope::Block && !is_device).then_some(Self::MakeStatic(token))
         } else if says("cannot assign to return value") || says("expression is not assignable") {
-swizzle_chain(tokens, error.ranges.first()?.end).map(Self::ComposeSwizzles)
+            swizzle_chain(tokens, error.ranges.first()?.end).map(Self::ComposeSwizzles)
         } else {
-            let mut messages = problem.notes.iter().chain([error]);
-            messages
-                .any(|message| message.text.contains("address space") || message.text.contains("address_space"))
-                .then(|| Self::KeepAddressSpace(tokens.statement(token)))
+            let mentions = |text| problem.notes.iter().chain([error]).any(|message| message.text.contains(text));
+            if mentions("'const char[") && mentions("address_space(4)") {
+                Some(Self::ConstantStrings(tokens.statement(token)))
+            } else {
+                (mentions("address space") || mentions("address_space"))
+                    .then(|| Self::KeepAddressSpace(tokens.statement(token)))
+            }
         }
     }
 
@@ -82,6 +89,12 @@ swizzle_chain(tokens, error.ranges.first()?.end).map(Self::ComposeSwizzles)
                 draft.replace(first, swizzle);
                 for i in first + 1..end {
                     draft.replace(i, "");
+                }
+            }
+            Self::ConstantStrings(statement) => {
+                let is_string = |i: usize| tokens.at(i).starts_with('"');
+                for i in statement.filter(|&i| is_string(i) && !is_string(i - 1)) {
+                    draft.insert_before(i, "(constant char *)");
                 }
             }
             Self::KeepAddressSpace(statement) => return draft.unwrap(statement, Wrapper::Generic),

@@ -98,7 +98,6 @@ fn starts_declaration(tokens: &Tokens, first: Option<usize>) -> bool {
 }
 
 fn is_signature(tokens: &Tokens, paren: usize) -> bool {
-    
     matches!(tokens.scope(paren), Scope::Namespace | Scope::Class(_))
         && !tokens.backward(paren).any(|j| matches!(tokens.at(j), ":" | "static_assert"))
         && tokens.backward(paren).all(|j| tokens.at(j) != "=" || tokens.at(j - 1) == "operator")

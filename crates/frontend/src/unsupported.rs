@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::{Attribute, Error};
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
 use crate::syntax::{Scope, Tokens};
+use crate::{Attribute, Error};
 
 const TENSORS: &str = "Metal 4 tensors";
 const RAY_TRACING: &str = "ray tracing";
@@ -55,16 +55,15 @@ fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
 }
 
 /// Refuses what the tokens alone give away.
-pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]) -> Result<(), Error> { let function_constants: HashSet<_> = function_constants.iter().map(|&i| tokens.at(i)).collect();
+pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]) -> Result<(), Error> {
+    let function_constants: HashSet<_> = function_constants.iter().map(|&i| tokens.at(i)).collect();
     for i in draft.kept() {
         let refuse = |feature| Err(Error::unsupported(feature, tokens.position(i)));
         if tokens.at(i).starts_with("\"air.") && tokens.at(i - 1) == "(" && tokens.at(i - 2).contains("asm") {
             return refuse("calling AIR intrinsics through `asm` labels");
         }
         for attribute in tokens.attributes(i) {
-            
             match attribute.name(tokens) {
-                
                 "buffer" | "texture" | "sampler" | "threadgroup"
                     if attribute.tokens.clone().skip(1).any(|j| function_constants.contains(tokens.at(j))) =>
                 {

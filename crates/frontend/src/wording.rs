@@ -43,6 +43,9 @@ static PHRASES: LazyLock<Rules> = LazyLock::new(|| {
         (r"^(variable with )?'loader_uninitialized'.*initializer.*", "a function constant cannot have an initializer"),
         (r"^automatic variable qualified with an address space", "a local variable cannot be in this address space"),
         (r"^static assertion failed due to requirement '[^']*\b__[^']*': ", ""),
+        (r"^no setter defined for property ('\w+')", "the swizzle $1 repeats a component, so it cannot be assigned"),
+        (r"^variable length arrays are not supported.*", "the length of an array must be a constant expression"),
+        (r"^variable length array declaration cannot have 'static'.*", "a threadgroup array needs a constant length"),
         (r"; did you mean '__\w+'\?", ""),
         (r"address space '1'", "the device address space"),
         (r"address space '3'", "the threadgroup address space"),
@@ -58,6 +61,12 @@ pub fn type_name(name: &str) -> String {
     apply(&TYPES, name)
 }
 
+/// The message of an error that arose inside the standard library, whose variables mean nothing to the user.
+pub fn library_message(text: &str) -> String {
+    static VARIABLES: LazyLock<Rules> = LazyLock::new(|| rules(&[(r"variable '\w+' with", "a value of")]));
+    message(&apply(&VARIABLES, text))
+}
+
 pub fn message(text: &str) -> String {
     static ALIAS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"('[^']*') \(aka ('[^']*')\)").expect("it is valid"));
     // Only quoted text holds types.
@@ -65,8 +74,12 @@ pub fn message(text: &str) -> String {
         text.split('\'').enumerate().map(|(i, part)| if i % 2 == 1 { type_name(part) } else { part.into() }).collect();
     let text = apply(&PHRASES, &parts.join("'"));
     let drop_needless_alias = |names: &Captures| {
-        let needless = names[1] == names[2] || names[2].contains("__");
-        names[usize::from(needless)].to_owned()
+        let is_ours = |name: &str| name.contains("__");
+        match (&names[1], &names[2]) {
+            (alias, meaning) if alias == meaning || is_ours(meaning) => alias.to_owned(),
+            (alias, meaning) if is_ours(alias) => meaning.to_owned(),
+            _ => names[0].to_owned(),
+        }
     };
     ALIAS.replace_all(&text, drop_needless_alias).into_owned()
 }

@@ -47,8 +47,9 @@ fn conversion(value: Value) -> Option<(u32, u32)> {
         return None;
     }
     let source = value.operands().next()?;
-    let is_null = source.is_constant() && !source.is_global() && source.opcode().is_none();
-    if is_null { None } else { Some((source.address_space()?, value.address_space()?)) }
+    let from = source.address_space()?;
+    // Null pointers and string literals start out in the default address space.
+    if source.is_constant() && from == THREAD { None } else { Some((from, value.address_space()?)) }
 }
 
 /// Whether `instruction` stores its operand, or passes it to a function that the user wrote to take thread memory.

@@ -3,16 +3,18 @@
 use assay_report::Position;
 use inkwell::module::Module;
 
+use super::CONSTANT;
+use super::THREADGROUP;
 use super::annotations::Annotations;
 use super::ir::{self, Value};
 use super::types::{Bare, Types, operand};
-use super::CONSTANT;use super::THREADGROUP;
 use crate::{Diagnostic, FunctionConstant, Layout, headers};
 
 /// The function constants, in the order of their indices.
 pub fn function_constants<'m>(
     module: &'m Module,
-    annotations: &Annotations<'m>, declared: &[(&str, Position)],
+    annotations: &Annotations<'m>,
+    declared: &[(&str, Position)],
     types: &mut Types<'m>,
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<FunctionConstant> {
@@ -21,9 +23,11 @@ pub fn function_constants<'m>(
         let annotation = annotations.get(&global).into_iter().flatten().find(|a| a.name == "function_constant");
         let (Some(annotation), Some(variable)) = (annotation, global.global_variable()) else { continue };
         let name = variable.text(operand::VARIABLE_NAME);
-let is_it = |(n, at): &&(&str, Position)| *n == name && (&at.file, at.line) == (&annotation.position.file, annotation.position.line);
-let position = declared.iter().find(is_it).map_or(&annotation.position, |(_, position)| position).clone();
-let error = |message: &str| Diagnostic::new(message, position.clone());
+        let is_it = |(n, at): &&(&str, Position)| {
+            *n == name && (&at.file, at.line) == (&annotation.position.file, annotation.position.line)
+        };
+        let position = declared.iter().find(is_it).map_or(&annotation.position, |(_, position)| position).clone();
+        let error = |message: &str| Diagnostic::new(message, position.clone());
         let data_type = types.describe(&Bare::of(variable.child(operand::VARIABLE_TYPE)));
         let Some(Ok(index)) = annotation.argument.and_then(Value::integer).map(u16::try_from) else {
             errors.push(error("the index of a function constant must be an integer from 0 to 65535"));
@@ -37,13 +41,7 @@ let error = |message: &str| Diagnostic::new(message, position.clone());
             let message = format!("function constant index {index} is already in use");
             errors.push(error(&message).with_note(format!("by '{}'", other.name), other.position.clone()));
         }
-        constants.push(FunctionConstant {
-            name,
-            symbol: global.name(),
-            index: index.into(),
-            data_type,
-            position,
-        });
+        constants.push(FunctionConstant { name, symbol: global.name(), index: index.into(), data_type, position });
     }
     constants.sort_by_key(|constant| constant.index);
     constants

@@ -106,10 +106,6 @@ impl<'m> Value<'m> {
         self.as_a(LLVMIsAConstant).is_some()
     }
 
-    pub fn is_global(self) -> bool {
-        self.as_a(LLVMIsAGlobalValue).is_some()
-    }
-
     pub fn without_casts(self) -> Self {
         let is_cast = self.opcode() == Some(LLVMOpcode::LLVMAddrSpaceCast);
         self.operands().next().filter(|_| is_cast).map_or(self, Self::without_casts)
@@ -290,14 +286,14 @@ impl<'m> Node<'m> {
     }
 
     /// The line that declares a global variable. Its column is not recorded.
-pub fn variable_position(self) -> Option<Position> {
-    matches!(self.kind(), LLVMMetadataKind::LLVMDIGlobalVariableMetadataKind).then_some(())?;
-    // SAFETY: the class is checked.
-    let (file, line) = unsafe { (LLVMDIVariableGetFile(self.raw()), LLVMDIVariableGetLine(self.raw())) };
-    Some(Position { file: self.0.node(file)?.text(0), line, column: 1 })
-}
+    pub fn variable_position(self) -> Option<Position> {
+        matches!(self.kind(), LLVMMetadataKind::LLVMDIGlobalVariableMetadataKind).then_some(())?;
+        // SAFETY: the class is checked.
+        let (file, line) = unsafe { (LLVMDIVariableGetFile(self.raw()), LLVMDIVariableGetLine(self.raw())) };
+        Some(Position { file: self.0.node(file)?.text(0), line, column: 1 })
+    }
 
-/// The place that a location names.
+    /// The place that a location names.
     fn position(self) -> Option<Position> {
         matches!(self.kind(), LLVMMetadataKind::LLVMDILocationMetadataKind).then_some(())?;
         let raw = self.raw();

@@ -52,7 +52,7 @@ pub fn module(bitcode: &Path, wanted: &[(&str, Position)], constants: &[(&str, P
     }
     let constants = globals::function_constants(&module, &annotations, constants, &mut types, &mut errors);
     errors.extend(globals::check_mutable(&module));
-errors.extend(address_spaces::check(&module));
+    errors.extend(address_spaces::check(&module));
     Error::reject(errors)?;
     Ok(Module { bitcode: fs::read(bitcode).map_err(Error::io(bitcode))?, kernels, constants })
 }

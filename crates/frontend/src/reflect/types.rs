@@ -72,12 +72,14 @@ impl<'m> Bare<'m> {
     }
 
     /// Whether it is const, a reference, or an array of const elements.
-pub fn is_immutable(&self) -> bool {
-    let array = self.node.filter(|node| node.tag() == Some(tag::ARRAY));
-    self.is_const || self.is_reference() || array.is_some_and(|array| Self::of(array.child(operand::BASE_TYPE)).is_immutable())
-}
+    pub fn is_immutable(&self) -> bool {
+        let array = self.node.filter(|node| node.tag() == Some(tag::ARRAY));
+        self.is_const
+            || self.is_reference()
+            || array.is_some_and(|array| Self::of(array.child(operand::BASE_TYPE)).is_immutable())
+    }
 
-pub fn is_reference(&self) -> bool {
+    pub fn is_reference(&self) -> bool {
         matches!(self.node.and_then(Node::tag), Some(tag::REFERENCE | tag::RVALUE_REFERENCE))
     }
 
@@ -92,7 +94,8 @@ pub fn is_reference(&self) -> bool {
 pub fn signature(subprogram: Node) -> Vec<Option<Node>> {
     let types = subprogram.child(operand::FUNCTION_TYPE).and_then(|function| function.child(operand::SIGNATURE));
     // LLVM shows the list of a `void()` function as empty.
-types.map(Node::children).filter(|types| !types.is_empty()).unwrap_or_else(|| vec![None]) }
+    types.map(Node::children).filter(|types| !types.is_empty()).unwrap_or_else(|| vec![None])
+}
 
 /// Describes types, each only once.
 #[derive(Default)]

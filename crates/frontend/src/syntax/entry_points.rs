@@ -13,8 +13,8 @@ pub struct EntryPoints {
     pub kernels: Vec<KernelDeclaration>,
     /// The declarations and instantiations of functions that no compute pipeline can use.
     pub graphics: Vec<Range<usize>>,
-/// The token that names each function constant.
-pub function_constants: Vec<usize>,
+    /// The token that names each function constant.
+    pub function_constants: Vec<usize>,
 }
 
 /// The definition of a kernel, or an explicit instantiation that gives one a name.
@@ -38,7 +38,9 @@ impl EntryPoints {
                 continue;
             }
             let identifier = head.identifier(tokens, &range);
-if head.has("function_constant") { found.function_constants.push(identifier); }
+            if head.has("function_constant") {
+                found.function_constants.push(identifier);
+            }
             let is_template = tokens.at(range.start) == "template";
             let is_instantiation = is_template && tokens.at(range.start + 1) != "<";
             let is_specialization = is_template && tokens.at(range.start + 2) == ">";

@@ -29,6 +29,15 @@ fn an_error_inside_the_library_is_laid_at_the_call() {
 }
 
 #[test]
+fn mistakes_with_vectors_are_told_without_the_librarys_names() {
+    let kernel = |body| format!("kernel void k(const device float3* c, device float4* d) {{ {body} }}");
+    rejects(&kernel("c[0].`xy = 2;"), "a value of const-qualified type 'const device float3 &'");
+    rejects(&kernel("d[0].`xx = 2;"), "repeats a component");
+    rejects(&kernel("half4 `h = d[0];"), "from 'device float4' to 'half4'");
+    rejects(&kernel("if (`d[0] > 1) {}"), "type 'bool4' is not");
+}
+
+#[test]
 fn an_error_in_a_template_names_the_instantiation() {
     let diagnostics = rejects(
         "template <class T> kernel void k(device T* p) { p[0]`.nothing = 1; }

@@ -17,7 +17,9 @@ fn locates(text: &str) {
 
 #[test]
 fn rewrites_do_not_move_what_follows_them() {
-    locates("kernel void k(device float* p [[buffer(0)]]) { p[0] `= 1.0 + 2.0h `*   `p[1]; p[2] `= p[3] ? `p[4] : `p[5]; }");
+    locates(
+        "kernel void k(device float* p [[buffer(0)]]) { p[0] `= 1.0 + 2.0h `*   `p[1]; p[2] `= p[3] ? `p[4] : `p[5]; }",
+    );
 }
 
 #[test]
@@ -32,7 +34,8 @@ fn macros_comments_and_tabs_do_not_move_code() {
 
 #[test]
 fn arguments_have_columns() {
-    let text = "kernel void k(device float* `a [[buffer(1)]], constant uint& `n,\n  uint2 `id [[thread_position_in_grid]]) {}";
+    let text =
+        "kernel void k(device float* `a [[buffer(1)]], constant uint& `n,\n  uint2 `id [[thread_position_in_grid]]) {}";
     let module = compile(text);
     assert_eq!(module.kernels[0].arguments.iter().map(|a| a.position.clone()).collect::<Vec<_>>(), marks(text));
 }
@@ -42,7 +45,8 @@ fn files_keep_their_spelling() {
     let directory = tempfile::Builder::new().prefix("caf\u{e9} \"x\" ").tempdir().unwrap();
     let (main, header) = (directory.path().join("./main.metal"), directory.path().join("./util.h"));
     // A byte order mark, Windows line ends and a comment that is not UTF-8.
-    fs::write(&main, b"\xef\xbb\xbf#include \"util.h\"\r\n/* \xe9 */ kernel void k(device int* p) { set(p); }\r\n").unwrap();
+    fs::write(&main, b"\xef\xbb\xbf#include \"util.h\"\r\n/* \xe9 */ kernel void k(device int* p) { set(p); }\r\n")
+        .unwrap();
     fs::write(&header, "void set(device int* p) { *p = VALUE; }").unwrap();
 
     let options = Options { defines: vec![("VALUE".into(), "1".into())], ..Options::default() };

@@ -48,7 +48,10 @@ fn every_thread_attribute_is_known() {
     let parameters: Vec<_> = names.split_whitespace().map(|name| format!("ushort [[{name}]]")).collect();
     let found = kinds(&format!("kernel void k({}) {{}}", parameters.join(", ")));
     let expected = names.split_whitespace().map(|name| format!("attribute({})", name.replace('_', "")));
-    assert_eq!(found.iter().map(|kind| format!("{kind:?}").to_lowercase()).collect::<Vec<_>>(), Vec::from_iter(expected));
+    assert_eq!(
+        found.iter().map(|kind| format!("{kind:?}").to_lowercase()).collect::<Vec<_>>(),
+        Vec::from_iter(expected)
+    );
     assert_eq!(
         kinds("kernel void k(uint w [[thread_execution_width]]) {}"),
         [ArgumentKind::Attribute(Attribute::ThreadsPerSimdgroup)]

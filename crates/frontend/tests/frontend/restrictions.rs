@@ -34,7 +34,8 @@ fn products_and_qualified_pointers_pass() {
 
 #[test]
 fn pointers_keep_their_address_space() {
-    let kernel = |body| format!("void f(thread float& x) {{}}\nkernel void k(device float* d, constant float* c) {{ {body} }}");
+    let kernel =
+        |body| format!("void f(thread float& x) {{}}\nkernel void k(device float* d, constant float* c) {{ {body} }}");
     rejects(&kernel("d[0] = `*(device float*)c;"), "constant memory cannot become one to device");
     rejects(&kernel("thread float* t = `d;"), "device memory cannot become one to thread");
     rejects(&kernel("f(`d[0]);"), "device memory cannot become one to thread");

@@ -169,6 +169,15 @@ fn part_of_a_swizzle_can_be_assigned() {
 }
 
 #[test]
+fn string_literals_are_in_constant_memory() {
+    gives(
+        "constant char* constant name = \"ab\" \"c\"; char second(constant char* text) { return text[1]; }",
+        "constant char* local = \"0\"; out[0] = name[2]; out[1] = second(\"AB\"); out[2] = *local;",
+        &[99.0, 66.0, 48.0],
+    );
+}
+
+#[test]
 fn newer_keywords_are_plain_names() {
     gives(
         "float get(coherent(device) device float* requires) { float concept = 2; return *requires + concept; }",
