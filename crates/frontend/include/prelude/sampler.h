@@ -63,7 +63,7 @@ enum class component { x, y, z, w };
 #define __ASSAY_LOD_OPTION(name)                                \
   struct name {                                                 \
     float __value;                                              \
-    __ASSAY_CONSTEXPR name(float value) : __value(value) {}     \
+    __ASSAY_CONSTEXPR explicit name(float v) : __value(v) {}    \
   };
 __ASSAY_LOD_OPTION(level)
 __ASSAY_LOD_OPTION(bias)
