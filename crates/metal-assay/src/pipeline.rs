@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assay_engine::{Executable, Needs, SIMD_WIDTH};
-use assay_frontend::{ArgumentKind, Kernel, Layout};
+use assay_frontend::Kernel;
 use assay_profile::Limits;
 use assay_report::{Finding, Kind};
 
@@ -104,30 +104,7 @@ pub(crate) fn check_limits(limits: &Limits, kernel: &Kernel, needs: &Needs) -> R
         let finding = finding.help("use smaller tiles, or a narrower type such as `half`");
         return Err(finding.help("on a real device, making the pipeline fails").into());
     }
-    for argument in &kernel.arguments {
-        let (table, first, slots) = match argument.kind {
-            ArgumentKind::Buffer { index, .. } => ("buffer", index, limits.buffer_slots),
-            ArgumentKind::Threadgroup { index } => ("threadgroup", index, limits.threadgroup_slots),
-            ArgumentKind::Texture { index } => ("texture", index, limits.texture_slots),
-            ArgumentKind::Sampler { index } => ("sampler", index, limits.sampler_slots),
-            ArgumentKind::Attribute(_) => continue,
-        };
-        let last = u64::from(first) + slot_count(argument).saturating_sub(1);
-        if last >= slots as u64 {
-            let message = format!("`{}` has {table} index {last}, but the last is {}", argument.name, slots - 1);
-            let finding = Finding::new(Kind::CompileError, message).kernel(name).at(argument.position.clone(), "");
-            return Err(finding.help("use a lower index, or gather arguments in an argument buffer").into());
-        }
-    }
     Ok(())
-}
-
-/// The consecutive indices that an argument takes: more than one for an array of textures or samplers.
-pub(crate) fn slot_count(argument: &assay_frontend::Argument) -> u64 {
-    match (argument.kind, &argument.data_type.layout) {
-        (ArgumentKind::Texture { .. } | ArgumentKind::Sampler { .. }, Layout::Array(_, count)) => *count,
-        _ => 1,
-    }
 }
 
 #[track_caller]
