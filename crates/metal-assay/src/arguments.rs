@@ -6,14 +6,16 @@ use std::sync::Arc;
 use assay_report::{Kind, Position};
 
 use crate::call_site::{bad_call, call_site, misuse};
-use crate::resource::Allocation;
-use crate::{Buffer, Device, Result};
+use crate::resource::{Allocation, Backed};
+use crate::{Buffer, Device, Result, SamplerState, Texture};
 
 /// What the host has bound, by index.
 #[derive(Clone, Default)]
 pub(crate) struct Arguments {
     pub buffers: BTreeMap<usize, Set<BufferArgument>>,
     pub threadgroup_lengths: BTreeMap<usize, Set<usize>>,
+    pub textures: BTreeMap<usize, Set<Texture>>,
+    pub samplers: BTreeMap<usize, Set<SamplerState>>,
 }
 
 /// A value, and the host call that set it.
@@ -65,12 +67,24 @@ impl Arguments {
         set(&mut self.threadgroup_lengths, "threadgroup", device.limits().threadgroup_slots, index, length)
     }
 
+    #[track_caller]
+    pub fn set_texture(&mut self, device: &Device, texture: &Texture, index: usize) -> Result<()> {
+        device.check_owns(texture.device(), "texture")?;
+        set(&mut self.textures, "texture", device.limits().texture_slots, index, texture.clone())
+    }
+
+    #[track_caller]
+    pub fn set_sampler(&mut self, device: &Device, sampler: &SamplerState, index: usize) -> Result<()> {
+        set(&mut self.samplers, "sampler", device.limits().sampler_slots, index, sampler.clone())
+    }
+
     /// The memory that binding has made resident, whether or not the kernel has an argument for it.
     pub fn allocations(&self) -> impl Iterator<Item = Arc<Allocation>> {
-        self.buffers.values().filter_map(|set| match &set.value {
+        let buffers = self.buffers.values().filter_map(|set| match &set.value {
             BufferArgument::Buffer { allocation, .. } => Some(allocation.clone()),
             BufferArgument::Bytes(_) => None,
-        })
+        });
+        buffers.chain(self.textures.values().flat_map(|set| set.value.allocations()))
     }
 }
 

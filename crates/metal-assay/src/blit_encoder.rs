@@ -8,7 +8,19 @@ use crate::call_site::misuse;
 use crate::command_buffer::Encoding;
 use crate::device::MemoryAccess;
 use crate::execute::Command;
-use crate::{Buffer, CommandBuffer, Result};
+use crate::texture::Rows;
+use crate::{Buffer, CommandBuffer, Region, Result, Texture};
+
+/// Where the pixels of a [`Region`] lie in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageLayout {
+    /// Of the first pixel, in bytes.
+    pub offset: usize,
+    /// From the start of one row to that of the next.
+    pub bytes_per_row: usize,
+    /// From the start of one plane to that of the next. It counts only where the region has more than one.
+    pub bytes_per_image: usize,
+}
 
 /// The counterpart of `MTLBlitCommandEncoder`.
 ///
@@ -41,7 +53,7 @@ impl BlitCommandEncoder {
         let (from, to) = (range(source_offset), range(destination_offset));
         let checked = self.check_copy(source, &from, destination, &to);
         let (source, destination) = (source.0.clone(), destination.0.clone());
-        self.push(checked, move |access| {
+        self.push(checked, move |(), access| {
             let bytes = source.bytes(access)[from].to_vec();
             destination.bytes_mut(to, access).copy_from_slice(&bytes);
         });
@@ -51,7 +63,47 @@ impl BlitCommandEncoder {
     #[track_caller]
     pub fn fill(&self, buffer: &Buffer, range: Range<usize>, value: u8) {
         let allocation = buffer.0.clone();
-        self.push(self.check_range(buffer, &range), move |access| allocation.bytes_mut(range, access).fill(value));
+        self.push(self.check_range(buffer, &range), move |(), access| allocation.bytes_mut(range, access).fill(value));
+    }
+
+    /// Copies pixels from a buffer into a region of a texture.
+    #[track_caller]
+    pub fn copy_buffer_to_texture(&self, source: &Buffer, layout: ImageLayout, destination: &Texture, region: Region) {
+        let rows = self.check_image(source, layout, destination, region);
+        let (source, destination) = (source.0.clone(), destination.clone());
+        self.push(rows, move |rows, access| {
+            let bytes = source.bytes(access);
+            let pixels = rows.ranges().map(|row| &bytes[row]).collect::<Vec<_>>().concat();
+            destination.store(region, &pixels, access);
+        });
+    }
+
+    /// Copies a region of a texture into a buffer.
+    #[track_caller]
+    pub fn copy_texture_to_buffer(&self, source: &Texture, region: Region, destination: &Buffer, layout: ImageLayout) {
+        let rows = self.check_image(destination, layout, source, region);
+        let (source, destination) = (source.clone(), destination.0.clone());
+        self.push(rows, move |rows, access| {
+            let pixels = source.load(region, access);
+            for (row, pixels) in rows.ranges().zip(pixels.chunks(rows.size.width * rows.pixel)) {
+                destination.bytes_mut(row, access).copy_from_slice(pixels);
+            }
+        });
+    }
+
+    /// Copies between regions of one size, in textures whose pixels have one size. Nothing is converted.
+    #[track_caller]
+    pub fn copy_texture(&self, source: &Texture, from: Region, destination: &Texture, to: Region) {
+        let checked = self.check_texture_copy(source, from, destination, to);
+        let (source, destination) = (source.clone(), destination.clone());
+        self.push(checked, move |(), access| destination.store(to, &source.load(from, access), access));
+    }
+
+    /// Fills every mip level but the first with the mean of the pixels above it.
+    #[track_caller]
+    pub fn generate_mipmaps(&self, texture: &Texture) {
+        let (checked, texture) = (self.check_mipmaps(texture), texture.clone());
+        self.push(checked, move |(), access| texture.generate_mipmaps(access));
     }
 
     /// Ends the encoder. That must come before the next encoder, and before `commit`.
@@ -61,8 +113,63 @@ impl BlitCommandEncoder {
     }
 
     #[track_caller]
-    fn push(&self, checked: Result<()>, blit: impl FnOnce(&mut MemoryAccess<'_>) + Send + 'static) {
-        self.encoding.push(checked.map(|()| Command::Blit(Box::new(blit))));
+    fn push<T: Send + 'static>(
+        &self,
+        checked: Result<T>,
+        blit: impl FnOnce(T, &mut MemoryAccess<'_>) + Send + 'static,
+    ) {
+        self.encoding.push(checked.map(|checked| Command::Blit(Box::new(move |access| blit(checked, access)))));
+    }
+
+    /// The bytes of the region's pixels.
+    #[track_caller]
+    fn check_region(&self, texture: &Texture, region: Region) -> Result<usize> {
+        self.encoding.device().check_owns(texture.device(), "texture")?;
+        match texture.byte_length(region) {
+            Ok(length) => Ok(length),
+            Err(fault) => Err(misuse(fault).into()),
+        }
+    }
+
+    #[track_caller]
+    fn check_image(&self, buffer: &Buffer, layout: ImageLayout, texture: &Texture, region: Region) -> Result<Rows> {
+        self.check_region(texture, region)?;
+        let (size, pixel) = (region.size, texture.descriptor().pixel_format.bytes_per_pixel());
+        let ImageLayout { offset: first, bytes_per_row, bytes_per_image } = layout;
+        if size.height > 1 && bytes_per_row < size.width * pixel
+            || size.depth > 1 && bytes_per_image < bytes_per_row.max(size.width * pixel).saturating_mul(size.height)
+        {
+            let message =
+                format!("{size} pixels do not fit rows of {bytes_per_row} bytes and images of {bytes_per_image}");
+            return Err(misuse(message).help(format!("strides are in bytes, and a pixel takes {pixel}")).into());
+        }
+        let rows = Rows { first, pixel, size, bytes_per_row, bytes_per_image };
+        self.check_range(buffer, &rows.extent())?;
+        Ok(rows)
+    }
+
+    #[track_caller]
+    fn check_texture_copy(&self, source: &Texture, from: Region, destination: &Texture, to: Region) -> Result<()> {
+        if self.check_region(source, from)? == self.check_region(destination, to)? && from.size == to.size {
+            return Ok(());
+        }
+        let [from, to] = [(source, from), (destination, to)].map(|(texture, region)| {
+            format!("{} pixels of `{}`", region.size, texture.descriptor().pixel_format.name())
+        });
+        Err(misuse(format!("the blit copies {from} to {to}")).help("a blit neither scales nor converts").into())
+    }
+
+    #[track_caller]
+    fn check_mipmaps(&self, texture: &Texture) -> Result<()> {
+        self.encoding.device().check_owns(texture.device(), "texture")?;
+        let (format, levels) = (texture.descriptor().pixel_format, texture.descriptor().mipmap_level_count);
+        if levels == 1 {
+            Err(misuse("mipmaps are generated for a texture that has one level").help("set `mipmapLevelCount`").into())
+        } else if format.is_integer() {
+            Err(misuse(format!("mipmaps cannot be generated for `{}`, an integer format", format.name())).into())
+        } else {
+            Ok(())
+        }
     }
 
     #[track_caller]

@@ -12,7 +12,8 @@ use crate::command_buffer::Encoding;
 use crate::execute::{Command, Extent, Launch};
 use crate::resource::Residency;
 use crate::{
-    Buffer, CommandBuffer, ComputePipelineState, Heap, IndirectCommandBuffer, Resource, ResourceUsage, Result, Size,
+    Buffer, CommandBuffer, ComputePipelineState, Heap, IndirectCommandBuffer, Resource, ResourceUsage, Result,
+    SamplerState, Size, Texture,
 };
 
 /// Whether the dispatches of an encoder wait for each other.
@@ -96,6 +97,18 @@ impl ComputeCommandEncoder {
     #[track_caller]
     pub fn set_threadgroup_memory_length(&self, length: usize, index: usize) {
         self.encoding.accept(self.state.lock().arguments.set_threadgroup_length(self.encoding.device(), length, index));
+    }
+
+    /// Binds a texture to `[[texture(index)]]`.
+    #[track_caller]
+    pub fn set_texture(&self, texture: &Texture, index: usize) {
+        self.encoding.accept(self.state.lock().arguments.set_texture(self.encoding.device(), texture, index));
+    }
+
+    /// Binds a sampler to `[[sampler(index)]]`.
+    #[track_caller]
+    pub fn set_sampler_state(&self, sampler: &SamplerState, index: usize) {
+        self.encoding.accept(self.state.lock().arguments.set_sampler(self.encoding.device(), sampler, index));
     }
 
     /// Unbinds every argument, as binding nil at every index does in Metal.

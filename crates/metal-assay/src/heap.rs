@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use crate::call_site::misuse;
 use crate::resource::{Allocation, Backed};
-use crate::{Buffer, Device, Result};
+use crate::{Buffer, Device, Result, Texture, TextureDescriptor};
 
 /// The counterpart of an automatic `MTLHeap`.
 ///
@@ -43,6 +43,12 @@ impl Heap {
     #[track_caller]
     pub fn make_buffer(&self, length: usize) -> Result<Buffer> {
         self.adopt(self.0.device.make_buffer(length)?)
+    }
+
+    /// A texture in the heap.
+    #[track_caller]
+    pub fn make_texture(&self, descriptor: &TextureDescriptor) -> Result<Texture> {
+        self.adopt(self.0.device.make_texture(descriptor)?)
     }
 
     /// Counts a new resource in. Its first allocation holds its contents.

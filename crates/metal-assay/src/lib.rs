@@ -41,7 +41,9 @@ mod library;
 mod options;
 mod pipeline;
 mod resource;
+mod sampler;
 mod size;
+mod texture;
 
 pub use assay_frontend::{
     Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, MathMode, Member, Options as CompileOptions,
@@ -50,7 +52,7 @@ pub use assay_frontend::{
 pub use assay_profile::{Limits, Profile};
 pub use assay_report::{DispatchRecord, Finding, KernelRecord, Kind, Location, Position, Report, Severity};
 
-pub use blit_encoder::BlitCommandEncoder;
+pub use blit_encoder::{BlitCommandEncoder, ImageLayout};
 pub use buffer::Buffer;
 pub use call_site::called_from;
 pub use command_buffer::{CommandBuffer, CommandQueue};
@@ -64,4 +66,9 @@ pub use library::{Library, toolchain};
 pub use options::{Checks, Options};
 pub use pipeline::{ComputePipelineDescriptor, ComputePipelineState};
 pub use resource::{Resource, ResourceUsage};
+pub use sampler::{
+    CompareFunction, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
+    SamplerState,
+};
 pub use size::Size;
+pub use texture::{PixelFormat, Region, Texture, TextureDescriptor, TextureType};

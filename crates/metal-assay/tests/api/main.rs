@@ -10,3 +10,4 @@ mod options;
 mod reports;
 mod residency;
 mod support;
+mod textures;

@@ -2,6 +2,8 @@
 //!
 //! Only arguments that the specialised kernel still uses are checked, as in Metal.
 
+mod textures;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -32,6 +34,8 @@ pub(super) enum Value<'a> {
     },
     Bytes(&'a [u8]),
     Threadgroup(usize),
+    /// Of textures or samplers.
+    Handles(Vec<u64>),
     /// A buffer that is not resident. It reads as 0 and loses its writes, and has been reported.
     Absent,
 }
@@ -45,6 +49,7 @@ impl Bound<'_> {
             }
             Value::Bytes(bytes) => Binding::Bytes(bytes),
             Value::Threadgroup(length) => Binding::Threadgroup(length as u64),
+            Value::Handles(ref handles) => Binding::Bytes(bytemuck::cast_slice(handles)),
             Value::Absent => Binding::Bytes(&[]),
         });
         bindings.collect()
@@ -88,6 +93,8 @@ impl<'a> Binder<'a, '_> {
         match argument.kind {
             ArgumentKind::Buffer { index, .. } if active => self.buffer(argument, index as usize),
             ArgumentKind::Threadgroup { index } if active => self.threadgroup(argument, index as usize),
+            ArgumentKind::Texture { index } if active => self.textures(argument, index as usize),
+            ArgumentKind::Sampler { index } if active => self.samplers(argument, index as usize),
             _ => Some(Value::Unused),
         }
     }
@@ -265,5 +272,6 @@ pub(super) fn check_usage(run: &Run<'_>, outcome: &Outcome) -> Vec<Finding> {
             .help("include writing in the usage of `useResource`, or later work may not wait for these writes");
         Some(labelled(finding, allocation))
     };
-    outcome.written.iter().filter_map(|written| undeclared(&written.target)).collect()
+    let targets = outcome.written.iter().map(|written| &written.target);
+    targets.filter_map(|target| undeclared(target).or_else(|| textures::written_without_usage(run, target))).collect()
 }

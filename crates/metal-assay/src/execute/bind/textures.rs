@@ -1,0 +1,105 @@
+//! Texture and sampler arguments.
+
+use std::collections::BTreeMap;
+
+use assay_engine::Target;
+use assay_frontend::{Argument, DataType, Layout};
+use assay_report::{Finding, Kind};
+
+use super::{Binder, VALIDATION_STOPS, Value, labelled};
+use crate::arguments::Set;
+use crate::execute::Run;
+use crate::execute::place::argument_name;
+use crate::texture::Encoding;
+use crate::{ResourceUsage, SamplerState, Texture};
+
+impl<'a> Binder<'a, '_> {
+    pub(super) fn textures(&mut self, argument: &Argument, first: usize) -> Option<Value<'a>> {
+        let table = &self.launch.arguments.textures;
+        let (data_type, count) = elements(argument);
+        for (_, Set { value: texture, site }) in table.range(first..first + count) {
+            if let Some((given, help)) = mismatch(data_type, texture) {
+                let message = format!("{} is given {given}", argument_name(argument, texture.label()));
+                let finding = self
+                    .finding(Kind::InvalidBinding, argument, message, format!("declared as `{}`", data_type.name))
+                    .at(site.clone(), "bound here")
+                    .help(help)
+                    .help(format!("{VALIDATION_STOPS}; without it the values are undefined"));
+                return self.refuse(labelled(finding, texture.texels()));
+            }
+        }
+        self.handles(argument, "texture", table, first, Texture::gpu_resource_id)
+    }
+
+    pub(super) fn samplers(&mut self, argument: &Argument, first: usize) -> Option<Value<'a>> {
+        self.handles(argument, "sampler", &self.launch.arguments.samplers, first, SamplerState::gpu_resource_id)
+    }
+
+    /// An array may be bound in part. The rest of it is null.
+    fn handles<T>(
+        &mut self,
+        argument: &Argument,
+        name: &str,
+        table: &BTreeMap<usize, Set<T>>,
+        first: usize,
+        handle: fn(&T) -> u64,
+    ) -> Option<Value<'a>> {
+        let indices = first..first + elements(argument).1;
+        if table.range(indices.clone()).next().is_none() {
+            let finding = self
+                .missing(argument, name, first, table.keys().collect())
+                .help(format!(
+                    "bind a {name} at index {first}; indirect commands can reach one only in an argument buffer"
+                ))
+                .help(format!("{VALIDATION_STOPS}; without it the kernel may read zeros"));
+            return self.refuse(finding);
+        }
+        Some(Value::Handles(indices.map(|index| table.get(&index).map_or(0, |set| handle(&set.value))).collect()))
+    }
+}
+
+/// The type of one texture or sampler of the argument, and how many it has.
+fn elements(argument: &Argument) -> (&DataType, usize) {
+    match &argument.data_type.layout {
+        Layout::Array(element, count) => (element, *count as usize),
+        _ => (&argument.data_type, 1),
+    }
+}
+
+/// What the texture is, and the fix, if it does not suit a type such as `texture2d<float, access::read>`.
+fn mismatch(declared: &DataType, texture: &Texture) -> Option<(String, String)> {
+    let mut words = declared.name.split(['<', ',', '>']).map(str::trim);
+    let (template, scalar) = (words.next()?, words.next()?);
+    let (given, format) = (texture.descriptor().texture_type.name(), texture.descriptor().pixel_format);
+    if template.replace("depth", "texture") != given {
+        return Some((format!("a `{given}`"), format!("make the texture a `{template}`, or declare a `{given}`")));
+    }
+    let scalars = match format.encoding() {
+        Encoding::Uint => ["uint", "ushort"],
+        Encoding::Sint => ["int", "short"],
+        _ => ["float", "half"],
+    };
+    // 64-bit atomics see two 32-bit channels as one number.
+    let suits = scalars.contains(&scalar) || scalar == "ulong" && format == crate::PixelFormat::Rg32Uint;
+    let [wide, narrow] = scalars;
+    let help = format!("that format is accessed as `{wide}` or `{narrow}`, not as `{scalar}`");
+    (!suits).then(|| (format!("a texture of `{}`", format.name()), help))
+}
+
+/// The finding for a write to `target`, if that is a bound texture whose descriptor does not allow writing.
+pub(super) fn written_without_usage(run: &Run<'_>, target: &Target) -> Option<Finding> {
+    let Target::Address(id) = *target else { return None };
+    let aliases: Vec<_> = run.launch.arguments.textures.values().filter(|set| set.value.texels().id() == id).collect();
+    if aliases.iter().any(|set| set.value.descriptor().usage != ResourceUsage::Read) {
+        return None;
+    }
+    let Set { value: texture, site } = aliases.first()?;
+    let (kernel, name) = (&run.launch.kernel().name, texture.texels().describe());
+    let finding = run
+        .launch
+        .finding(Kind::InvalidBinding, format!("`{kernel}` writes {name}, a texture whose usage allows only reading"))
+        .at(site.clone(), "bound here")
+        .help("add `shaderWrite` to the usage in its descriptor")
+        .help(format!("{VALIDATION_STOPS}; without it the writes may be lost"));
+    Some(labelled(finding, texture.texels()))
+}

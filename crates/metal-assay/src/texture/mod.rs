@@ -1,0 +1,232 @@
+//! Textures. Kernels see one as the GPU address of a descriptor, which the standard library reads.
+
+mod descriptor;
+mod format;
+mod mipmaps;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{NoUninit, Pod};
+
+use self::descriptor::Level;
+pub use self::descriptor::{TextureDescriptor, TextureType};
+pub(crate) use self::format::Encoding;
+pub use self::format::PixelFormat;
+use crate::call_site::misuse;
+use crate::device::MemoryAccess;
+use crate::resource::{Allocation, Backed};
+use crate::{Buffer, Device, Error, Resource, Result, Size};
+
+/// A box of pixels in one slice of one mip level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// The mip level.
+    pub level: usize,
+    /// The element of an array. For cubes, six times the element plus the face.
+    pub slice: usize,
+    /// Its first pixel.
+    pub origin: [usize; 3],
+    /// In pixels.
+    pub size: Size,
+}
+
+/// The counterpart of `MTLTexture`.
+#[derive(Clone)]
+pub struct Texture(Arc<TextureState>);
+
+struct TextureState {
+    descriptor: TextureDescriptor,
+    levels: Vec<Level>,
+    texels: Arc<Allocation>,
+    /// The descriptor as kernels read it.
+    header: Arc<Allocation>,
+}
+
+impl Device {
+    /// A texture whose bytes are all zero.
+    #[track_caller]
+    pub fn make_texture(&self, descriptor: &TextureDescriptor) -> Result<Texture> {
+        if let Some(fault) = descriptor.fault() {
+            return Err(self.recorded(misuse(fault)));
+        }
+        let (levels, length) = descriptor.packed_levels();
+        Texture::new(descriptor, levels, Allocation::zeroed(self, length)?)
+    }
+}
+
+impl Buffer {
+    /// A 2-D texture or a texture buffer whose pixels are this buffer's bytes from `offset` on.
+    #[track_caller]
+    pub fn make_texture(&self, descriptor: &TextureDescriptor, offset: usize, bytes_per_row: usize) -> Result<Texture> {
+        match descriptor.fault().or_else(|| self.texture_fault(descriptor, offset, bytes_per_row)) {
+            Some(fault) => Err(self.0.device.recorded(misuse(fault))),
+            None => {
+                Texture::new(descriptor, vec![Level { offset, bytes_per_row, size: descriptor.size }], self.0.clone())
+            }
+        }
+    }
+
+    fn texture_fault(&self, descriptor: &TextureDescriptor, offset: usize, bytes_per_row: usize) -> Option<String> {
+        let (size, pixel) = (descriptor.size, descriptor.pixel_format.bytes_per_pixel());
+        let end = bytes_per_row.saturating_mul(size.height).saturating_add(offset);
+        let is_flat = matches!(descriptor.texture_type, TextureType::Type2D | TextureType::TextureBuffer);
+        if !is_flat || descriptor.mipmap_level_count > 1 {
+            Some("a texture in a buffer is a `texture2d` or a `texture_buffer`, with one mip level".to_owned())
+        } else if !offset.is_multiple_of(pixel) || !bytes_per_row.is_multiple_of(pixel) {
+            Some(format!("the offset, {offset}, and the bytes per row, {bytes_per_row}, must be multiples of {pixel}"))
+        } else if bytes_per_row < size.width * pixel || u32::try_from(bytes_per_row).is_err() {
+            Some(format!("a row of {} pixels takes {} bytes, not {bytes_per_row}", size.width, size.width * pixel))
+        } else if end > self.length() {
+            Some(format!("the texture ends at byte {end} of a buffer of {}", self.length()))
+        } else {
+            None
+        }
+    }
+}
+
+impl Texture {
+    fn new(descriptor: &TextureDescriptor, levels: Vec<Level>, texels: Arc<Allocation>) -> Result<Self> {
+        let bytes = descriptor.for_kernels(texels.memory.gpu_address(), &levels);
+        let header = Allocation::zeroed(&texels.device, bytes.len())?;
+        header.bytes_mut(0..bytes.len(), &mut texels.device.lock_memory()).copy_from_slice(&bytes);
+        Ok(Self(Arc::new(TextureState { descriptor: descriptor.clone(), levels, texels, header })))
+    }
+
+    /// What it was made from.
+    pub fn descriptor(&self) -> &TextureDescriptor {
+        &self.0.descriptor
+    }
+
+    /// What reports call it.
+    pub fn label(&self) -> Option<String> {
+        self.0.header.label()
+    }
+
+    /// Sets what reports call it.
+    pub fn set_label(&self, label: &str) {
+        let earlier = self.0.header.label.lock().replace(label.to_owned());
+        // A buffer that holds the pixels keeps a label of its own.
+        let mut of_texels = self.0.texels.label.lock();
+        if *of_texels == earlier {
+            *of_texels = Some(label.to_owned());
+        }
+    }
+
+    /// What stands for it in an argument buffer. A kernel may use it there while it is resident.
+    pub fn gpu_resource_id(&self) -> u64 {
+        self.0.header.memory.gpu_address()
+    }
+
+    /// All of one slice of one mip level.
+    pub fn region(&self, level: usize, slice: usize) -> Region {
+        Region { level, slice, origin: [0; 3], size: self.descriptor().level_size(level) }
+    }
+
+    /// Copies pixels in. `data` holds the region's rows without padding.
+    pub fn replace_region<T: NoUninit>(&self, region: Region, data: &[T]) -> Result<()> {
+        let (length, given) = (self.byte_length(region).map_err(Error::Usage)?, size_of_val(data));
+        if given != length {
+            return Err(Error::Usage(format!("a region of {} pixels takes {length} bytes, not {given}", region.size)));
+        }
+        self.store(region, bytemuck::cast_slice(data), &mut self.device().lock_memory());
+        Ok(())
+    }
+
+    /// A copy of the region's rows, without padding.
+    pub fn get_bytes<T: Pod>(&self, region: Region) -> Result<Vec<T>> {
+        let length = self.byte_length(region).map_err(Error::Usage)?;
+        if !length.is_multiple_of(size_of::<T>()) {
+            return Err(Error::Usage(format!("{length} bytes are not whole elements of {} bytes", size_of::<T>())));
+        }
+        Ok(bytemuck::pod_collect_to_vec(&self.load(region, &self.device().lock_memory())))
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.0.texels.device
+    }
+
+    pub(crate) fn texels(&self) -> &Allocation {
+        &self.0.texels
+    }
+
+    /// The bytes of a region's pixels, or why it is not a part of this texture.
+    pub(crate) fn byte_length(&self, region: Region) -> Result<usize, String> {
+        let Region { level, slice, origin, size } = region;
+        let (levels, slices) = (self.0.levels.len(), self.descriptor().slice_count());
+        if level >= levels || slice >= slices {
+            return Err(format!(
+                "a texture of {levels} levels and {slices} slices has no level {level}, slice {slice}"
+            ));
+        }
+        let whole = self.0.levels[level].size;
+        if size.volume() == 0 || size.zip(origin.into(), usize::saturating_add).zip(whole, usize::max) != whole {
+            return Err(format!("{size} pixels at {origin:?} are not a region of level {level}, which has {whole}"));
+        }
+        Ok(size.volume() as usize * self.descriptor().pixel_format.bytes_per_pixel())
+    }
+
+    /// The pixels of a valid region.
+    pub(crate) fn load(&self, region: Region, access: &MemoryAccess<'_>) -> Vec<u8> {
+        let bytes = self.0.texels.bytes(access);
+        self.rows(region).map(|row| &bytes[row]).collect::<Vec<_>>().concat()
+    }
+
+    /// Sets the pixels of a valid region.
+    pub(crate) fn store(&self, region: Region, pixels: &[u8], access: &mut MemoryAccess<'_>) {
+        for (index, row) in self.rows(region).enumerate() {
+            let pixels = &pixels[index * row.len()..][..row.len()];
+            self.0.texels.bytes_mut(row, access).copy_from_slice(pixels);
+        }
+    }
+
+    fn rows(&self, region: Region) -> impl Iterator<Item = Range<usize>> {
+        let (level, pixel) = (&self.0.levels[region.level], self.descriptor().pixel_format.bytes_per_pixel());
+        let [x, y, z] = region.origin;
+        let first = level.offset + (region.slice + z) * level.bytes_per_image() + y * level.bytes_per_row + x * pixel;
+        Rows {
+            first,
+            pixel,
+            size: region.size,
+            bytes_per_row: level.bytes_per_row,
+            bytes_per_image: level.bytes_per_image(),
+        }
+        .ranges()
+    }
+}
+
+/// Where the rows of a box of pixels lie in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows {
+    pub first: usize,
+    /// Bytes in a pixel.
+    pub pixel: usize,
+    pub size: Size,
+    pub bytes_per_row: usize,
+    pub bytes_per_image: usize,
+}
+
+impl Rows {
+    pub fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        (0..self.size.depth).flat_map(move |z| (0..self.size.height).map(move |y| self.row(y, z)))
+    }
+
+    /// From the first byte of the first row to the end of the last. The box is not empty.
+    pub fn extent(self) -> Range<usize> {
+        self.first..self.row(self.size.height - 1, self.size.depth - 1).end
+    }
+
+    fn row(self, y: usize, z: usize) -> Range<usize> {
+        let skipped = z.saturating_mul(self.bytes_per_image).saturating_add(y.saturating_mul(self.bytes_per_row));
+        let start = self.first.saturating_add(skipped);
+        start..start.saturating_add(self.size.width * self.pixel)
+    }
+}
+
+impl Resource for Texture {}
+
+impl Backed for Texture {
+    fn allocations(&self) -> Vec<Arc<Allocation>> {
+        vec![self.0.texels.clone(), self.0.header.clone()]
+    }
+}
