@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use metal_assay::Options;
 
 use crate::failure::Failure;
@@ -38,6 +38,18 @@ pub enum Command {
     Cc(Ignored),
     #[command(hide = true)]
     Devices(Ignored),
+}
+
+impl Command {
+    /// Exits if the arguments are wrong. An empty variable counts as unset, as it does in the library.
+    pub fn from_process() -> Self {
+        let unless_empty = |argument: Arg| match argument.get_env().and_then(std::env::var_os) {
+            Some(value) if value.is_empty() => argument.env(None),
+            _ => argument,
+        };
+        let matches = Self::command().mut_subcommands(|command| command.mut_args(unless_empty)).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Args)]
@@ -123,7 +135,7 @@ impl DeviceOptions {
             ("suppress", &self.suppress),
         ];
         for (name, value) in given {
-            if let Some(value) = value.as_deref().filter(|value| !value.is_empty()) {
+            if let Some(value) = value {
                 options.set(name, value)?;
             }
         }

@@ -13,11 +13,10 @@ use std::panic;
 use std::process::ExitCode;
 
 use args::Command;
-use clap::Parser;
 use failure::Failure;
 
 fn main() -> ExitCode {
-    let outcome = panic::catch_unwind(|| run(Command::parse()));
+    let outcome = panic::catch_unwind(|| run(Command::from_process()));
     let outcome = outcome.unwrap_or_else(|_| Err(Failure::gap("assay itself failed; this is no verdict on your code")));
     outcome.unwrap_or_else(|failure| failure.report())
 }

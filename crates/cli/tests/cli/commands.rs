@@ -50,7 +50,9 @@ fn an_option_overrides_its_variable() {
     let folder = Folder::copy_of("tests/cases/misaligned_vector_store");
     folder.assay_with(&[("ASSAY_CHECKS", "out-of-bounds")], "run bad.toml").exits(0);
     folder.assay_with(&[("ASSAY_CHECKS", "out-of-bounds")], "run bad.toml --checks bounds --threads 1").exits(1);
-    folder.assay_with(&[("ASSAY_CHECKS", "")], "run bad.toml --device paravirtual --engine cpu").exits(1);
+    folder
+        .assay_with(&[("ASSAY_CHECKS", ""), ("ASSAY_SAVE", "")], "run bad.toml --device paravirtual --engine cpu")
+        .exits(1);
 }
 
 #[test]
