@@ -1,1 +1,98 @@
 //! A kernel's bitcode to checked code that runs a SIMD-group at a time.
+//!
+//! [`lower`] specialises kernels and reduces each to a [`Program`] for one thread, which knows no target.
+//! [`widen`] then writes the code for 32 lanes, for any CPU that LLVM knows.
+
+pub mod abi;
+mod analysis;
+mod coalesce;
+mod dead;
+mod import;
+mod ir;
+mod llvm;
+mod origins;
+mod prepare;
+mod private;
+mod widen;
+
+use assay_engine::{BuildError, ConstantValues, Needs, SIMD_WIDTH};
+use assay_frontend::{Kernel, Module};
+use inkwell::context::Context;
+
+pub use ir::{Access, Atomic, Combine, Field, Program, Slot, Storage, slot_origin};
+pub use llvm::parse;
+pub use prepare::Unset;
+pub use widen::{Widened, widen};
+
+/// How the threads of a threadgroup fall into SIMD-groups. A row is a run of lanes that differ in x alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rows {
+    /// Every SIMD-group is made of rows of this many lanes: 8, 16 or 32.
+    Of(usize),
+    /// Rows begin at any lane.
+    Ragged,
+}
+
+impl Rows {
+    /// The rows of a threadgroup of this size.
+    pub fn of_threadgroup([x, y, z]: [u32; 3]) -> Self {
+        let width = if y * z == 1 { SIMD_WIDTH } else { SIMD_WIDTH.min(1 << x.trailing_zeros()) };
+        if width >= 8 { Self::Of(width) } else { Self::Ragged }
+    }
+
+    /// Ragged rows count as one, in which positions simply vary.
+    fn width(self) -> usize {
+        if let Self::Of(width) = self { width } else { SIMD_WIDTH }
+    }
+
+    fn count(self) -> usize {
+        SIMD_WIDTH / self.width()
+    }
+}
+
+/// Specialises some kernels of a module, and hands each to `then` in order.
+pub fn lower<T>(
+    module: &Module,
+    kernels: &[&Kernel],
+    values: &ConstantValues,
+    unset: Unset,
+    mut then: impl FnMut(&Kernel, Result<Program, BuildError>) -> T,
+) -> Result<Vec<T>, BuildError> {
+    let context = Context::create();
+    let code = llvm::Module::from_bitcode(&context, &module.bitcode).map_err(BuildError::Internal)?;
+    let prepared = prepare::prepare(&code, kernels, &module.constants, values, unset).map_err(BuildError::Internal)?;
+    let program = |kernel, entry| {
+        let source =
+            import::Source { layout: code.layout(), kernel, constants: &module.constants, names: &prepared.names };
+        let mut program = import::import(entry, source)?;
+        origins::trace(&mut program);
+        dead::remove(&mut program);
+        coalesce::coalesce(&mut program);
+        dead::remove(&mut program);
+        private::lay_out(&mut program)?;
+        if unset == Unset::Unknown {
+            program.unset_constants.clear();
+        }
+        Ok(program)
+    };
+    Ok(kernels.iter().zip(&prepared.entries).map(|(kernel, &entry)| then(kernel, program(kernel, entry))).collect())
+}
+
+impl Program {
+    /// What a dispatch of this kernel must provide.
+    pub fn needs(&self, kernel: &Kernel) -> Needs {
+        let mut needs = Needs {
+            active: vec![false; kernel.arguments.len()],
+            unset_constants: self.unset_constants.clone(),
+            ..Needs::default()
+        };
+        for slot in &self.slots {
+            match slot.storage {
+                Storage::Argument(place) => needs.active[place] = true,
+                Storage::Threadgroup => needs.static_threadgroup_memory += slot.length,
+                _ => {}
+            }
+        }
+        needs
+    }
+}

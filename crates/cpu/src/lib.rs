@@ -1,31 +1,66 @@
 //! Runs one bound dispatch on the CPU's vector units.
+//!
+//! A SIMD-group is one call of generated code, a threadgroup belongs to one worker, and workers are threads.
+
+mod access;
+mod atomic;
+mod findings;
+mod jit;
+mod pipeline;
+mod regions;
+mod schedule;
+mod worker;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use assay_codegen::{Rows, Unset};
 use assay_engine::{BuildError, ConstantValues, Engine, Executable, Needs};
 use assay_frontend::{Kernel, Module};
 
+use crate::pipeline::Pipeline;
+use crate::schedule::Pool;
+
 /// The CPU engine.
-pub struct Cpu {}
+pub struct Cpu {
+    pool: Arc<Pool>,
+}
 
 impl Cpu {
     /// An engine that spreads threadgroups over this many threads; all cores by default.
-    pub fn new(_threads: Option<NonZeroUsize>) -> Self {
-        Self {}
+    pub fn new(threads: Option<NonZeroUsize>) -> Self {
+        let threads = threads.or_else(|| std::thread::available_parallelism().ok());
+        Self { pool: Arc::new(Pool::new(threads.map_or(1, NonZeroUsize::get))) }
     }
-}
-
-fn missing() -> BuildError {
-    BuildError::Unsupported { feature: "running kernels".into(), position: None }
 }
 
 impl Engine for Cpu {
-    fn build(&self, _: &Module, _: &Kernel, _: &ConstantValues) -> Result<Arc<dyn Executable>, BuildError> {
-        Err(missing())
+    fn build(
+        &self,
+        module: &Module,
+        kernel: &Kernel,
+        values: &ConstantValues,
+    ) -> Result<Arc<dyn Executable>, BuildError> {
+        let lower = || assay_codegen::lower(module, &[kernel], values, Unset::Undefined, |_, program| program);
+        let program = with_deep_stack(lower)?.remove(0)?;
+        Ok(Arc::new(Pipeline::new(kernel, program, self.pool.clone())))
     }
 
-    fn check(&self, module: &Module, _: &ConstantValues) -> Vec<Result<Needs, BuildError>> {
-        module.kernels.iter().map(|_| Err(missing())).collect()
+    fn check(&self, module: &Module, values: &ConstantValues) -> Vec<Result<Needs, BuildError>> {
+        let check = |kernel: &Kernel, program: Result<assay_codegen::Program, BuildError>| {
+            let program = program?;
+            jit::verify(&assay_codegen::widen(&program, Rows::Of(assay_engine::SIMD_WIDTH)).ir)?;
+            Ok(program.needs(kernel))
+        };
+        let batch = |kernels: &[Kernel]| {
+            let lower = || assay_codegen::lower(module, &Vec::from_iter(kernels), values, Unset::Unknown, check);
+            with_deep_stack(lower).unwrap_or_else(|error| vec![Err(error); kernels.len()])
+        };
+        self.pool.map_batches(&module.kernels, batch)
     }
+}
+
+/// Compiling recurses as deep as the kernel's blocks nest.
+fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(1 << 30, work)
 }

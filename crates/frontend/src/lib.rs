@@ -36,6 +36,7 @@ mod wording;
 
 pub use cache::cache_directory;
 pub use error::{Diagnostic, Error, Note};
+pub use headers::LIBRARY;
 pub use reflection::*;
 pub use source::{MathMode, Options, Source};
 pub use toolchain::Toolchain;

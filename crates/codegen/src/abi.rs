@@ -1,0 +1,171 @@
+//! What generated code and the CPU engine share.
+//!
+//! Generated code carries out an access itself only after proving that all of it is inside its region and aligned.
+//! Anything else, faulty or merely unusual, goes lane by lane through [`Context::service`].
+
+use assay_engine::SIMD_WIDTH;
+use assay_report::Position;
+
+use crate::ir::{Access, Atomic};
+
+/// The symbol of the [`Start`] function.
+pub const START: &str = "start";
+/// The symbol of the [`Resume`] function.
+pub const RESUME: &str = "resume";
+
+/// Runs a SIMD-group until it ends or suspends; [`SimdGroup::state`] tells which. The regions are one per slot.
+pub type Start = unsafe extern "C" fn(*mut Context, *mut Region, *mut SimdGroup);
+/// Goes on with the suspended SIMD-group whose frame this is.
+pub type Resume = unsafe extern "C" fn(*mut u8);
+
+/// The alignment of frames and private memory, which is that of the widest vector.
+pub const FRAME_ALIGNMENT: usize = 256;
+
+/// A value for each lane, packed at its own size.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Lanes(pub [u64; SIMD_WIDTH]);
+
+/// One worker's view of the running threadgroup.
+#[repr(C)]
+pub struct Context {
+    /// `threadgroup_position_in_grid`.
+    pub threadgroup: [u32; 3],
+    /// Smaller than the dispatch's at the edges of a non-uniform grid.
+    pub threads_per_threadgroup: [u32; 3],
+    /// `dispatch_threads_per_threadgroup`.
+    pub dispatch_threads_per_threadgroup: [u32; 3],
+    /// `threadgroups_per_grid`.
+    pub threadgroups_per_grid: [u32; 3],
+    /// `threads_per_grid`.
+    pub threads_per_grid: [u32; 3],
+    /// Loop iterations until the next [`SiteKind::Loop`] service.
+    pub fuel: u32,
+    /// `(context, group, site, mask, origin, base)`: does what the site says for the lanes in the mask.
+    /// Returns whether the SIMD-group must stop.
+    pub service: unsafe extern "C" fn(*mut Context, *mut SimdGroup, u32, u32, u32, i64) -> u32,
+    /// The region of an origin. It is empty unless all lanes see the same bytes there.
+    pub resolve: unsafe extern "C" fn(*mut Context, u32) -> *mut Region,
+    /// Finds this many bytes for [`SimdGroup::frame`].
+    pub allocate_frame: unsafe extern "C" fn(*mut Context, *mut SimdGroup, u64) -> *mut u8,
+    /// For a service: each lane's origin, where they differ.
+    pub origins: Lanes,
+    /// For a service: each lane's [`Index`].
+    pub indices: Lanes,
+    /// For a service: each field or operand on the way in, each field or result on the way out.
+    pub data: [Lanes; Access::MOST_FIELDS],
+}
+
+/// An allocation, as one worker sees it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Region {
+    /// Its first byte, aligned to 4. The word that holds its last byte is readable as a whole.
+    pub host: *mut u8,
+    /// Bytes that may be read.
+    pub readable: u64,
+    /// Bytes that may be written: all or none.
+    pub writable: u64,
+    /// Where an argument's pointer starts.
+    pub start: u64,
+    /// The origin of pointers into it.
+    pub origin: u32,
+    /// The lowest offset written so far.
+    pub written_from: u64,
+    /// The end of the highest write so far.
+    pub written_to: u64,
+    /// The sum of the sizes of the writes so far.
+    pub written_bytes: u64,
+}
+
+/// One SIMD-group of the running threadgroup.
+#[repr(C, align(64))]
+pub struct SimdGroup {
+    /// `thread_position_in_threadgroup`, by axis and lane. Lanes that do not exist carry the pattern on.
+    pub position: [[u32; SIMD_WIDTH]; 3],
+    /// The lanes that exist.
+    pub mask: u32,
+    /// `simdgroup_index_in_threadgroup`.
+    pub index: u32,
+    /// Why it last returned.
+    pub state: State,
+    /// Its private variables.
+    pub private: *mut u8,
+    /// Its values while it is suspended.
+    pub frame: *mut u8,
+}
+
+/// Why a SIMD-group returned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub enum State {
+    /// It has ended.
+    Done,
+    /// It waits for the rest of its threadgroup.
+    AtBarrier,
+    /// It may be waiting for another SIMD-group to change memory.
+    Spinning,
+}
+
+/// A place where generated code may call for service.
+pub struct Site {
+    /// A position in the source, then the calls that led there.
+    pub stack: Vec<Position>,
+    /// What is to be done.
+    pub kind: SiteKind,
+}
+
+/// What a service does.
+pub enum SiteKind {
+    /// Touches memory.
+    Memory(MemorySite),
+    /// A loop has used up the fuel.
+    Loop,
+    /// Notes an argument of a log message.
+    LogArgument,
+    /// Ends a log message, with this format.
+    Log(String),
+}
+
+/// An access to be carried out lane by lane.
+pub struct MemorySite {
+    /// What it does.
+    pub action: Action,
+    /// What it touches.
+    pub access: Access,
+    /// What each lane adds to the base offset.
+    pub index: Index,
+    /// The slot that the pointer was traced to, if it was.
+    pub slot: Option<usize>,
+    /// Whether the origins are in [`Context::origins`].
+    pub has_origins: bool,
+    /// Each run of this many lanes loads the same thing, and reads it from the run's first lane.
+    pub shared_by: usize,
+}
+
+/// What an access does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Fills the data.
+    Load,
+    /// Writes the data.
+    Store,
+    /// Takes operands from the data, and leaves the old values in its first row.
+    Atomic(Atomic),
+}
+
+/// How to read [`Context::indices`].
+#[derive(Clone, Copy)]
+pub enum Index {
+    /// All lanes use the base offset.
+    None,
+    /// 32 bits each, extended and then multiplied.
+    Narrow {
+        /// How they are extended.
+        signed: bool,
+        /// Bytes per step.
+        scale: i64,
+    },
+    /// 64-bit byte offsets.
+    Wide,
+}

@@ -1,0 +1,67 @@
+//! Evaluates integers that depend on the lane alone, so that a shuffle by one becomes a fixed permutation.
+
+use assay_engine::SIMD_WIDTH;
+use assay_frontend::Attribute;
+
+use crate::ir::{Binary, Cast, Op, Predicate, Program, Value};
+
+/// Instructions to look at before giving up; shared operands could otherwise take exponential time.
+const BUDGET: u32 = 200;
+
+/// The value in each lane, if it is known before the kernel runs.
+pub fn pattern(program: &Program, value: Value) -> Option<Vec<u64>> {
+    (0..SIMD_WIDTH as u64).map(|lane| evaluate(program, value, lane, &mut { BUDGET })).collect()
+}
+
+fn evaluate(program: &Program, value: Value, lane: u64, budget: &mut u32) -> Option<u64> {
+    *budget = budget.checked_sub(1)?;
+    let instruction = &program[value];
+    let mut arg = |index: usize| evaluate(program, instruction.args[index], lane, budget);
+    let signed = |bits| program[instruction.args[0]].ty.signed(bits);
+    let bits = match instruction.op {
+        Op::Constant(bits) => bits,
+        Op::Attribute(Attribute::ThreadIndexInSimdgroup, _) => lane,
+        Op::Attribute(Attribute::ThreadIndexInQuadgroup, _) => lane % 4,
+        Op::Attribute(Attribute::ThreadsPerSimdgroup, _) => SIMD_WIDTH as u64,
+        Op::Cast(Cast::Trunc | Cast::ZExt) => arg(0)?,
+        Op::Cast(Cast::SExt) => signed(arg(0)?) as u64,
+        Op::Select => {
+            let condition = arg(0)?;
+            arg(if condition == 1 { 1 } else { 2 })?
+        }
+        Op::Compare(Predicate::Int(predicate)) => {
+            let (left, right) = (arg(0)?, arg(1)?);
+            let order = if predicate.starts_with('s') { signed(left).cmp(&signed(right)) } else { left.cmp(&right) };
+            u64::from(match predicate.trim_start_matches(['s', 'u']) {
+                "eq" => order.is_eq(),
+                "ne" => order.is_ne(),
+                "lt" => order.is_lt(),
+                "le" => order.is_le(),
+                "gt" => order.is_gt(),
+                _ => order.is_ge(),
+            })
+        }
+        Op::Binary(op) => {
+            let (left, right) = (arg(0)?, arg(1)?);
+            let count = (right < instruction.ty.bits().into()).then_some(right);
+            match op {
+                Binary::Add => left.wrapping_add(right),
+                Binary::Sub => left.wrapping_sub(right),
+                Binary::Mul => left.wrapping_mul(right),
+                Binary::UDiv => left.checked_div(right)?,
+                Binary::URem => left.checked_rem(right)?,
+                Binary::SDiv => signed(left).checked_div(signed(right))? as u64,
+                Binary::SRem => signed(left).checked_rem(signed(right))? as u64,
+                Binary::Shl => left << count?,
+                Binary::LShr => left >> count?,
+                Binary::AShr => (signed(left) >> count?) as u64,
+                Binary::And => left & right,
+                Binary::Or => left | right,
+                Binary::Xor => left ^ right,
+                Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => return None,
+            }
+        }
+        _ => return None,
+    };
+    Some(bits & instruction.ty.mask())
+}

@@ -1,0 +1,295 @@
+//! Reads a prepared LLVM function into a [`Program`]. Whatever it does not know is refused by name.
+
+mod arithmetic;
+mod calls;
+mod memory;
+mod slots;
+
+use assay_engine::BuildError;
+use assay_frontend::{FunctionConstant, Kernel};
+use assay_report::Position;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Binary, Block, BlockData, Cast, Instruction, Location, Op, Program, Type, Value};
+use crate::llvm::{self, BasicBlock, DataLayout, Opcode, TypeKind};
+
+type Result<T> = std::result::Result<T, BuildError>;
+
+/// What the importer needs to know of the source.
+pub struct Source<'a> {
+    pub layout: DataLayout,
+    pub kernel: &'a Kernel,
+    pub constants: &'a [FunctionConstant],
+    /// The source's name for each global, by symbol.
+    pub names: &'a FxHashMap<String, String>,
+}
+
+struct Importer<'a> {
+    source: Source<'a>,
+    program: Program,
+    /// The scalars of each LLVM value: two for a pointer, and those of each member for a structure.
+    scalars: FxHashMap<llvm::Value, Vec<Value>>,
+    /// Values that depend on nothing. They live in the first block.
+    leaves: FxHashMap<(Op, Type), Value>,
+    slots: FxHashMap<llvm::Value, usize>,
+    locations: FxHashMap<usize, Location>,
+    block: Block,
+    location: Location,
+}
+
+pub fn import(entry: llvm::Value, source: Source<'_>) -> Result<Program> {
+    let order = reverse_postorder(entry);
+    let ids: FxHashMap<_, _> = order.iter().zip(0..).map(|(&block, id)| (block, Block(id))).collect();
+    let mut program = Program { locations: vec![vec![source.kernel.position.clone()]], ..Program::default() };
+    program.blocks.resize_with(order.len(), BlockData::default);
+    for block in &order {
+        for successor in block.successors() {
+            program[ids[block]].successors.push(ids[&successor]);
+            program[ids[&successor]].predecessors.push(ids[block]);
+        }
+    }
+    let mut importer = Importer {
+        source,
+        program,
+        scalars: FxHashMap::default(),
+        leaves: FxHashMap::default(),
+        slots: FxHashMap::default(),
+        locations: FxHashMap::default(),
+        block: Block(0),
+        location: Location::default(),
+    };
+    for block in &order {
+        importer.block = ids[block];
+        for instruction in block.instructions() {
+            importer.locate(instruction);
+            let scalars = importer.instruction(instruction)?;
+            importer.scalars.insert(instruction, scalars);
+        }
+    }
+    for block in &order {
+        for phi in block.instructions().take_while(|phi| phi.opcode() == Some(Opcode::LLVMPHI)) {
+            importer.complete_phi(phi, ids[block], &order)?;
+        }
+    }
+    Ok(importer.program)
+}
+
+fn reverse_postorder(function: llvm::Value) -> Vec<BasicBlock> {
+    let mut stack: Vec<_> = function.blocks().take(1).map(|block| (block, block.successors())).collect();
+    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+    while let Some((block, successors)) = stack.last_mut() {
+        match successors.pop() {
+            Some(next) if seen.insert(next) => stack.push((next, next.successors())),
+            Some(_) => {}
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+impl Importer<'_> {
+    /// An instruction without a place of its own keeps that of the one before it.
+    fn locate(&mut self, instruction: llvm::Value) {
+        let locations = &mut self.program.locations;
+        let location = *self.locations.entry(instruction.location_key()).or_insert_with(|| {
+            let mut stack = instruction.stack();
+            stack.retain(|position| !position.file.starts_with(assay_frontend::LIBRARY));
+            if stack.is_empty() {
+                return Location::default();
+            }
+            locations.push(stack);
+            Location(locations.len() as u32 - 1)
+        });
+        if location != Location::default() {
+            self.location = location;
+        }
+    }
+
+    fn instruction(&mut self, instruction: llvm::Value) -> Result<Vec<Value>> {
+        use Opcode::*;
+        let operand = |index| instruction.operand(index);
+        let Some(opcode) = instruction.opcode() else { return Err(self.unsupported("this kind of constant")) };
+        Ok(match opcode {
+            LLVMRet | LLVMUnreachable => Vec::new(),
+            LLVMBr => {
+                self.program[self.block].location = self.location;
+                if self.program[self.block].successors.len() == 2 {
+                    self.program[self.block].condition = Some(self.scalar(instruction.condition())?);
+                }
+                Vec::new()
+            }
+            LLVMPHI => self.types(instruction.ty())?.into_iter().map(|ty| self.emit(Op::Phi, &[], ty)).collect(),
+            LLVMFreeze | LLVMAddrSpaceCast => self.value(operand(0))?,
+            LLVMSelect => {
+                let (condition, yes, no) = (self.scalar(operand(0))?, self.value(operand(1))?, self.value(operand(2))?);
+                yes.into_iter().zip(no).map(|(yes, no)| self.select(condition, yes, no)).collect()
+            }
+            LLVMExtractValue => {
+                let range = self.member_range(operand(0).ty(), &instruction.indices())?;
+                self.value(operand(0))?[range].to_vec()
+            }
+            LLVMInsertValue => {
+                let range = self.member_range(instruction.ty(), &instruction.indices())?;
+                let mut scalars = self.value(operand(0))?;
+                scalars.splice(range, self.value(operand(1))?);
+                scalars
+            }
+            LLVMAlloca => self.variable(instruction)?,
+            LLVMGetElementPtr => self.element_pointer(instruction)?,
+            LLVMPtrToInt | LLVMPtrToAddr => {
+                let address = self.scalar(operand(0))?;
+                vec![self.resize(address, self.scalar_type(instruction.ty())?, false)]
+            }
+            LLVMIntToPtr => {
+                let address = self.scalar(operand(0))?;
+                self.pointer_from(address)
+            }
+            LLVMLoad => self.load(instruction)?,
+            LLVMStore => self.store(instruction).map(|()| Vec::new())?,
+            LLVMCall => self.call(instruction)?.into_iter().collect(),
+            _ => vec![self.arithmetic(instruction, opcode)?],
+        })
+    }
+
+    fn complete_phi(&mut self, phi: llvm::Value, block: Block, order: &[BasicBlock]) -> Result<()> {
+        let incoming: FxHashMap<_, _> = phi.incoming().collect();
+        for predecessor in self.program[block].predecessors.clone() {
+            self.block = predecessor;
+            let values = self.value(incoming[&order[predecessor.0 as usize]])?;
+            for (&scalar, value) in self.scalars[&phi].iter().zip(values) {
+                self.program[scalar].args.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    /// The scalars of an operand.
+    fn value(&mut self, value: llvm::Value) -> Result<Vec<Value>> {
+        if let Some(scalars) = self.scalars.get(&value) {
+            return Ok(scalars.clone());
+        }
+        let ty = value.ty();
+        if value.is_global() {
+            self.variable(value)
+        } else if value.is_function() {
+            Err(self.unsupported("function pointers"))
+        } else if let Some(count) = ty.part_count() {
+            let parts = (0..count).map(|index| match value.part(index) {
+                Some(part) => self.value(part),
+                None => Err(self.unsupported("clang's own vector types")),
+            });
+            Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+        } else if let Some(bits) = value.as_bits().or((value.is_undefined() || value.is_zero()).then_some(0)) {
+            let constant = self.constant(self.scalar_type(ty)?, bits);
+            Ok(if ty.is_pointer() { self.pointer_from(constant) } else { vec![constant] })
+        } else {
+            self.instruction(value)
+        }
+    }
+
+    /// An operand as one value: a pointer becomes its address.
+    fn scalar(&mut self, value: llvm::Value) -> Result<Value> {
+        self.scalar_type(value.ty())?;
+        let scalars = self.value(value)?;
+        Ok(if value.ty().is_pointer() { self.address_of(&scalars) } else { scalars[0] })
+    }
+
+    fn scalar_type(&self, ty: llvm::Type) -> Result<Type> {
+        Ok(match (ty.kind(), ty.int_bits()) {
+            (_, Some(bits @ ..=64)) => Type::Int(bits),
+            (_, Some(_)) => return Err(self.unsupported("integers of more than 64 bits")),
+            (TypeKind::LLVMHalfTypeKind | TypeKind::LLVMBFloatTypeKind, _) => Type::Int(16),
+            (TypeKind::LLVMFloatTypeKind, _) => Type::Float,
+            (TypeKind::LLVMDoubleTypeKind, _) => Type::Double,
+            (TypeKind::LLVMPointerTypeKind, _) => Type::I64,
+            (TypeKind::LLVMVectorTypeKind, _) => return Err(self.unsupported("clang's own vector types")),
+            (kind, _) => return Err(self.unsupported(&format!("values of type {kind:?}"))),
+        })
+    }
+
+    /// The types of the scalars of a value.
+    fn types(&self, ty: llvm::Type) -> Result<Vec<Type>> {
+        let types = self.members(ty).into_iter().map(|(_, member)| {
+            Ok(if member.is_pointer() { vec![Type::I32, Type::I64] } else { vec![self.scalar_type(member)?] })
+        });
+        Ok(types.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The innermost members of a type, with their offsets.
+    fn members(&self, ty: llvm::Type) -> Vec<(u64, llvm::Type)> {
+        let Some(count) = ty.part_count() else { return vec![(0, ty)] };
+        let members = |index| {
+            let start = self.source.layout.part_offset(ty, index);
+            self.members(ty.part(index)).into_iter().map(move |(offset, member)| (start + offset, member))
+        };
+        (0..count).flat_map(members).collect()
+    }
+
+    /// Which scalars of a structure belong to the member at this path.
+    fn member_range(&self, mut ty: llvm::Type, path: &[u32]) -> Result<std::ops::Range<usize>> {
+        let mut start = 0;
+        for &index in path {
+            for before in 0..index {
+                start += self.types(ty.part(before.into()))?.len();
+            }
+            ty = ty.part(index.into());
+        }
+        Ok(start..start + self.types(ty)?.len())
+    }
+
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let value = self.program.add(Instruction { op, args: args.to_vec(), ty, location: self.location });
+        self.program[self.block].body.push(value);
+        value
+    }
+
+    fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        *self.leaves.entry((op.clone(), ty)).or_insert_with(|| {
+            let value = self.program.add(Instruction { op, args: Vec::new(), ty, location: Location::default() });
+            self.program[Block(0)].body.push(value);
+            value
+        })
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.leaf(Op::Constant(bits & ty.mask()), ty)
+    }
+
+    fn binary(&mut self, op: Binary, left: Value, right: Value) -> Value {
+        self.emit(Op::Binary(op), &[left, right], self.program[left].ty)
+    }
+
+    fn with_constant(&mut self, op: Binary, left: Value, right: u64) -> Value {
+        let right = self.constant(self.program[left].ty, right);
+        self.binary(op, left, right)
+    }
+
+    fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        if yes == no { yes } else { self.emit(Op::Select, &[condition, yes, no], self.program[yes].ty) }
+    }
+
+    fn cast(&mut self, cast: Cast, value: Value, to: Type) -> Value {
+        if self.program[value].ty == to { value } else { self.emit(Op::Cast(cast), &[value], to) }
+    }
+
+    fn resize(&mut self, value: Value, to: Type, signed: bool) -> Value {
+        let extend = if signed { Cast::SExt } else { Cast::ZExt };
+        self.cast(if to.bits() < self.program[value].ty.bits() { Cast::Trunc } else { extend }, value, to)
+    }
+
+    fn position(&self) -> Option<Position> {
+        self.program.locations[self.location.0 as usize].first().cloned()
+    }
+
+    fn unsupported(&self, feature: &str) -> BuildError {
+        BuildError::Unsupported { feature: feature.to_owned(), position: self.position() }
+    }
+
+    fn invalid(&self, message: String) -> BuildError {
+        BuildError::Invalid { message, position: self.position() }
+    }
+}

@@ -1,0 +1,114 @@
+//! The allocations that a kernel names: its arguments and its variables.
+
+use assay_engine::Address;
+
+use super::{Importer, Result};
+use crate::ir::{Op, Slot, Storage, Type, Value, slot_origin};
+use crate::llvm::{self, Opcode};
+use crate::prepare::THREADGROUP;
+
+/// Far above any real table or threadgroup variable; it keeps a mistyped size from exhausting memory.
+const LONGEST_VARIABLE: u64 = 1 << 30;
+
+impl Importer<'_> {
+    /// A pointer to the memory of an argument.
+    pub(super) fn argument(&mut self, place: usize) -> Vec<Value> {
+        let is_it = |slot: &Slot| matches!(slot.storage, Storage::Argument(other) if other == place);
+        let slot = self.program.slots.iter().position(is_it).unwrap_or_else(|| {
+            let storage = Storage::Argument(place);
+            self.program.slots.push(Slot { name: String::new(), storage, length: 0, element_size: 1 });
+            self.program.slots.len() - 1
+        });
+        vec![self.leaf(Op::Origin(slot), Type::I32), self.leaf(Op::Start(slot), Type::I64)]
+    }
+
+    /// A pointer to an `alloca` or a global.
+    pub(super) fn variable(&mut self, variable: llvm::Value) -> Result<Vec<Value>> {
+        let slot = self.slot(variable)?;
+        Ok(vec![self.leaf(Op::Origin(slot), Type::I32), self.constant(Type::I64, 0)])
+    }
+
+    fn slot(&mut self, variable: llvm::Value) -> Result<usize> {
+        if let Some(&slot) = self.slots.get(&variable) {
+            return Ok(slot);
+        }
+        let symbol = variable.name();
+        let (name, ty) = if variable.is_global() {
+            (self.source.names.get(&symbol).cloned().unwrap_or_default(), variable.value_type())
+        } else if variable.operand(0).as_int() == Some(1) {
+            (local_name(&symbol), variable.allocated_type())
+        } else {
+            return Err(self.invalid("Metal has no variable-length arrays".to_owned()));
+        };
+        let (slot, length) = (self.program.slots.len(), self.source.layout.size(ty));
+        if slot_origin(slot) >= Address::FIRST_MEMORY_ID {
+            return Err(self.unsupported("more than 65,534 variables in memory"));
+        }
+        if length > LONGEST_VARIABLE {
+            return Err(self.unsupported("a variable of more than 1 GiB"));
+        }
+        let element = std::iter::successors(Some(ty), |ty| ty.is_array().then(|| ty.part(0))).last().unwrap_or(ty);
+        let element_size = self.source.layout.size(element).max(1);
+        // Its place is settled once all accesses are known.
+        let storage = Storage::Private { offset: 0, granule: 0 };
+        self.program.slots.push(Slot { name, storage, length, element_size });
+        self.slots.insert(variable, slot);
+        if variable.is_global() {
+            self.program.slots[slot].storage = self.global_storage(variable, slot)?;
+        }
+        Ok(slot)
+    }
+
+    fn global_storage(&mut self, global: llvm::Value, slot: usize) -> Result<Storage> {
+        if global.ty().address_space() == THREADGROUP {
+            return Ok(Storage::Threadgroup);
+        }
+        let mut bytes = vec![0; self.program.slots[slot].length as usize];
+        let symbol = global.name();
+        match (global.initializer(), self.source.constants.iter().find(|constant| constant.symbol == symbol)) {
+            (Some(initializer), _) => self.write_constant(initializer, &mut bytes)?,
+            (None, Some(constant)) => self.program.unset_constants.push(constant.index),
+            (None, None) => return Err(self.undefined("variable", &symbol)),
+        }
+        Ok(Storage::Constant(bytes))
+    }
+
+    fn write_constant(&mut self, constant: llvm::Value, bytes: &mut [u8]) -> Result<()> {
+        let (layout, ty) = (self.source.layout, constant.ty());
+        if constant.is_undefined() || constant.is_zero() {
+            return Ok(());
+        }
+        if let Some(count) = ty.part_count() {
+            let mut parts = (0..count).filter_map(|index| Some((layout.part_offset(ty, index), constant.part(index)?)));
+            return parts.try_for_each(|(offset, part)| self.write_constant(part, &mut bytes[offset as usize..]));
+        }
+        let size = (layout.store_size(ty) as usize).min(8);
+        bytes[..size].copy_from_slice(&self.constant_bits(constant)?.to_le_bytes()[..size]);
+        Ok(())
+    }
+
+    /// A number, or the address of another constant.
+    fn constant_bits(&mut self, constant: llvm::Value) -> Result<u64> {
+        if let Some(bits) = constant.as_bits() {
+            return Ok(bits);
+        }
+        if constant.is_global() {
+            return Ok(Address { id: slot_origin(self.slot(constant)?), offset: 0 }.encode());
+        }
+        let bytes = match constant.opcode() {
+            Some(Opcode::LLVMGetElementPtr) => self.source.layout.gep_terms(constant).0,
+            Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMPtrToInt | Opcode::LLVMIntToPtr) => 0,
+            None if constant.is_zero() => return Ok(0),
+            _ if constant.is_function() => return Err(self.unsupported("function pointers")),
+            _ => return Err(self.unsupported("this kind of constant initialiser")),
+        };
+        Ok(self.constant_bits(constant.operand(0))?.wrapping_add_signed(bytes))
+    }
+}
+
+/// The name in the source. Passes add suffixes after a dot, and clang's own temporaries have names too.
+fn local_name(symbol: &str) -> String {
+    let name = symbol.split('.').next().unwrap_or_default();
+    let is_temporary = symbol.contains(".tmp") || name.starts_with("__") || name == "retval";
+    if is_temporary { String::new() } else { name.to_owned() }
+}

@@ -1,0 +1,100 @@
+//! Program-scope variables: function constants, tables, and constants that take code to initialise.
+
+use assay_engine::ConstantValues;
+use assay_frontend::FunctionConstant;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{THREADGROUP, root};
+use crate::llvm::{Builder, Module, Opcode, Value};
+
+/// What it means that a function constant has no value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unset {
+    /// The host did not define it.
+    Undefined,
+    /// It may have any value.
+    Unknown,
+}
+
+/// Removes the lists that keep everything alive, and returns the program's initialisers in order.
+pub fn take_constructors(module: &Module<'_>) -> Vec<Value> {
+    let list = module.global("llvm.global_ctors").and_then(Value::initializer);
+    let entries = list.into_iter().flat_map(|list| (0..).map_while(move |index| list.part(index)));
+    let constructors = entries.filter_map(|entry| entry.part(1)).collect();
+    let lists = ["llvm.global_ctors", "llvm.global.annotations", "llvm.used", "llvm.compiler.used"];
+    lists.into_iter().filter_map(|name| module.global(name)).for_each(Value::delete_global);
+    constructors
+}
+
+/// Gives function constants their values. One without a value becomes a declaration.
+pub fn specialise(module: &Module<'_>, constants: &[FunctionConstant], values: &ConstantValues, unset: Unset) {
+    for constant in constants {
+        if let Some(global) = module.global(&constant.symbol) {
+            let value = values.get(&constant.index).map(|bytes| module.layout().constant(global.value_type(), bytes));
+            global.set_initializer(value);
+            global.set_constant(true);
+        }
+    }
+    for call in module.function("__assay_function_constant_defined").into_iter().flat_map(Value::users) {
+        let (global, _) = root(module, call.operand(0));
+        let undefined = global.is_global() && global.is_declaration() && unset == Unset::Undefined;
+        call.replace_with(call.ty().constant((!undefined).into()));
+        call.erase();
+    }
+}
+
+/// Returns the symbols of the globals that code initialises.
+///
+/// Tables stop being constant for LLVM, which would fold a read past their end into nothing.
+pub fn classify(module: &Module<'_>) -> FxHashSet<String> {
+    let mut computed = FxHashSet::default();
+    for global in module.globals().into_iter().filter(|global| !global.is_declaration()) {
+        global.make_internal();
+        if global.ty().address_space() == THREADGROUP {
+            continue;
+        }
+        if !global.is_constant() {
+            computed.insert(global.name());
+        } else if global.value_type().is_array() && global.declared_name().is_some() {
+            global.set_constant(false);
+        }
+    }
+    computed
+}
+
+/// Gives each thread its own copy of the `computed` globals, which promotion then folds away.
+pub fn localise(module: &Module<'_>, entry: Value, computed: &FxHashSet<String>) {
+    let instructions = entry.instructions();
+    let builder = module.builder();
+    let mut copies = FxHashMap::default();
+    builder.before(instructions[0]);
+    for &instruction in &instructions {
+        for (index, operand) in instruction.operands().enumerate().filter(|(_, operand)| !operand.is_instruction()) {
+            if let Some(copy) = local_pointer(module, &builder, operand, computed, &mut copies) {
+                instruction.set_operand(index, copy);
+            }
+        }
+    }
+}
+
+fn local_pointer(
+    module: &Module<'_>,
+    builder: &Builder,
+    pointer: Value,
+    computed: &FxHashSet<String>,
+    copies: &mut FxHashMap<Value, Value>,
+) -> Option<Value> {
+    let is_address = pointer.opcode() == Some(Opcode::LLVMPtrToInt);
+    let (global, offset) = root(module, if is_address { pointer.operand(0) } else { pointer });
+    if !global.is_global() || !computed.contains(&global.name()) {
+        return None;
+    }
+    let copy = *copies.entry(global).or_insert_with(|| {
+        let copy = builder.alloca(global.value_type(), &global.declared_name().unwrap_or_default());
+        if let Some(initializer) = global.initializer() {
+            builder.store(initializer, copy, 16);
+        }
+        copy
+    });
+    Some(builder.cast_pointer(builder.offset(copy, offset?), pointer.ty()))
+}

@@ -1,0 +1,126 @@
+//! Turns clang's output into one flat function per kernel, without letting LLVM erase a bug.
+//!
+//! Undefined behaviour is given a meaning first ([`defined`]). After that only passes run that inline, promote
+//! variables, fold constants and tidy branches, and an access that promotion would drop is pinned ([`pin`]).
+
+mod copies;
+mod defined;
+mod entry;
+mod globals;
+mod pin;
+
+use assay_engine::ConstantValues;
+use assay_frontend::{FunctionConstant, Kernel};
+use rustc_hash::FxHashMap;
+
+use crate::llvm::{Module, Opcode, Value};
+
+pub use entry::{ARGUMENT, ATTRIBUTE};
+pub use globals::Unset;
+pub use pin::PIN;
+
+/// The `threadgroup` address space in clang's output.
+pub const THREADGROUP: u32 = 3;
+/// The `constant` address space in clang's output.
+const CONSTANT: u32 = 4;
+
+/// Folds and tidies. Loops keep their headers, which is where divergent lanes meet again.
+const TIDY: &str = "early-cse,sccp,instsimplify,simplifycfg<keep-loops>,adce";
+
+/// A prepared module.
+pub struct Prepared {
+    /// A function without parameters for each kernel.
+    pub entries: Vec<Value>,
+    /// The source's name for each global, by symbol.
+    pub names: FxHashMap<String, String>,
+}
+
+pub fn prepare(
+    module: &Module<'_>,
+    kernels: &[&Kernel],
+    constants: &[FunctionConstant],
+    values: &ConstantValues,
+    unset: Unset,
+) -> Result<Prepared, String> {
+    let names =
+        module.globals().into_iter().filter_map(|global| Some((global.name(), global.declared_name()?))).collect();
+    let constructors = globals::take_constructors(module);
+    globals::specialise(module, constants, values, unset);
+    for function in definitions(module) {
+        function.make_internal();
+    }
+    let entry = |(index, kernel): (usize, &&Kernel)| entry::build(module, index, kernel, &constructors);
+    let entries = kernels.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
+    let computed = globals::classify(module);
+    module.run("globaldce,strip-nonlinetable-debuginfo")?;
+    for function in definitions(module) {
+        defined::define_behaviour(module, function);
+        function.set_attribute("noinline", false);
+        function.set_attribute("optnone", false);
+        function.set_attribute("alwaysinline", !entries.contains(&function));
+    }
+
+    // Tidying each function once, before it is copied, keeps template-heavy code small.
+    promote(module, "")?;
+    module.run("always-inline,globaldce")?;
+    for &entry in &entries {
+        globals::localise(module, entry, &computed);
+    }
+    promote(module, TIDY)?;
+    // The second round unrolls loops whose bounds the first took out of memory.
+    for _ in 0..2 {
+        module.run("function(loop-simplify,lcssa,loop(loop-unroll-full),instsimplify)")?;
+        promote(module, TIDY)?;
+    }
+    copies::expand(module, &entries)?;
+    promote(module, "")?;
+    entries.iter().copied().for_each(mark_constant_loads);
+    module.run(&format!("function(scalarizer<load-store>,{TIDY},lower-switch,fix-irreducible,loop-simplify,lcssa)"))?;
+    Ok(Prepared { entries, names })
+}
+
+fn definitions(module: &Module<'_>) -> impl Iterator<Item = Value> {
+    module.functions().into_iter().filter(|function| !function.is_declaration())
+}
+
+/// Moves variables into registers, then runs `passes`.
+fn promote(module: &Module<'_>, passes: &str) -> Result<(), String> {
+    module.run("function(mem2reg,instsimplify)")?;
+    for function in definitions(module) {
+        pin::pin_overruns(module, function);
+    }
+    module.run(&format!("function(sroa<preserve-cfg>,{passes})").replace(",)", ")"))
+}
+
+/// What a pointer is derived from, and its offset from that if it is constant.
+fn root(module: &Module<'_>, mut pointer: Value) -> (Value, Option<i64>) {
+    let mut offset = Some(0i64);
+    loop {
+        match pointer.opcode() {
+            Some(Opcode::LLVMAddrSpaceCast) => {}
+            Some(Opcode::LLVMGetElementPtr) => {
+                let (bytes, terms) = module.layout().gep_terms(pointer);
+                offset = offset.filter(|_| terms.is_empty()).map(|offset| offset.wrapping_add(bytes));
+            }
+            _ => return (pointer, offset),
+        }
+        pointer = pointer.operand(0);
+    }
+}
+
+/// Lets LLVM merge loads of `constant` arguments across stores and barriers.
+fn mark_constant_loads(entry: Value) {
+    let is_constant = |pointer: Value| pointer.ty().address_space() == CONSTANT;
+    let mut pointers: Vec<Value> = (entry.instructions().into_iter())
+        .filter(|call| call.callee_name().is_some_and(|name| name == ARGUMENT))
+        .flat_map(Value::users)
+        .filter(|cast| cast.opcode() == Some(Opcode::LLVMAddrSpaceCast) && is_constant(*cast))
+        .collect();
+    while let Some(user) = pointers.pop() {
+        match user.opcode() {
+            Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMGetElementPtr) => pointers.extend(user.users()),
+            Some(Opcode::LLVMLoad) => user.set_marker("invariant.load", true),
+            _ => {}
+        }
+    }
+}

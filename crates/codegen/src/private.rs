@@ -1,0 +1,33 @@
+//! Lays out the private variables that stay in memory.
+
+use assay_engine::{BuildError, SIMD_WIDTH};
+
+use crate::ir::{Op, Program, Storage};
+
+/// Bytes per thread. A threadgroup's worth of it must fit in memory on every worker.
+const MOST_BYTES: u64 = 512 << 10;
+
+pub fn lay_out(program: &mut Program) -> Result<(), BuildError> {
+    // Every offset and size that a slot is accessed with, or-ed together.
+    let mut sizes = vec![4; program.slots.len()];
+    for value in program.instructions() {
+        if let Op::Load(access) | Op::Store(access) = &program[value].op
+            && let Some(slot) = program.slot_of(program[value].args[0])
+        {
+            sizes[slot] |= access.fields.iter().fold(access.alignment, |all, field| all | field.offset | field.size);
+        }
+    }
+    let mut bytes = 0;
+    for (slot, sizes) in program.slots.iter_mut().zip(sizes) {
+        if let Storage::Private { offset, granule } = &mut slot.storage {
+            (*offset, *granule) = (bytes * SIMD_WIDTH as u64, 1 << sizes.trailing_zeros());
+            bytes += slot.length.max(1).next_multiple_of(4);
+        }
+    }
+    if bytes > MOST_BYTES {
+        let feature = format!("more than {} KiB of private variables per thread", MOST_BYTES >> 10);
+        return Err(BuildError::Unsupported { feature, position: program.locations[0].first().cloned() });
+    }
+    program.private_bytes = bytes * SIMD_WIDTH as u64;
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! Branches and loops under masks.
+//!
+//! Blocks are written in the preorder of their [`Structure`](crate::analysis::Structure). An edge does not jump:
+//! it leaves its lanes and phi values in variables, and a block is skipped if no lane has arrived. LLVM turns that
+//! back into plain jumps where a branch is uniform.
+
+use std::mem::offset_of;
+
+use super::Widener;
+use super::builder::{Operand, Ty};
+use crate::abi::{Context, SiteKind, State};
+use crate::analysis::Shape;
+use crate::ir::{Block, Op};
+
+impl Widener<'_> {
+    pub(super) fn program_body(&mut self) {
+        for block in self.program.block_ids() {
+            for phi in self.program.phis(block) {
+                let variables = self.part_types(phi).into_iter().map(|ty| self.b.variable(ty)).collect();
+                self.phis.insert(phi, variables);
+            }
+            if self.analysis.structure.is_header(block) || !self.analysis.structure.gathers[block] {
+                self.arrivals[block] = Some(self.b.variable(if self.is_owner(block) { Ty::I32 } else { Ty::BOOL }));
+            }
+        }
+        self.masks[0] = Some(self.whole_mask.clone());
+        self.subtree(Block(0));
+    }
+
+    fn is_owner(&self, block: Block) -> bool {
+        self.analysis.divergence.owner[block] == block
+    }
+
+    /// Writes a block and those nested in it, for the lanes that have arrived.
+    fn when_reached(&mut self, block: Block) {
+        let Some(arrival) = self.arrivals[block].clone() else { return self.subtree(block) };
+        let is_loop = self.analysis.structure.is_header(block);
+        let (top, after) = (self.b.label(), self.b.label());
+        if is_loop {
+            self.b.jump(top);
+        } else {
+            let reached = self.is_reached(block).1;
+            self.b.branch(&reached, top, after);
+        }
+        self.b.begin(top);
+        if self.is_owner(block) {
+            self.masks[block] = Some(self.b.get(&arrival));
+        }
+        if is_loop {
+            self.b.clear(&arrival);
+        }
+        self.subtree(block);
+        if is_loop {
+            let (arrived, again) = self.is_reached(block);
+            let next = self.b.label();
+            self.b.branch(&again, next, after);
+            self.b.begin(next);
+            self.mask = if self.is_owner(block) { arrived } else { self.mask_of(block) };
+            self.burn_fuel(block);
+        }
+        self.b.jump(if is_loop { top } else { after });
+        self.b.begin(after);
+    }
+
+    /// What edges have left for a block, and whether that is anything.
+    fn is_reached(&mut self, block: Block) -> (Operand, Operand) {
+        let arrived = self.arrivals[block].clone().map_or_else(|| Ty::BOOL.constant(1), |arrival| self.b.get(&arrival));
+        let reached = self.b.compare_with("icmp ne", &arrived, 0);
+        (arrived, reached)
+    }
+
+    fn mask_of(&self, block: Block) -> Operand {
+        self.masks[self.analysis.divergence.owner[block]].clone().expect("an owner is an ancestor of its blocks")
+    }
+
+    fn subtree(&mut self, block: Block) {
+        let (program, analysis) = (self.program, self.analysis);
+        self.mask = self.mask_of(block);
+        for &value in &program[block].body {
+            self.instruction(value);
+        }
+        let children = &analysis.structure.children[block];
+        for &child in children {
+            for variable in program.phis(child).flat_map(|phi| &self.phis[&phi]).chain(&self.arrivals[child]) {
+                self.b.clear(variable);
+            }
+        }
+        let mut written = Vec::new();
+        match (&program[block].successors[..], program[block].condition) {
+            (&[yes, no], Some(condition)) if analysis.divergence.splits[block] => {
+                let condition = self.vector(condition);
+                let (all, holds) = (self.mask.clone(), self.b.pack(&condition));
+                self.mask = self.b.binary("and", &all, &holds);
+                self.edge(block, yes);
+                self.mask = self.b.binary("xor", &all, &self.mask);
+                self.edge(block, no);
+            }
+            (&[yes, no], Some(condition)) => {
+                let (arms, after) = ([self.b.label(), self.b.label()], self.b.label());
+                self.b.branch(&self.row(condition, 0), arms[0], arms[1]);
+                for (arm, target) in arms.into_iter().zip([yes, no]) {
+                    self.b.begin(arm);
+                    self.mask = self.mask_of(block);
+                    self.edge(block, target);
+                    // Nothing else leads there, so it need not wait its turn.
+                    if program[target].predecessors.len() == 1 && children.contains(&target) {
+                        self.subtree(target);
+                        written.push(target);
+                    }
+                    self.b.jump(after);
+                }
+                self.b.begin(after);
+            }
+            (&[target], _) => self.edge(block, target),
+            _ => {}
+        }
+        for &child in children.iter().filter(|child| !written.contains(child)) {
+            self.when_reached(child);
+        }
+    }
+
+    /// Sends the lanes of the current mask along an edge.
+    fn edge(&mut self, from: Block, to: Block) {
+        let (program, analysis) = (self.program, self.analysis);
+        let place = program[to].predecessors.iter().position(|&other| other == from).unwrap_or_default();
+        // No lane can have arrived before an edge out of the parent itself, unless the edge leaves a loop.
+        let blends = analysis.divergence.is_join[to] && analysis.structure.parent[to] != from;
+        for phi in program.phis(to) {
+            let parts = self.parts_like(program[phi].args[place], phi);
+            for (mut part, variable) in parts.into_iter().zip(self.phis[&phi].clone()) {
+                if blends && self.shape(phi) == Shape::Varying {
+                    let earlier = self.b.get(&variable);
+                    part = self.blend(&part, &earlier);
+                }
+                self.b.set(&variable, &part);
+            }
+        }
+        if let Some(arrival) = self.arrivals[to].clone() {
+            let mut arrived = Ty::BOOL.constant(1);
+            if self.is_owner(to) {
+                let earlier = self.b.get(&arrival);
+                arrived = self.b.binary("or", &earlier, &self.mask);
+            }
+            self.b.set(&arrival, &arrived);
+        }
+    }
+
+    /// Now and then a loop asks whether time is up, and lets the other SIMD-groups run if it may be waiting for them.
+    fn burn_fuel(&mut self, header: Block) {
+        let place = self.b.at(&self.context, offset_of!(Context, fuel));
+        let fuel = self.b.load(Ty::I32, &place);
+        let fuel = self.b.with_constant("sub", &fuel, 1);
+        self.b.store(&fuel, &place);
+        let (empty, next, running) = (self.b.label(), self.b.label(), self.b.label());
+        let has_fuel = self.b.compare_with("icmp ne", &fuel, 0);
+        self.b.expect(&has_fuel, empty);
+        self.b.jump(next);
+        self.b.begin(empty);
+        let latch = self.program[header].predecessors.iter().copied().max().unwrap_or(header);
+        let stop = self.service(SiteKind::Loop, self.program[latch].location, None);
+        let stop = self.b.compare_with("icmp ne", &stop, 0);
+        self.b.statement(format_args!("br {stop}, label %done, label {running}"));
+        self.b.begin(running);
+        if self.may_spin(header) {
+            self.suspend(State::Spinning);
+        }
+        self.b.jump(next);
+        self.b.begin(next);
+    }
+
+    fn may_spin(&self, header: Block) -> bool {
+        let is_inside = |&block: &Block| self.analysis.structure.loops(block).any(|other| other == header);
+        let mut values = self.program.block_ids().filter(is_inside).flat_map(|block| &self.program[block].body);
+        values.any(|&value| match &self.program[value].op {
+            Op::Load(access) => access.volatile,
+            op => matches!(op, Op::Atomic(_)),
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! SIMD-group functions. They see the active lanes only, and an inactive lane reads as 0.
+
+use assay_engine::SIMD_WIDTH;
+
+use super::Widener;
+use super::builder::{Operand, Ty};
+use super::support::Routine;
+use crate::analysis::{Shape, pattern};
+use crate::ir::{Combine, Op, Type, Value};
+
+impl Widener<'_> {
+    pub(super) fn across_lanes(&mut self, value: Value) -> Vec<Operand> {
+        let instruction = &self.program[value];
+        let operand = self.vector(instruction.args[0]);
+        vec![match instruction.op {
+            Op::Ballot => {
+                let votes = self.b.pack(&operand);
+                self.b.binary("and", &votes, &self.mask)
+            }
+            Op::Reduce(combine, width) => self.reduce(combine, &operand, width),
+            Op::Prefix { combine, width, inclusive } => self.prefix(combine, &operand, width, inclusive),
+            Op::MatrixMultiply(element) => {
+                let operands: Vec<_> = instruction.args.iter().map(|&arg| self.vector(arg)).collect();
+                self.routine(Routine::MatrixMultiply(element), operand.ty, &Vec::from_iter(&operands))
+            }
+            _ => self.shuffle(value, &operand, instruction.args[1]),
+        }]
+    }
+
+    fn shuffle(&mut self, result: Value, operand: &Operand, lane: Value) -> Operand {
+        let operand = self.blend(operand, &operand.ty.constant(0));
+        if self.shape(result) != Shape::Uniform
+            && let Some(lanes) = pattern(self.program, lane)
+        {
+            return self.b.pick(&operand, lanes.into_iter().map(|lane| lane as usize % SIMD_WIDTH));
+        }
+        let lane = self.parts_like(lane, result).remove(0);
+        let lane = self.b.with_constant("urem", &lane, SIMD_WIDTH as u64);
+        if lane.ty == Ty::I32 {
+            self.b.extract(&operand, &lane)
+        } else {
+            self.routine(Routine::Permute, operand.ty, &[&operand, &lane])
+        }
+    }
+
+    fn reduce(&mut self, combine: Combine, operand: &Operand, width: usize) -> Operand {
+        let mut sums = self.blend(operand, &operand.ty.constant(identity(combine).into()));
+        for distance in (0..width.ilog2()).rev().map(|step| 1 << step) {
+            // Where all lanes want the same total, half of them are enough for each step.
+            let count = if width == SIMD_WIDTH { distance } else { SIMD_WIDTH };
+            let (own, other) =
+                (self.b.pick(&sums, 0..count), self.b.pick(&sums, (0..count).map(|lane| lane ^ distance)));
+            sums = self.combine(combine, &own, &other);
+        }
+        if width == SIMD_WIDTH { self.b.extract(&sums, &Ty::I32.constant(0)) } else { sums }
+    }
+
+    fn prefix(&mut self, combine: Combine, operand: &Operand, width: usize, inclusive: bool) -> Operand {
+        let neutral = operand.ty.constant(identity(combine).into());
+        let shifted = |distance: usize| {
+            (0..SIMD_WIDTH).map(move |lane| if lane % width < distance { SIMD_WIDTH } else { lane - distance })
+        };
+        let mut sums = self.blend(operand, &neutral);
+        if !inclusive {
+            // An empty sum is +0, although -0 is what changes no sum.
+            let empty = if combine == Combine::FAdd { operand.ty.constant(0) } else { neutral.clone() };
+            sums = self.b.shuffle(&sums, &empty, shifted(1));
+        }
+        for step in 0..width.ilog2() {
+            let before = self.b.shuffle(&sums, &neutral, shifted(1 << step));
+            sums = self.combine(combine, &before, &sums);
+        }
+        sums
+    }
+
+    fn combine(&mut self, combine: Combine, left: &Operand, right: &Operand) -> Operand {
+        use Combine::*;
+        let ty = if matches!(combine, FAdd | FMul | FMin | FMax) { Type::Float } else { Type::I32 };
+        let [left, right] = [left, right].map(|bits| self.b.cast("bitcast", bits, ty));
+        let name = format!("{combine:?}").to_lowercase();
+        let result = match combine {
+            Add | Mul | And | Or | Xor | FAdd | FMul => self.b.binary(&name, &left, &right),
+            SMin | SMax | UMin | UMax => self.b.intrinsic(left.ty, &name, &[&left, &right]),
+            FMin => self.b.intrinsic(left.ty, "minimumnum", &[&left, &right]),
+            FMax => self.b.intrinsic(left.ty, "maximumnum", &[&left, &right]),
+        };
+        self.b.cast("bitcast", &result, Type::I32)
+    }
+}
+
+/// The bits that change no result.
+fn identity(combine: Combine) -> u32 {
+    match combine {
+        Combine::Add | Combine::UMax | Combine::Or | Combine::Xor => 0,
+        Combine::Mul => 1,
+        Combine::UMin | Combine::And => u32::MAX,
+        Combine::SMin => i32::MAX as u32,
+        Combine::SMax => i32::MIN as u32,
+        Combine::FAdd => (-0f32).to_bits(),
+        Combine::FMul => 1f32.to_bits(),
+        Combine::FMin | Combine::FMax => f32::NAN.to_bits(),
+    }
+}

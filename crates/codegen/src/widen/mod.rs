@@ -1,0 +1,227 @@
+//! Writes the function that runs a whole SIMD-group, with every access checked.
+//!
+//! A value is kept as one scalar, a scalar per row, or a vector, as its [`Shape`] allows. Inactive lanes compute
+//! too and hold garbage, so nothing here may trap or give poison for any operand.
+
+mod address;
+mod arithmetic;
+mod attributes;
+mod builder;
+mod control;
+mod lanes;
+mod memory;
+mod private;
+mod service;
+mod support;
+
+use std::collections::BTreeSet;
+use std::mem::offset_of;
+
+use assay_engine::SIMD_WIDTH;
+use rustc_hash::FxHashMap;
+
+use self::builder::{Builder, Operand, Ty, Variable};
+use crate::Rows;
+use crate::abi::{self, Context, SimdGroup, Site, State};
+use crate::analysis::{Analysis, Shape};
+use crate::ir::{Op, Program, Value};
+
+/// A widened kernel.
+pub struct Widened {
+    /// An LLVM module in text form, defining [`abi::START`] and [`abi::RESUME`].
+    pub ir: String,
+    /// What each site number means.
+    pub sites: Vec<Site>,
+}
+
+struct Widener<'a> {
+    program: &'a Program,
+    analysis: &'a Analysis,
+    rows: Rows,
+    b: Builder,
+    /// One scalar, a scalar per row, or one vector.
+    parts: Vec<Vec<Operand>>,
+    /// The parts of each field of a load.
+    fields: FxHashMap<Value, Vec<Vec<Operand>>>,
+    /// Where edges leave the parts of each phi.
+    phis: FxHashMap<Value, Vec<Variable>>,
+    /// Where edges leave the lanes that reach an owner, or the fact that another block is reached.
+    arrivals: Vec<Option<Variable>>,
+    /// The mask of each owner, a bit per lane.
+    masks: Vec<Option<Operand>>,
+    /// The lanes that run the current block. Never empty.
+    mask: Operand,
+    /// The lanes that exist.
+    whole_mask: Operand,
+    context: Operand,
+    regions: Operand,
+    group: Operand,
+    sites: Vec<Site>,
+    support: BTreeSet<support::Routine>,
+    suspends: bool,
+}
+
+/// Widens a kernel for threadgroups whose SIMD-groups have these rows.
+pub fn widen(program: &Program, rows: Rows) -> Widened {
+    let analysis = Analysis::new(program, rows);
+    let mut b = Builder::default();
+    let [context, regions, group] = ["%context", "%regions", "%group"].map(|name| Operand::new(Ty::Pointer, name));
+    let mask = b.fixed(Ty::I32, &group, offset_of!(SimdGroup, mask));
+    let mut widener = Widener {
+        program,
+        analysis: &analysis,
+        rows,
+        b,
+        parts: vec![Vec::new(); program.values.len()],
+        fields: FxHashMap::default(),
+        phis: FxHashMap::default(),
+        arrivals: vec![None; program.blocks.len()],
+        masks: vec![None; program.blocks.len()],
+        whole_mask: mask.clone(),
+        mask,
+        context,
+        regions,
+        group,
+        sites: Vec::new(),
+        support: BTreeSet::new(),
+        suspends: false,
+    };
+    widener.program_body();
+    widener.finish()
+}
+
+impl Widener<'_> {
+    fn instruction(&mut self, value: Value) {
+        self.parts[value] = match &self.program[value].op {
+            Op::Phi => self.phis[&value].iter().map(|variable| self.b.get(variable)).collect(),
+            Op::Constant(bits) => vec![Ty::Scalar(self.program[value].ty).constant(*bits)],
+            Op::Attribute(attribute, axis) => self.attribute(value, *attribute, *axis),
+            Op::Origin(slot) => vec![self.origin(*slot)],
+            Op::Start(slot) => vec![self.start(*slot)],
+            Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Math(_) => self.arithmetic(value),
+            Op::Field(index) => self.field(value, *index),
+            Op::Atomic(atomic) => vec![self.atomic(value, *atomic)],
+            Op::Ballot | Op::Shuffle | Op::Reduce(..) | Op::Prefix { .. } | Op::MatrixMultiply(_) => {
+                self.across_lanes(value)
+            }
+            Op::Load(access) => return self.load(value, access),
+            Op::Store(access) => return self.store(value, access),
+            Op::Barrier => return self.suspend(State::AtBarrier),
+            Op::Fence => return self.b.statement("fence seq_cst"),
+            Op::LogArgument | Op::Log(_) => return self.log(value),
+        };
+    }
+
+    fn shape(&self, value: Value) -> Shape {
+        self.analysis.shapes[value]
+    }
+
+    /// The types of the parts that a value is kept in.
+    fn part_types(&self, value: Value) -> Vec<Ty> {
+        let ty = self.program[value].ty;
+        match self.shape(value) {
+            Shape::Uniform => vec![Ty::Scalar(ty)],
+            Shape::Rows(_) => vec![Ty::Scalar(ty); self.rows.count()],
+            Shape::Varying => vec![Ty::lanes(ty)],
+        }
+    }
+
+    /// A value that is not varying, in the first lane of a row.
+    fn row(&self, value: Value, row: usize) -> Operand {
+        let parts = &self.parts[value];
+        parts[row.min(parts.len() - 1)].clone()
+    }
+
+    /// A value in all lanes. It is built where it is needed, which is often only on a slow path.
+    fn vector(&mut self, value: Value) -> Operand {
+        let ty = self.program[value].ty;
+        match (self.program.constant(value), self.shape(value).stride()) {
+            (Some(bits), _) => Ty::lanes(ty).constant(bits),
+            (_, None) => self.parts[value][0].clone(),
+            (_, Some(stride)) => self.spread(&self.parts[value].clone(), stride),
+        }
+    }
+
+    /// The vector whose rows start with these scalars.
+    fn spread(&mut self, starts: &[Operand], stride: i64) -> Operand {
+        let rows: Vec<_> = starts.iter().map(|start| self.b.repeat(start, SIMD_WIDTH / starts.len())).collect();
+        let vector = self.b.concatenate(&rows);
+        if stride == 0 {
+            return vector;
+        }
+        let steps = (0..SIMD_WIDTH).map(|lane| stride.wrapping_mul((lane % self.rows.width()) as i64));
+        self.b.binary("add", &vector, &Operand::sequence(vector.ty.element(), steps))
+    }
+
+    /// A value in the form of another, whose shape covers its own.
+    fn parts_like(&mut self, value: Value, like: Value) -> Vec<Operand> {
+        match self.shape(like) {
+            Shape::Varying => vec![self.vector(value)],
+            _ => (0..self.part_types(like).len()).map(|row| self.row(value, row)).collect(),
+        }
+    }
+
+    /// `value` in the active lanes, and `other` in the rest.
+    fn blend(&mut self, value: &Operand, other: &Operand) -> Operand {
+        let active = self.b.unpack(&self.mask);
+        self.b.select(&active, value, other)
+    }
+
+    fn set_state(&mut self, state: State) {
+        let place = self.b.at(&self.group, offset_of!(SimdGroup, state));
+        self.b.store(&Ty::I32.constant(state as u64), &place);
+    }
+
+    /// Returns to the scheduler, which resumes here.
+    fn suspend(&mut self, state: State) {
+        self.suspends = true;
+        self.set_state(state);
+        let resumed = self.b.label();
+        let way = self.b.value(Ty::Scalar(crate::ir::Type::Int(8)), "call i8 @llvm.coro.suspend(token none, i1 false)");
+        self.b.statement(format_args!("switch {way}, label %return [i8 0, label {resumed}]"));
+        self.b.begin(resumed);
+    }
+
+    fn finish(mut self) -> Widened {
+        self.b.statement("br label %done\ndone:");
+        self.set_state(State::Done);
+        let (attribute, prologue, epilogue, resume) = if self.suspends {
+            let prologue = format!(
+                "  %id = call token @llvm.coro.id(i32 {}, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %allocator.place = getelementptr i8, ptr %context, i64 {}
+  %allocator = load ptr, ptr %allocator.place
+  %memory = call ptr %allocator(ptr %context, ptr %group, i64 %size)
+  %frame = call ptr @llvm.coro.begin(token %id, ptr %memory)\n",
+                abi::FRAME_ALIGNMENT,
+                offset_of!(Context, allocate_frame),
+            );
+            // Unless the frame escapes, LLVM concludes that nothing resumes it.
+            let escape = format!(
+                "  %frame.place = getelementptr i8, ptr %group, i64 {}\n  store ptr %frame, ptr %frame.place\n",
+                offset_of!(SimdGroup, frame)
+            );
+            let epilogue = "  call void @llvm.coro.end(ptr %frame, i1 false, token none)\n";
+            (" presplitcoroutine", prologue + &escape, epilogue, "  call void @llvm.coro.resume(ptr %frame)\n")
+        } else {
+            ("", String::new(), "", "")
+        };
+        let Builder { variables, body, .. } = self.b;
+        let support: String = self.support.iter().map(|routine| routine.definition()).collect();
+        let ir = format!(
+            "define void @{}(ptr %context, ptr %regions, ptr %group) nounwind{attribute} {{
+{variables}{prologue}{body}  br label %return
+return:
+{epilogue}  ret void
+}}
+
+define void @{}(ptr %frame) nounwind {{
+{resume}  ret void
+}}
+{support}",
+            abi::START,
+            abi::RESUME,
+        );
+        Widened { ir, sites: self.sites }
+    }
+}

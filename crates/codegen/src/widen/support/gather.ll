@@ -1,0 +1,17 @@
+; Reads an aligned value at each active lane's offset, which has been checked. The other lanes get anything.
+define internal <32 x i$BITS> $NAME(ptr %host, <32 x i32> %offsets, i32 %mask) noinline nounwind willreturn memory(argmem: read) {
+  %firsts = shufflevector <32 x i32> %offsets, <32 x i32> poison, <32 x i32> zeroinitializer
+  %expected = add <32 x i32> %firsts, $STEPS
+  %in_step = icmp eq <32 x i32> %offsets, %expected
+  %in_step.bits = bitcast <32 x i1> %in_step to i32
+  %active_in_step = and i32 %in_step.bits, %mask
+  %is_contiguous = icmp eq i32 %active_in_step, -1
+  br i1 %is_contiguous, label %contiguous, label %scattered
+contiguous:
+  %first = extractelement <32 x i32> %offsets, i32 0
+  %start = getelementptr i8, ptr %host, i32 %first
+  %run = load <32 x i$BITS>, ptr %start, align 1
+  ret <32 x i$BITS> %run
+scattered:
+  %active = bitcast i32 %mask to <32 x i1>
+$SCATTERED}

@@ -1,0 +1,101 @@
+//! Routines that are too long to repeat at each use. Their text is in the `.ll` files here, with `$NAME` for blanks.
+
+use std::mem::offset_of;
+
+use assay_engine::SIMD_WIDTH;
+
+use super::Widener;
+use super::builder::{Builder, Operand, Ty, list};
+use crate::abi::Region;
+use crate::ir::Type;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Routine {
+    /// Of this many bytes per lane.
+    Gather(u64),
+    /// Of this many bytes per lane.
+    Scatter(u64),
+    NoteWrites,
+    NoteLaneWrites,
+    Permute,
+    Divide {
+        bits: u32,
+        signed: bool,
+    },
+    /// For this one of a lane's two elements.
+    MatrixMultiply(usize),
+}
+
+impl Widener<'_> {
+    pub(super) fn routine(&mut self, routine: Routine, result: Ty, arguments: &[&Operand]) -> Operand {
+        self.support.insert(routine);
+        if let Routine::Divide { signed, .. } = routine {
+            self.support.insert(Routine::Divide { bits: 32, signed });
+        }
+        self.b.call(result, &routine.name(), arguments)
+    }
+}
+
+impl Routine {
+    fn name(self) -> String {
+        match self {
+            Routine::Gather(size) => format!("@gather.{size}"),
+            Routine::Scatter(size) => format!("@scatter.{size}"),
+            Routine::NoteWrites => "@note_writes".to_owned(),
+            Routine::NoteLaneWrites => "@note_lane_writes".to_owned(),
+            Routine::Permute => "@permute".to_owned(),
+            Routine::Divide { bits, signed } => format!("@{}div.{bits}", sign(signed)),
+            Routine::MatrixMultiply(element) => format!("@matrix_multiply.{element}"),
+        }
+    }
+
+    pub fn definition(self) -> String {
+        let sized = |text: &str, size: u64| {
+            let steps = Operand::sequence(Type::I32, (0..SIMD_WIDTH as i64).map(|lane| lane * size as i64));
+            text.replace("$BITS", &(size * 8).to_string()).replace("$STEPS", &steps.text)
+        };
+        let text = match self {
+            Routine::Gather(size) => {
+                let scattered =
+                    if size == 4 { include_str!("gather_words.ll") } else { include_str!("gather_parts.ll") };
+                sized(&include_str!("gather.ll").replace("$SCATTERED", scattered), size)
+            }
+            Routine::Scatter(size) => sized(include_str!("scatter.ll"), size),
+            Routine::NoteWrites => include_str!("note_writes.ll")
+                .replace("$FROM", &offset_of!(Region, written_from).to_string())
+                .replace("$TO", &offset_of!(Region, written_to).to_string())
+                .replace("$BYTES", &offset_of!(Region, written_bytes).to_string()),
+            Routine::NoteLaneWrites => include_str!("note_lane_writes.ll").to_owned(),
+            Routine::Permute => include_str!("permute.ll").to_owned(),
+            Routine::Divide { bits: 32, signed } => include_str!("divide_32.ll").replace("$S", sign(signed)),
+            Routine::Divide { signed, .. } => include_str!("divide_64.ll").replace("$S", sign(signed)),
+            Routine::MatrixMultiply(element) => matrix_multiply(element),
+        };
+        text.replace("$NAME", &self.name())
+    }
+}
+
+fn sign(signed: bool) -> &'static str {
+    if signed { "s" } else { "u" }
+}
+
+/// Sums in ascending order, with fused multiply-adds. The layout is that of `thread_elements()`.
+fn matrix_multiply(element: usize) -> String {
+    let row = |lane: usize| ((lane / 4) & 4) + ((lane / 2) & 3);
+    let column = |lane: usize| ((lane / 4) & 2) * 2 + (lane & 1) * 2;
+    let holder =
+        |r: usize, c: usize| (0..SIMD_WIDTH).find(|&lane| row(lane) == r && column(lane) == c & !1).unwrap_or_default();
+    let ty = Ty::lanes(Type::Float);
+    let parameters = ["%a0", "%a1", "%b0", "%b1", "%c"].map(|name| Operand::new(ty, name));
+    let mut b = Builder::default();
+    let sum = (0..8).fold(parameters[4].clone(), |sum, k| {
+        let left = b.pick(&parameters[k % 2], (0..SIMD_WIDTH).map(|lane| holder(row(lane), k)));
+        let right = b.pick(&parameters[2 + element], (0..SIMD_WIDTH).map(|lane| holder(k, column(lane))));
+        b.intrinsic(ty, "fma", &[&left, &right, &sum])
+    });
+    format!(
+        "define internal {ty} $NAME({}) noinline nounwind memory(none) {{\n{}  ret {sum}\n}}\n",
+        list(&parameters),
+        b.body
+    )
+}

@@ -1,0 +1,122 @@
+//! Optimises a widened kernel for this machine and loads it.
+
+use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use assay_codegen::abi::{self, Resume, Start};
+use assay_engine::BuildError;
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
+use inkwell::llvm_sys::orc2::lljit::*;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine};
+
+/// The code is vectorised and inlined already, so most of LLVM's default pipeline would only cost time.
+const PASSES: &str = "always-inline,function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
+    jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg),\
+    coro-early,cgscc(coro-split),coro-cleanup,function(sroa,early-cse,simplifycfg),globaldce";
+
+/// A comma-separated list of LLVM's names for features to do without, to test narrower vectors.
+const DISABLED_FEATURES: &str = "ASSAY_DISABLE_CPU_FEATURES";
+
+/// Machine code, which lives as long as this does.
+pub struct Code {
+    pub start: Start,
+    pub resume: Resume,
+    _loader: Loader,
+}
+
+pub fn verify(ir: &str) -> Result<(), BuildError> {
+    assay_codegen::parse(&Context::create(), ir).map(drop).map_err(BuildError::Internal)
+}
+
+pub fn compile(ir: &str) -> Result<Code, BuildError> {
+    object_code(ir).and_then(load).map_err(BuildError::Internal)
+}
+
+fn object_code(ir: &str) -> Result<MemoryBuffer<'static>, String> {
+    let (context, machine) = (Context::create(), host_machine()?);
+    let module = assay_codegen::parse(&context, ir)?;
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+    machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())
+}
+
+fn host_machine() -> Result<TargetMachine, String> {
+    static NATIVE: OnceLock<Result<(), String>> = OnceLock::new();
+    NATIVE.get_or_init(|| Target::initialize_native(&InitializationConfig::default())).clone()?;
+    let mut features = TargetMachine::get_host_cpu_features().to_string();
+    if cfg!(target_arch = "x86_64") {
+        // Else LLVM expands a masked gather into 32 branches on some processors, which is slower still.
+        features += ",+fast-gather";
+    }
+    for feature in std::env::var(DISABLED_FEATURES).iter().flat_map(|list| list.split_terminator(',')) {
+        features += &format!(",-{feature}");
+    }
+    let (triple, cpu) = (TargetMachine::get_default_triple(), TargetMachine::get_host_cpu_name().to_string());
+    let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
+    let machine = target.create_target_machine(
+        &triple,
+        &cpu,
+        &features,
+        OptimizationLevel::Default,
+        RelocMode::PIC,
+        CodeModel::Small,
+    );
+    machine.ok_or_else(|| format!("LLVM cannot generate code for {cpu}"))
+}
+
+fn load(object: MemoryBuffer<'static>) -> Result<Code, String> {
+    let mut jit = null_mut();
+    // SAFETY: a null builder asks for the defaults, and `jit` is a place for the result.
+    outcome(unsafe { LLVMOrcCreateLLJIT(&mut jit, null_mut()) })?;
+    let loader = Loader(jit);
+    let object = std::mem::ManuallyDrop::new(object);
+    // SAFETY: the JIT is live, and takes over the buffer, which is not dropped here.
+    outcome(unsafe { LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object.as_mut_ptr()) })?;
+    let (start, resume) = (loader.address(abi::START)?, loader.address(abi::RESUME)?);
+    // SAFETY: the code generator defines these symbols with these signatures.
+    let (start, resume) =
+        unsafe { (std::mem::transmute::<usize, Start>(start), std::mem::transmute::<usize, Resume>(resume)) };
+    Ok(Code { start, resume, _loader: loader })
+}
+
+struct Loader(LLVMOrcLLJITRef);
+
+// SAFETY: LLJIT is thread-safe, and after loading it is only ever dropped.
+unsafe impl Send for Loader {}
+// SAFETY: as above.
+unsafe impl Sync for Loader {}
+
+impl Loader {
+    fn address(&self, symbol: &str) -> Result<usize, String> {
+        let (mut address, symbol) = (0, CString::new(symbol).map_err(|error| error.to_string())?);
+        // SAFETY: the JIT is live, the name is terminated, and `address` is a place for the result.
+        outcome(unsafe { LLVMOrcLLJITLookup(self.0, &mut address, symbol.as_ptr()) })?;
+        Ok(address as usize)
+    }
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        // SAFETY: it is owned, and its code is dropped with it.
+        let _ = outcome(unsafe { LLVMOrcDisposeLLJIT(self.0) });
+    }
+}
+
+fn outcome(error: LLVMErrorRef) -> Result<(), String> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: getting the message consumes the error, and the message is copied before it is freed.
+    unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        LLVMDisposeErrorMessage(message);
+        Err(text)
+    }
+}

@@ -1,0 +1,193 @@
+//! The allocations that one worker's threads can reach.
+
+use assay_codegen::abi::Region;
+use assay_codegen::{Program, Storage, slot_origin};
+use assay_engine::{Address, Binding, BuildError, Memory, Target, Written};
+use rustc_hash::FxHashMap;
+
+use crate::pipeline::Launch;
+
+/// Bytes that are aligned and padded for any access.
+#[derive(Default)]
+pub struct Arena(Vec<Line>);
+
+#[derive(Clone, Copy)]
+#[repr(C, align(256))]
+struct Line([u8; assay_codegen::abi::FRAME_ALIGNMENT]);
+
+impl Arena {
+    pub fn zeroed(length: u64) -> Result<Self, BuildError> {
+        let (mut lines, count) = (Vec::new(), (length as usize).div_ceil(size_of::<Line>()));
+        lines
+            .try_reserve_exact(count)
+            .map_err(|_| BuildError::Internal(format!("no memory for {length} bytes of variables")))?;
+        lines.resize(count, Line([0; _]));
+        Ok(Self(lines))
+    }
+
+    fn copy_of(bytes: &[u8]) -> Self {
+        let line = |chunk: &[u8]| Line(std::array::from_fn(|at| chunk.get(at).copied().unwrap_or(0)));
+        Self(bytes.chunks(size_of::<Line>()).map(line).collect())
+    }
+
+    /// Makes room for this many bytes, which may move it.
+    pub fn grow(&mut self, length: u64) {
+        self.0.resize(self.0.len().max((length as usize).div_ceil(size_of::<Line>())), Line([0; _]));
+    }
+
+    pub fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
+    }
+}
+
+/// The contents of a program's constants, by slot.
+pub struct Constants(Vec<Arena>);
+
+impl Constants {
+    pub fn new(program: &Program) -> Self {
+        let contents = |storage: &Storage| {
+            if let Storage::Constant(bytes) = storage { Arena::copy_of(bytes) } else { Arena::default() }
+        };
+        Self(program.slots.iter().map(|slot| contents(&slot.storage)).collect())
+    }
+}
+
+/// Where an origin leads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
+    Slot(usize),
+    /// Memory that is bound or resident, but not through an argument that the kernel uses.
+    Resident(u32),
+    Nowhere(u32),
+}
+
+/// Generated code holds pointers to the regions, so they never move.
+pub struct Regions<'a> {
+    launch: &'a Launch<'a>,
+    slots: Vec<Region>,
+    reached: FxHashMap<u32, (Place, Box<Region>)>,
+    threadgroup: Arena,
+    threadgroup_length: u64,
+    /// Keeps the data of `setBytes` alive.
+    _copies: Vec<Arena>,
+}
+
+fn region(host: *const u8, length: u64, writable: bool, origin: u32) -> Region {
+    let writable = if writable { length } else { 0 };
+    Region {
+        host: host.cast_mut(),
+        readable: length,
+        writable,
+        start: 0,
+        origin,
+        written_from: u64::MAX,
+        written_to: 0,
+        written_bytes: 0,
+    }
+}
+
+fn buffer_region(memory: &Memory) -> Region {
+    region(memory.as_ptr(), memory.length() as u64, true, memory.id())
+}
+
+impl<'a> Regions<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Result<Self, BuildError> {
+        let slots = &launch.program.slots;
+        let binding = |slot: usize| {
+            if let Storage::Argument(place) = slots[slot].storage {
+                launch.dispatch.bindings[place]
+            } else {
+                Binding::None
+            }
+        };
+        let shared_length = |slot: usize| match (&slots[slot].storage, binding(slot)) {
+            (Storage::Threadgroup, _) => Some(slots[slot].length),
+            (_, Binding::Threadgroup(length)) => Some(length),
+            _ => None,
+        };
+        let padded = |length: u64| length.next_multiple_of(64);
+        let threadgroup_length = (0..slots.len()).filter_map(shared_length).map(padded).sum();
+        let (mut threadgroup, mut copies) = (Arena::zeroed(threadgroup_length)?, Vec::new());
+        let mut free = threadgroup.as_mut_ptr();
+        let mut slot_region = |slot: usize| {
+            let origin = slot_origin(slot);
+            if let Some(length) = shared_length(slot) {
+                let host = free;
+                free = free.wrapping_add(padded(length) as usize);
+                return region(host, length, true, origin);
+            }
+            match (&slots[slot].storage, binding(slot)) {
+                (Storage::Constant(_), _) => {
+                    region(launch.constants.0[slot].0.as_ptr().cast(), slots[slot].length, false, origin)
+                }
+                (_, Binding::Buffer { memory, offset }) => Region { start: offset, ..buffer_region(memory) },
+                (_, Binding::Bytes(bytes)) => {
+                    let mut copy = Arena::copy_of(bytes);
+                    let host = copy.as_mut_ptr();
+                    copies.push(copy);
+                    region(host, bytes.len() as u64, false, origin)
+                }
+                _ => region(std::ptr::null(), 0, false, origin),
+            }
+        };
+        let slots = (0..slots.len()).map(&mut slot_region).collect();
+        Ok(Self { launch, slots, reached: FxHashMap::default(), threadgroup, threadgroup_length, _copies: copies })
+    }
+
+    pub fn table(&mut self) -> *mut Region {
+        self.slots.as_mut_ptr()
+    }
+
+    /// A real GPU leaves what was there. That would make results depend on which worker ran a threadgroup.
+    pub fn clear_threadgroup_memory(&mut self) {
+        // SAFETY: the arena was made with this length.
+        unsafe { self.threadgroup.as_mut_ptr().write_bytes(0, self.threadgroup_length as usize) };
+    }
+
+    /// `slot` is where the code generator has traced the pointer to, which tells two bindings of one buffer apart.
+    pub fn resolve(&mut self, origin: u32, slot: Option<usize>) -> (Place, &mut Region) {
+        if let Some(slot) = slot.or_else(|| self.slots.iter().position(|region| region.origin == origin)) {
+            return (Place::Slot(slot), &mut self.slots[slot]);
+        }
+        let dispatch = self.launch.dispatch;
+        let find = || {
+            let bound = dispatch
+                .bindings
+                .iter()
+                .filter_map(|binding| if let Binding::Buffer { memory, .. } = binding { Some(*memory) } else { None });
+            match bound.chain(dispatch.resident.iter().map(|memory| &**memory)).find(|memory| memory.id() == origin) {
+                Some(memory) => (Place::Resident(origin), Box::new(buffer_region(memory))),
+                None => (Place::Nowhere(origin), Box::new(region(std::ptr::null(), 0, false, origin))),
+            }
+        };
+        let (place, region) = self.reached.entry(origin).or_insert_with(find);
+        (*place, region)
+    }
+
+    pub fn target(&self, place: Place) -> Target {
+        let slot = match place {
+            Place::Slot(slot) => &self.launch.program.slots[slot],
+            Place::Resident(id) | Place::Nowhere(id) => return Target::Address(id),
+        };
+        let address_space = match slot.storage {
+            Storage::Argument(place) => return Target::Argument(place),
+            Storage::Threadgroup => "threadgroup",
+            Storage::Constant(_) => "constant",
+            Storage::Private { .. } => "thread",
+        };
+        Target::Variable { name: slot.name.clone(), address_space, element_size: slot.element_size }
+    }
+
+    /// What was written to buffers.
+    pub fn written(&self) -> impl Iterator<Item = Written> {
+        let slots = self.slots.iter().enumerate().map(|(slot, region)| (Place::Slot(slot), region));
+        let all = slots.chain(self.reached.values().map(|(place, region)| (*place, &**region)));
+        all.filter(|(_, region)| region.written_bytes > 0 && region.origin >= Address::FIRST_MEMORY_ID).map(
+            |(place, region)| Written {
+                target: self.target(place),
+                range: region.written_from..region.written_to,
+                bytes: region.written_bytes,
+            },
+        )
+    }
+}

@@ -1,0 +1,132 @@
+//! Spreads a dispatch's threadgroups over threads.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use assay_engine::{BuildError, Outcome};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::findings::Findings;
+use crate::pipeline::Launch;
+use crate::worker::Worker;
+
+/// Generated code keeps its spilled vectors on the stack.
+const LEAST_STACK: usize = 4 << 20;
+const STACK: usize = 64 << 20;
+/// Threads that a worker takes at a time, at most: few enough to share the work and to notice a timeout.
+const BATCH_THREADS: u64 = 1 << 14;
+
+pub struct Pool {
+    threads: usize,
+    /// The calling thread works too, so this has one fewer. If it cannot be had, the caller works alone.
+    helpers: OnceLock<Option<ThreadPool>>,
+}
+
+impl Pool {
+    pub fn new(threads: usize) -> Self {
+        Self { threads, helpers: OnceLock::new() }
+    }
+
+    pub fn run(&self, launch: &Launch<'_>) -> Result<Outcome, BuildError> {
+        let grid = launch.dispatch.grid;
+        let total = grid.threadgroups().into_iter().fold(1u64, |total, count| total.saturating_mul(count.into()));
+        let helpers = if total > 1 { self.helpers() } else { None };
+        let workers = helpers.map_or(1, |pool| pool.current_num_threads() as u64 + 1).min(total);
+        let group_threads = grid.threads_per_threadgroup.into_iter().map(u64::from).product::<u64>();
+        let batch = (total / (workers * 32)).min(BATCH_THREADS / group_threads).max(1);
+        let order = Order::new(total, launch.dispatch.seed);
+
+        let started = Instant::now();
+        let deadline = launch.dispatch.timeout.and_then(|timeout| started.checked_add(timeout));
+        let next = AtomicU64::new(0);
+        let work = || {
+            let mut worker = Worker::new(launch, deadline, workers == 1)?;
+            loop {
+                let first = next.fetch_add(batch, Relaxed);
+                if first >= total || !worker.run((first..total.min(first + batch)).map(|turn| order.at(turn))) {
+                    return Ok(worker.finish());
+                }
+            }
+        };
+        let own_share = || stacker::maybe_grow(LEAST_STACK, STACK, work);
+        let mut others: Vec<Result<Findings, BuildError>> = (1..workers).map(|_| Ok(Findings::default())).collect();
+        let mut findings = match helpers {
+            Some(pool) => pool.in_place_scope(|scope| {
+                others.iter_mut().for_each(|share| scope.spawn(|_| *share = work()));
+                own_share()
+            }),
+            None => own_share(),
+        }?;
+        for other in others {
+            findings.absorb(other?);
+        }
+        Ok(findings.into_outcome(started.elapsed()))
+    }
+
+    fn helpers(&self) -> Option<&ThreadPool> {
+        let start = || (self.threads > 1).then(|| pool(self.threads - 1)).flatten();
+        self.helpers.get_or_init(start).as_ref()
+    }
+
+    /// Maps batches of items on all threads. Each batch repeats some work, and a large one takes much memory.
+    pub fn map_batches<T: Sync, U: Send>(&self, items: &[T], map: impl Fn(&[T]) -> Vec<U> + Sync) -> Vec<U> {
+        let size = items.len().div_ceil(self.threads).clamp(4, 128);
+        match (items.len() > size).then(|| pool(self.threads)).flatten() {
+            Some(pool) => pool.install(|| items.par_chunks(size).flat_map_iter(&map).collect()),
+            None => items.chunks(size).flat_map(map).collect(),
+        }
+    }
+}
+
+fn pool(threads: usize) -> Option<ThreadPool> {
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK)
+        .thread_name(|index| format!("assay-{index}"))
+        .build()
+        .ok()
+}
+
+/// A permutation that a seed picks, without a table.
+pub struct Order {
+    count: u64,
+    first: u64,
+    step: u64,
+}
+
+impl Order {
+    pub fn new(count: u64, seed: u64) -> Self {
+        let mixed = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let is_coprime = |&step: &u64| {
+            std::iter::successors(Some((step, count)), |&(a, b)| (b != 0).then(|| (b, a % b))).last() == Some((1, 0))
+        };
+        let step = ((mixed >> 32) % count..count).find(is_coprime).unwrap_or(1);
+        Self { count, first: (mixed >> 8) % count, step }
+    }
+
+    pub fn at(&self, turn: u64) -> u64 {
+        if (self.first, self.step) == (0, 1) {
+            return turn;
+        }
+        ((u128::from(turn) * u128::from(self.step) + u128::from(self.first)) % u128::from(self.count)) as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Order;
+
+    #[test]
+    fn every_order_is_a_permutation_and_seed_zero_ascends() {
+        for (count, seed) in (1..70).flat_map(|count| (0..9).map(move |seed| (count, seed))) {
+            let order = Order::new(count, seed);
+            let mut turns: Vec<_> = (0..count).map(|turn| order.at(turn)).collect();
+            if seed != 0 {
+                turns.sort_unstable();
+            }
+            assert_eq!(turns, Vec::from_iter(0..count), "{count} threadgroups, seed {seed}");
+        }
+    }
+}
