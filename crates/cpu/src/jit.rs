@@ -1,8 +1,10 @@
 //! Optimises a widened kernel for this machine and loads it.
 
 use std::ffi::{CStr, CString};
+use std::path::Path;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use assay_codegen::abi::{self, Resume, Start};
 use assay_engine::BuildError;
@@ -21,6 +23,9 @@ const PASSES: &str = "always-inline,function(mem2reg,early-cse,simplifycfg,instc
 
 /// A comma-separated list of LLVM's names for features to do without, to test narrower vectors.
 const DISABLED_FEATURES: &str = "ASSAY_DISABLE_CPU_FEATURES";
+
+/// A folder to write each kernel's IR to, for work on assay itself.
+const DUMP_FOLDER: &str = "ASSAY_DUMP_IR";
 
 /// Machine code, which lives as long as this does.
 pub struct Code {
@@ -43,7 +48,18 @@ fn object_code(ir: &str) -> Result<MemoryBuffer<'static>, String> {
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+    if let Some(folder) = std::env::var_os(DUMP_FOLDER) {
+        dump(Path::new(&folder), ir, &module.to_string()).map_err(|error| format!("{DUMP_FOLDER}: {error}"))?;
+    }
     machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())
+}
+
+fn dump(folder: &Path, widened: &str, optimised: &str) -> std::io::Result<()> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(folder.join(format!("{number}.widened.ll")), widened)?;
+    std::fs::write(folder.join(format!("{number}.optimised.ll")), optimised)
 }
 
 fn host_machine() -> Result<TargetMachine, String> {

@@ -26,7 +26,7 @@ const PREPROCESS: &str = "-E -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__ME
 /// `half` and `bfloat` round after every operation, and nothing is fused.
 const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
 /// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
-const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -no-enable-noundef-analysis \
+const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -fno-strict-float-cast-overflow -no-enable-noundef-analysis \
     -relaxed-aliasing -fconvergent-functions -O0 -disable-O0-optnone -disable-llvm-passes";
 const DIALECT: &str = "-undef -fdeclspec -fno-rtti -fno-threadsafe-statics -fno-builtin -Wno-c++11-narrowing \
     -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr";
