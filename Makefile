@@ -19,7 +19,8 @@ bench:
 	@scripts/setup --bench
 	cargo run --release -p assay-bench -- $(KERNEL)
 
-test-corpora: setup
+test-corpora:
+	@scripts/setup --corpora
 	cargo test --release -p metal-assay --test corpora -- --include-ignored
 
 setup:

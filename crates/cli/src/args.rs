@@ -64,7 +64,7 @@ pub struct Run {
     /// Buffers and host calls, in TOML
     #[arg(value_name = "JOB.toml")]
     pub job: PathBuf,
-    /// Write each buffer as DIR/NAME.npy at the end, also after findings
+    /// Write each buffer and texture as DIR/NAME.npy, and each texture as DIR/NAME.png, at the end, also after findings
     #[arg(long, env = "ASSAY_SAVE", value_name = "DIR")]
     pub save: Option<PathBuf>,
     #[command(flatten)]

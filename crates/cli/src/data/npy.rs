@@ -24,8 +24,8 @@ const TYPE_CODES: [(&str, Scalar); 12] = [
     ("<f4", Scalar::Float),
 ];
 
-/// Reads a file, converting its values to `wanted` if that is given.
-pub fn read(path: &Path, wanted: Option<Scalar>) -> Result<Array, String> {
+/// Reads a file. `convert` picks the type of the result from the stored one, where `None` stands for float64.
+pub fn read(path: &Path, convert: impl FnOnce(Option<Scalar>) -> Option<Scalar>) -> Result<Array, String> {
     let file = std::fs::read(path).map_err(|error| error.to_string())?;
     let mut data = file.as_slice();
     let header = NpyHeader::from_reader(&mut data).map_err(|error| format!("not a .npy file ({error})"))?;
@@ -56,7 +56,7 @@ pub fn read(path: &Path, wanted: Option<Scalar>) -> Result<Array, String> {
         bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
     }
 
-    let converted = match (stored, wanted.or(stored)) {
+    let converted = match (stored, convert(stored)) {
         (_, None) => return Err("it holds float64, which Metal lacks; add `type = \"float\"` to round it".into()),
         (Some(stored), Some(scalar)) if stored == scalar => return Ok(Array { scalar, shape, bytes }),
         (Some(Scalar::Ushort), Some(Scalar::Bfloat)) => {
@@ -83,12 +83,12 @@ fn to_row_major(data: &[u8], size: usize, header: &NpyHeader) -> Vec<u8> {
 }
 
 /// Writes a file. `bfloat` becomes `float32`, which loses nothing and which NumPy can compute with.
-pub fn write(out: &mut dyn Write, scalar: Scalar, shape: &[u64], bytes: &[u8]) -> io::Result<()> {
-    if scalar == Scalar::Bfloat {
-        let widened: Vec<u8> = bytes.as_chunks().0.iter().flat_map(|&[low, high]| [0, 0, low, high]).collect();
-        return write(out, Scalar::Float, shape, &widened);
+pub fn write(out: &mut dyn Write, Array { scalar, shape, bytes }: &Array) -> io::Result<()> {
+    if *scalar == Scalar::Bfloat {
+        let bytes = bytes.as_chunks().0.iter().flat_map(|&[low, high]| [0, 0, low, high]).collect();
+        return write(out, &Array { scalar: Scalar::Float, shape: shape.clone(), bytes });
     }
-    let code = TYPE_CODES.iter().find(|(_, known)| *known == scalar).map_or("", |(code, _)| code);
+    let code = TYPE_CODES.iter().find(|(_, known)| known == scalar).map_or("", |(code, _)| code);
     let dtype = DType::new_scalar(code.parse().map_err(io::Error::other)?);
     WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(out).write_header_only()?.write_all(bytes)
 }

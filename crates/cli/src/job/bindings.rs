@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use metal_assay::{Argument, ArgumentKind, Buffer, Function, Layout};
+use metal_assay::{Argument, ArgumentKind, Buffer, Function, Layout, SamplerState, Texture};
 
 use super::buffers::scalar_type;
 use super::node::{Name, Node, Result, Table};
+use super::resources::Resource;
 use super::{Job, typed};
 
 /// The keys of the tables that say what to bind. The first of each takes a string.
@@ -21,6 +22,8 @@ pub enum Value {
     Buffer { buffer: Buffer, offset: usize },
     Bytes(Vec<u8>),
     ThreadgroupMemory(usize),
+    Texture(Texture),
+    Sampler(SamplerState),
 }
 
 impl Value {
@@ -29,6 +32,8 @@ impl Value {
         match self {
             Self::Buffer { .. } | Self::Bytes(_) => "buffer",
             Self::ThreadgroupMemory(_) => "threadgroup",
+            Self::Texture(_) => "texture",
+            Self::Sampler(_) => "sampler",
         }
     }
 }
@@ -75,6 +80,10 @@ pub(super) fn read(job: &Job, function: &Function, step: &Table) -> Result<Vec<B
         Ok(())
     };
     step.each("bind", |key, node| {
+        if let Some(values) = textures_or_samplers(job, node)? {
+            let (first, _) = resolve(function, values[0].table(), &key)?;
+            return (0..).zip(values).try_for_each(|(nth, value)| add(key.clone(), first.saturating_add(nth), value));
+        }
         let (index, argument) = resolve(function, "buffer", &key)?;
         add(key, index, buffer_value(job, node, argument)?)
     })?;
@@ -85,9 +94,23 @@ pub(super) fn read(job: &Job, function: &Function, step: &Table) -> Result<Vec<B
     Ok(bindings)
 }
 
+/// What a name or a list of names stands for, if that is textures or samplers, which take consecutive indices.
+fn textures_or_samplers(job: &Job, node: Node) -> Result<Option<Vec<Value>>> {
+    let mut values = Vec::new();
+    for item in node.items() {
+        let Ok(name) = item.name() else { return Ok(None) };
+        values.push(match job.resources.find(&name)? {
+            Resource::Buffer(_) => return Ok(None),
+            Resource::Texture(texture) => Value::Texture(texture.clone()),
+            Resource::Sampler(sampler) => Value::Sampler(sampler.clone()),
+        });
+    }
+    Ok(Some(values).filter(|values| !values.is_empty()))
+}
+
 fn buffer_value(job: &Job, node: Node, argument: Option<&Argument>) -> Result<Value> {
     if node.value().is_str() {
-        return Ok(Value::Buffer { buffer: job.buffers.named_by(node)?.clone(), offset: 0 });
+        return Ok(Value::Buffer { buffer: job.resources.buffer(node)?.clone(), offset: 0 });
     }
     if let Ok(table) = node.table()
         && !is_struct_value(&table, argument)
@@ -98,7 +121,7 @@ fn buffer_value(job: &Job, node: Node, argument: Option<&Argument>) -> Result<Va
         node.mistake("the kernel has no argument at this index, so this value has no type")
             .help("check the index, or name a type as in `{ type = \"uint\", values = [1] }`")
     })?;
-    let address_of = |node: Node| Ok(job.buffers.named_by(node)?.gpu_address());
+    let address_of = |node: Node| Ok(job.resources.find(&node.name()?)?.handle());
     let encode = if matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. }) {
         typed::encode
     } else {
@@ -123,7 +146,7 @@ fn explicit_value(job: &Job, table: &Table) -> Result<Value> {
         return Ok(Value::Bytes(table.require("values")?.array(scalar_type(node)?)?.bytes));
     }
     table.allow(&[form, "offset"])?;
-    let buffer = job.buffers.named_by(node)?.clone();
+    let buffer = job.resources.buffer(node)?.clone();
     let offset = table.optional("offset", Node::unsigned)?.unwrap_or(0);
     Ok(match form {
         "buffer" => Value::Buffer { buffer, offset },

@@ -1,7 +1,6 @@
 //! The `[buffers]` table.
 
 use std::iter;
-use std::path::Path;
 
 use metal_assay::{Buffer, Device, Scalar};
 
@@ -9,18 +8,21 @@ use super::Stop;
 use super::file::JobFile;
 use super::node::{Name, Node, Result, Table};
 use crate::data::fill::{self, Fill};
-use crate::data::{Array, Number, SCALARS, npy};
-use crate::failure::Failure;
-use crate::output;
+use crate::data::{Array, SCALARS, npy};
 
 /// A buffer, and the type that the job sees in it.
+#[derive(Clone)]
 pub struct TypedBuffer {
     pub buffer: Buffer,
     pub scalar: Scalar,
-    pub shape: Vec<u64>,
+    shape: Vec<u64>,
 }
 
-pub struct Buffers<'a>(Vec<(&'a str, TypedBuffer)>);
+impl TypedBuffer {
+    pub fn contents(&self) -> Array {
+        Array { scalar: self.scalar, shape: self.shape.clone(), bytes: self.buffer.to_vec() }
+    }
+}
 
 enum Contents {
     Zeros,
@@ -28,40 +30,20 @@ enum Contents {
     Bytes(Vec<u8>),
 }
 
-impl<'a> Buffers<'a> {
-    pub fn make(file: &JobFile, device: &Device, root: &Table<'a>) -> std::result::Result<Self, Stop> {
-        let entries = root.each("buffers", |name, node| Ok((name.file_name()?, node.table()?)))?;
-        let made = entries.into_iter().map(|(name, table)| Ok((name.text, make(file, device, &name, &table)?)));
-        made.collect::<std::result::Result<_, _>>().map(Self)
-    }
-
-    pub fn find(&self, name: &Name) -> Result<&TypedBuffer> {
-        name.choose("buffer", self.0.iter().map(|(name, buffer)| (*name, buffer)))
-    }
-
-    /// The buffer that a string names.
-    pub fn named_by(&self, node: Node) -> Result<&Buffer> {
-        Ok(&self.find(&node.name()?)?.buffer)
-    }
-
-    pub fn save(&self, directory: &Path) -> std::result::Result<(), Failure> {
-        self.0.iter().try_for_each(|(name, TypedBuffer { buffer, scalar, shape })| {
-            let path = directory.join(format!("{name}.npy"));
-            output::write_file(&path, |out| npy::write(out, *scalar, shape, &buffer.to_vec()))
-        })
-    }
-}
-
 pub fn scalar_type(node: Node) -> Result<Scalar> {
     node.name()?.choose("scalar type", SCALARS)
 }
 
 pub fn load_array(file: &JobFile, node: Node, scalar: Option<Scalar>) -> Result<Array> {
-    let path = file.existing_path(node)?;
-    npy::read(&path, scalar).map_err(|why| node.mistake(format!("cannot load {}: {why}", path.display())))
+    file.load(node, |path| npy::read(path, |stored| scalar.or(stored)))
 }
 
-fn make(file: &JobFile, device: &Device, name: &Name, table: &Table) -> std::result::Result<TypedBuffer, Stop> {
+pub(super) fn make(
+    file: &JobFile,
+    device: &Device,
+    name: &Name,
+    table: &Table,
+) -> std::result::Result<TypedBuffer, Stop> {
     table.allow(&["type", "count", "fill", "values", "file"])?;
     let (scalar, shape, contents) = match table.at_most_one(&["fill", "values", "file"])? {
         Some(("file", node)) => given(table, load_array(file, node, table.optional("type", scalar_type)?)?)?,
@@ -108,7 +90,7 @@ fn generated(node: Node, scalar: Scalar, seed: u64, name: &str) -> Result<Conten
         ];
         return node.name()?.choose("fill", fills);
     }
-    let number: Number = node.number()?;
+    let number = node.number()?;
     node.array(scalar)?;
     Ok(Contents::Fill(Box::new(iter::repeat(number))))
 }

@@ -1,7 +1,6 @@
 //! A `dispatch` step.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use metal_assay::{
     Buffer, ComputeCommandEncoder, ComputePipelineDescriptor, ComputePipelineState, FunctionConstantValues,
@@ -10,7 +9,7 @@ use metal_assay::{
 
 use super::bindings::{self, Binding, Value};
 use super::file::JobFile;
-use super::node::{self, Node, Table};
+use super::node::{self, Mistake, Node, Table};
 use super::{Job, Stop, typed};
 use crate::failure::unless_findings;
 
@@ -105,19 +104,10 @@ impl Grid {
     fn read(step: &Table) -> node::Result<Self> {
         let (unit, size) = step.exactly_one(&["threads", "threadgroups"])?;
         Ok(Self {
-            size: read_size(size)?,
+            size: size.size()?,
             counts_threads: unit == "threads",
-            threads_per_threadgroup: read_size(step.require("threads_per_threadgroup")?)?,
+            threads_per_threadgroup: step.require("threads_per_threadgroup")?.size()?,
         })
-    }
-}
-
-fn read_size(node: Node) -> node::Result<Size> {
-    match node.items().into_iter().map(Node::unsigned).collect::<node::Result<Vec<usize>>>()?[..] {
-        [width] => Ok(width.into()),
-        [width, height] => Ok([width, height].into()),
-        [width, height, depth] => Ok([width, height, depth].into()),
-        _ => Err(node.mistake("a size has one to three numbers")),
     }
 }
 
@@ -144,16 +134,11 @@ impl Dispatch {
         if !indirect {
             return Ok(Some(Self::Direct { pipeline, bindings, grid }));
         }
-        let span: Range<usize> = step.require("dispatch")?.span();
-        Ok(unless_findings(job.file.calling(&span, || Self::record(job, &pipeline, &bindings, &grid)))?)
+        let span = step.require("dispatch")?.span();
+        job.file.calling(&span, || Self::record(job, &pipeline, &bindings, &grid)).map(Some)
     }
 
-    fn record(
-        job: &Job,
-        pipeline: &ComputePipelineState,
-        bindings: &[Binding],
-        grid: &Grid,
-    ) -> metal_assay::Result<Self> {
+    fn record(job: &Job, pipeline: &ComputePipelineState, bindings: &[Binding], grid: &Grid) -> Result<Self, Stop> {
         let commands = job.device.make_indirect_command_buffer(&IndirectCommandBufferDescriptor::default(), 1)?;
         let command = commands.indirect_compute_command_at(0)?;
         command.set_compute_pipeline_state(pipeline);
@@ -168,8 +153,13 @@ impl Dispatch {
                         byte_buffers.push(buffer);
                     }
                     Value::ThreadgroupMemory(length) => command.set_threadgroup_memory_length(*length, *index),
+                    Value::Texture(_) | Value::Sampler(_) => {
+                        let mistake =
+                            Mistake::new(span.clone(), "an indirect command cannot bind textures or samplers");
+                        return Err(Stop::from(mistake.help("pass it as a member of a struct, and `use` it")));
+                    }
                 }
-                metal_assay::Result::<()>::Ok(())
+                Ok(())
             })?;
         }
         if grid.counts_threads {
@@ -190,6 +180,8 @@ impl Dispatch {
                         Value::Buffer { buffer, offset } => encoder.set_buffer(buffer, *offset, *index),
                         Value::Bytes(bytes) => encoder.set_bytes(bytes, *index),
                         Value::ThreadgroupMemory(length) => encoder.set_threadgroup_memory_length(*length, *index),
+                        Value::Texture(texture) => encoder.set_texture(texture, *index),
+                        Value::Sampler(sampler) => encoder.set_sampler_state(sampler, *index),
                     });
                 }
                 for _ in 0..times {

@@ -3,16 +3,18 @@
 use metal_assay::{Finding, Kind};
 
 use super::Job;
-use super::buffers::{TypedBuffer, load_array};
+use super::buffers::load_array;
 use super::file::JobFile;
 use super::node::{Name, Node, Result};
+use super::resources::Resource;
+use super::textures;
 use crate::data::{Array, Number, numbers};
 
 pub struct Expectation<'a> {
     name: Name<'a>,
-    actual: &'a TypedBuffer,
+    actual: &'a Resource,
     wanted: Array,
-    /// Where in the buffer `wanted` begins, if it is only a part.
+    /// Where in the resource `wanted` begins, if it is only a part.
     start: Option<usize>,
     tolerance: Tolerance,
 }
@@ -52,13 +54,15 @@ fn tolerance(node: Node) -> Result<f64> {
 
 impl<'a> Expectation<'a> {
     pub fn read(job: &'a Job, name: Name<'a>, node: Node) -> Result<Self> {
-        let actual = job.buffers.find(&name)?;
+        let actual = job.resources.find(&name)?;
         let table =
             node.table().map_err(|mistake| mistake.help("write `{ values = [1, 2] }` or `{ file = \"want.npy\" }`"))?;
         table.allow(&["values", "file", "start", "atol", "rtol"])?;
-        let wanted = match table.exactly_one(&["values", "file"])? {
-            ("file", node) => load_array(job.file, node, Some(actual.scalar))?,
-            (_, node) => node.array(actual.scalar)?,
+        let wanted = match (actual, table.exactly_one(&["values", "file"])?) {
+            (Resource::Buffer(buffer), ("file", node)) => load_array(job.file, node, Some(buffer.scalar))?,
+            (Resource::Buffer(buffer), (_, node)) => node.array(buffer.scalar)?,
+            (Resource::Texture(texture), given) => textures::expected(job.file, texture, given)?,
+            (Resource::Sampler(_), _) => return Err(name.mistake("a sampler has no contents to compare")),
         };
         let tolerance = Tolerance {
             absolute: table.optional("atol", tolerance)?.unwrap_or(0.0),
@@ -67,13 +71,23 @@ impl<'a> Expectation<'a> {
         Ok(Self { name, actual, wanted, start: table.optional("start", Node::unsigned)?, tolerance })
     }
 
-    pub fn mismatch(&self, file: &JobFile) -> Option<Finding> {
+    pub fn mismatch(&self, file: &JobFile) -> metal_assay::Result<Option<Finding>> {
+        Ok(self.actual.contents()?.and_then(|actual| self.compare(file, &actual)))
+    }
+
+    fn element_name(&self, index: usize) -> String {
+        match self.actual {
+            Resource::Texture(texture) => format!("{} of `{}`", textures::channel_name(texture, index), self.name.text),
+            _ => format!("`{}[{index}]`", self.name.text),
+        }
+    }
+
+    fn compare(&self, file: &JobFile, actual: &Array) -> Option<Finding> {
         let name = self.name.text;
         let finding = |message: String| {
             Finding::new(Kind::Mismatch, message).buffer(name).at(file.position(&self.name.span), "expected here")
         };
-        let bytes = self.actual.buffer.to_vec();
-        let got = numbers(self.actual.scalar, &bytes);
+        let got = numbers(actual.scalar, &actual.bytes);
         let want = numbers(self.wanted.scalar, &self.wanted.bytes);
 
         let (length, compared, start) = (got.len(), want.len(), self.start.unwrap_or(0));
@@ -92,7 +106,7 @@ impl<'a> Expectation<'a> {
                 if distance(next.1, next.2).total_cmp(&distance(worst.1, worst.2)).is_gt() { next } else { worst },
             )
         });
-        let describe = |(index, got, want)| format!("`{name}[{index}]` is {got}, but {want} is expected");
+        let describe = |(index, got, want)| format!("{} is {got}, but {want} is expected", self.element_name(index));
         let mut found =
             finding(describe(first)).count(count).note(format!("elements that differ: {count} of {compared}"));
         if worst.0 != first.0 {

@@ -65,6 +65,12 @@ impl<'a> JobFile<'a> {
         }
     }
 
+    /// Loads the file that a node names.
+    pub fn load<T>(&self, node: Node, load: impl FnOnce(&Path) -> std::result::Result<T, String>) -> Result<T> {
+        let path = self.existing_path(node)?;
+        load(&path).map_err(|why| node.mistake(format!("cannot load {}: {why}", path.display())))
+    }
+
     pub fn blame(&self, mistake: Mistake) -> Failure {
         let excerpt = Snippet::source(&self.text)
             .path(self.path.display().to_string())

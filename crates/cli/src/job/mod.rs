@@ -6,19 +6,22 @@ mod dispatch;
 mod expect;
 mod file;
 mod node;
+mod resources;
+mod samplers;
 mod steps;
+mod textures;
 mod typed;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use buffers::Buffers;
 use dispatch::Kernels;
 use expect::Expectation;
 use file::JobFile;
 use metal_assay::{CompileOptions, Device, MathMode, Options, Profile, Severity};
 use node::{Mistake, Name, Table};
 pub use node::{Node, suggest};
+use resources::Resources;
 use toml::de::DeValue;
 pub use typed::{encode_constant, find_constant};
 
@@ -26,7 +29,8 @@ use crate::args::Run;
 use crate::failure::{Failure, unless_findings};
 use crate::output::Output;
 
-const KEYS: &[&str] = &["source", "device", "include", "defines", "math", "buffers", "step", "expect"];
+const KEYS: &[&str] =
+    &["source", "device", "include", "defines", "math", "buffers", "textures", "samplers", "step", "expect"];
 
 /// What ends a job early.
 enum Stop {
@@ -51,7 +55,7 @@ impl From<metal_assay::Error> for Stop {
 struct Job<'a> {
     file: &'a JobFile<'a>,
     device: &'a Device,
-    buffers: Buffers<'a>,
+    resources: Resources<'a>,
 }
 
 pub fn run(arguments: &Run) -> Result<ExitCode, Failure> {
@@ -74,7 +78,7 @@ fn execute(file: &JobFile, root: &Table, device: &Device, save: Option<&Path>) -
     let sources = root.require("source")?.items().into_iter().map(|node| file.existing_path(node));
     let sources = sources.collect::<node::Result<Vec<_>>>()?;
     let options = compile_options(file, root)?;
-    let job = Job { file, device, buffers: Buffers::make(file, device, root)? };
+    let job = Job { file, device, resources: Resources::make(file, device, root)? };
     let expectations = root.each("expect", |name, node| Expectation::read(&job, name, node))?;
 
     let mut kernels = Kernels::new(unless_findings(device.make_library_from_files(&sources, &options))?);
@@ -82,12 +86,11 @@ fn execute(file: &JobFile, root: &Table, device: &Device, save: Option<&Path>) -
     steps::run(&job, &steps)?;
     // Where a kernel could not be made, differences would only bury the reason.
     if kernels.all_were_made() {
-        expectations
-            .iter()
-            .filter_map(|expectation| expectation.mismatch(file))
-            .for_each(|found| device.add_finding(found));
+        for expectation in &expectations {
+            expectation.mismatch(file)?.into_iter().for_each(|found| device.add_finding(found));
+        }
     }
-    save.map_or(Ok(()), |directory| job.buffers.save(directory).map_err(Stop::Failure))
+    save.map_or(Ok(()), |directory| job.resources.save(directory).map_err(Stop::Failure))
 }
 
 fn device_options(root: &Table) -> node::Result<Options> {
@@ -105,7 +108,7 @@ fn compile_options(file: &JobFile, root: &Table) -> node::Result<CompileOptions>
     Ok(CompileOptions {
         include: include.collect::<node::Result<_>>()?,
         defines: root.each("defines", define)?,
-        math: root.optional("math", |node| node.name()?.choose("math mode", modes))?.unwrap_or_default(),
+        math: root.choice("math", "math mode", &modes)?.unwrap_or_default(),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use metal_assay::Scalar;
+use metal_assay::{Scalar, Size};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -136,6 +136,15 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn size(self) -> Result<Size> {
+        match self.items().into_iter().map(Self::unsigned).collect::<Result<Vec<usize>>>()?[..] {
+            [width] => Ok(width.into()),
+            [width, height] => Ok([width, height].into()),
+            [width, height, depth] => Ok([width, height, depth].into()),
+            _ => Err(self.mistake("a size has one to three numbers")),
+        }
+    }
+
     /// The items of an array. Any other value counts as an array of one.
     pub fn items(self) -> Vec<Node<'a>> {
         self.value().as_array().map_or_else(|| vec![self], |array| array.iter().map(Node).collect())
@@ -196,6 +205,11 @@ impl<'a> Table<'a> {
     /// Reads a key that may be absent.
     pub fn optional<T>(&self, key: &str, read: impl FnOnce(Node<'a>) -> Result<T>) -> Result<Option<T>> {
         self.get(key).map(read).transpose()
+    }
+
+    /// What the string under `key` stands for, if there is one.
+    pub fn choice<T: Copy>(&self, key: &str, what: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+        self.optional(key, |node| node.name()?.choose(what, choices.iter().copied()))
     }
 
     /// Reads each entry of the table under `key`, if there is one.

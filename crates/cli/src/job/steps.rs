@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use metal_assay::{Buffer, CommandQueue, DispatchType, ResourceUsage};
+use metal_assay::{CommandQueue, DispatchType};
 
 use super::dispatch::{self, Dispatch, Kernels};
 use super::node::{Node, Result, Table};
+use super::resources::Resource;
 use super::{Job, Stop};
 use crate::failure::unless_findings;
 use crate::output;
@@ -17,7 +18,7 @@ const MOST_CALLS: u64 = 1_000_000;
 
 enum Call {
     Dispatch(Box<Dispatch>),
-    Use(Vec<Buffer>),
+    Use(Vec<Resource>),
     Encoder(DispatchType),
     Barrier,
 }
@@ -73,8 +74,8 @@ pub(super) fn read(job: &Job, kernels: &mut Kernels, root: &Table) -> std::resul
 fn read_encoder_call(job: &Job, key: &str, value: Node) -> Result<Option<Call>> {
     Ok(match key {
         "use" => {
-            let buffers = value.items().into_iter().map(|node| job.buffers.named_by(node).cloned());
-            Some(Call::Use(buffers.collect::<Result<_>>()?))
+            let resources = value.items().into_iter().map(|node| job.resources.find(&node.name()?).cloned());
+            Some(Call::Use(resources.collect::<Result<_>>()?))
         }
         "encoder" => {
             let types = [("serial", DispatchType::Serial), ("concurrent", DispatchType::Concurrent)];
@@ -98,9 +99,7 @@ fn submit(job: &Job, queue: &CommandQueue, steps: &[Step]) -> metal_assay::Resul
     for step in steps {
         job.file.calling(&step.span, || match &step.call {
             Call::Dispatch(dispatch) => dispatch.encode(job.file, &encoder, step.repeat),
-            Call::Use(buffers) => {
-                buffers.iter().for_each(|buffer| encoder.use_resource(buffer, ResourceUsage::ReadWrite))
-            }
+            Call::Use(resources) => resources.iter().for_each(|resource| resource.make_resident(&encoder)),
             Call::Encoder(dispatch_type) => {
                 encoder.end_encoding();
                 encoder = commands.make_compute_command_encoder_with_dispatch_type(*dispatch_type);

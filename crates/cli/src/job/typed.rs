@@ -7,7 +7,7 @@ use super::node::{Node, Result};
 /// Far past what `setBytes` takes, which the device judges. This only keeps a vast type from being allocated.
 const LARGEST_VALUE: u64 = 1 << 24;
 
-/// Gives the `gpuAddress` of the buffer that a node names.
+/// Gives the `gpuAddress` or `gpuResourceID` of the resource that a node names.
 pub type AddressOf<'f> = &'f dyn Fn(Node) -> Result<u64>;
 
 /// The bytes of one value.
@@ -58,11 +58,11 @@ fn write(node: Node, data_type: &DataType, bytes: &mut [u8], address_of: Address
         Layout::Array(element, count) => (items(*count)?.into_iter().enumerate())
             .try_for_each(|(index, item)| write(item, element, &mut bytes[place(index, element.size)], address_of)),
         Layout::Struct(members) => write_struct(node, name, members, bytes, address_of),
-        Layout::Pointer => {
+        Layout::Pointer | Layout::Opaque if bytes.len() == size_of::<u64>() => {
             bytes.copy_from_slice(&address_of(node)?.to_le_bytes());
             Ok(())
         }
-        Layout::Opaque => Err(node
+        Layout::Pointer | Layout::Opaque => Err(node
             .mistake(format!("a value cannot be laid out as `{name}`"))
             .help("give the argument's bytes, as in `{ type = \"uint\", values = [1, 2] }`")),
     }

@@ -8,3 +8,4 @@ mod job_data;
 mod job_mistakes;
 mod setup;
 mod support;
+mod textures;

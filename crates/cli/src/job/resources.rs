@@ -1,0 +1,96 @@
+//! The buffers, textures and samplers of a job, which share one set of names.
+
+use std::path::Path;
+
+use metal_assay::{Buffer, ComputeCommandEncoder, Device, ResourceUsage, SamplerState, Texture};
+
+use super::buffers::{self, TypedBuffer};
+use super::file::JobFile;
+use super::node::{Name, Node, Result, Table};
+use super::{Stop, samplers, textures};
+use crate::data::{Array, npy, png};
+use crate::failure::Failure;
+use crate::output;
+
+#[derive(Clone)]
+pub enum Resource {
+    Buffer(TypedBuffer),
+    Texture(Texture),
+    Sampler(SamplerState),
+}
+
+impl Resource {
+    /// What stands for it in an argument buffer.
+    pub fn handle(&self) -> u64 {
+        match self {
+            Self::Buffer(typed) => typed.buffer.gpu_address(),
+            Self::Texture(texture) => texture.gpu_resource_id(),
+            Self::Sampler(sampler) => sampler.gpu_resource_id(),
+        }
+    }
+
+    pub fn make_resident(&self, encoder: &ComputeCommandEncoder) {
+        match self {
+            Self::Buffer(typed) => encoder.use_resource(&typed.buffer, ResourceUsage::ReadWrite),
+            Self::Texture(texture) => encoder.use_resource(texture, ResourceUsage::ReadWrite),
+            Self::Sampler(_) => {}
+        }
+    }
+
+    pub fn contents(&self) -> metal_assay::Result<Option<Array>> {
+        match self {
+            Self::Buffer(typed) => Ok(Some(typed.contents())),
+            Self::Texture(texture) => textures::contents(texture).map(Some),
+            Self::Sampler(_) => Ok(None),
+        }
+    }
+}
+
+pub struct Resources<'a>(Vec<(&'a str, Resource)>);
+
+impl<'a> Resources<'a> {
+    pub(super) fn make(file: &JobFile, device: &Device, root: &Table<'a>) -> std::result::Result<Self, Stop> {
+        let mut made: Vec<(&str, Resource)> = Vec::new();
+        for kind in ["buffers", "textures", "samplers"] {
+            for (name, table) in root.each(kind, |name, node| Ok((name.file_name()?, node.table()?)))? {
+                if made.iter().any(|(taken, _)| *taken == name.text) {
+                    return Err(name.mistake(format!("`{}` already names another resource", name.text)).into());
+                }
+                let resource = match kind {
+                    "buffers" => Resource::Buffer(buffers::make(file, device, &name, &table)?),
+                    "textures" => Resource::Texture(textures::make(file, device, &name, &table)?),
+                    _ => Resource::Sampler(device.make_sampler_state(&samplers::descriptor(&table)?)),
+                };
+                made.push((name.text, resource));
+            }
+        }
+        Ok(Self(made))
+    }
+
+    pub fn find(&self, name: &Name) -> Result<&Resource> {
+        let only_buffers = self.0.iter().all(|(_, resource)| matches!(resource, Resource::Buffer(_)));
+        let what = if only_buffers { "buffer" } else { "buffer, texture or sampler" };
+        name.choose(what, self.0.iter().map(|(name, resource)| (*name, resource)))
+    }
+
+    /// The buffer that a string names.
+    pub fn buffer(&self, node: Node) -> Result<&Buffer> {
+        match self.find(&node.name()?)? {
+            Resource::Buffer(typed) => Ok(&typed.buffer),
+            _ => Err(node.mistake("this is not a buffer")),
+        }
+    }
+
+    pub fn save(&self, directory: &Path) -> std::result::Result<(), Failure> {
+        for (name, resource) in &self.0 {
+            if let Some(array) = resource.contents()? {
+                output::write_file(&directory.join(format!("{name}.npy")), |out| npy::write(out, &array))?;
+            }
+            if let Resource::Texture(texture) = resource {
+                let image = textures::image(texture)?;
+                output::write_file(&directory.join(format!("{name}.png")), |out| png::write(out, &image))?;
+            }
+        }
+        Ok(())
+    }
+}
