@@ -7,14 +7,24 @@ use super::bind::{Value, labelled};
 use super::place::{Place, Storage};
 use super::{Run, causes};
 
-/// The finding for a fault, unless it only follows from one that was reported when binding.
-pub(super) fn describe(run: &Run<'_>, fault: &Fault) -> Option<Finding> {
+/// The faults that are worth a finding. Memory that is not resident is reported once, without the null pointers that
+/// are then read from it.
+pub(super) fn primary<'f>(run: &Run<'_>, faults: &'f [Fault]) -> impl Iterator<Item = &'f Fault> {
+    let is_absent = |value: &Value<'_>| matches!(value, Value::Absent);
+    let not_resident = |fault: &Fault| match fault.kind {
+        FaultKind::Unmapped(Access { target: Target::Address(id), .. }) => run.launch.device().allocation(id).is_some(),
+        _ => false,
+    };
+    let reads_zeros = run.bound.values.iter().any(is_absent) || faults.iter().any(not_resident);
+    faults.iter().filter(move |fault| match access(fault).map(|access| &access.target) {
+        Some(&Target::Argument(place)) => !is_absent(&run.bound.values[place]),
+        Some(Target::Address(0)) => !reads_zeros,
+        _ => true,
+    })
+}
+
+pub(super) fn describe(run: &Run<'_>, fault: &Fault) -> Finding {
     let access = access(fault);
-    if let Some(&Access { target: Target::Argument(place), .. }) = access
-        && matches!(run.bound.values[place], Value::Absent)
-    {
-        return None;
-    }
     let finding = match &fault.kind {
         FaultKind::OutOfBounds(access) => out_of_bounds(run, fault, access),
         FaultKind::Misaligned(access) => misaligned(run, access),
@@ -34,10 +44,10 @@ pub(super) fn describe(run: &Run<'_>, fault: &Fault) -> Option<Finding> {
     let finding = stack.fold(finding, |finding, call| finding.at(call, "called from here"));
     let finding = finding.at(run.launch.site.clone(), format!("dispatched here, as {}", run.shape));
     let finding = finding.count(if access.is_some() { fault.count } else { 1 });
-    Some(match run.launch.device().options().seed {
+    match run.launch.device().options().seed {
         0 => finding,
         seed => finding.note(format!("found with seed {seed}; repeat it with `--seed {seed}`")),
-    })
+    }
 }
 
 /// Whether a real GPU may abandon the command buffer for this fault.

@@ -143,9 +143,9 @@ impl Execution<'_> {
 
     fn report_faults(&mut self, run: &Run<'_>, outcome: &Outcome, more_follows: bool) {
         let kernel = &run.launch.kernel().name;
-        for fault in &outcome.faults {
+        for fault in faults::primary(run, &outcome.faults) {
             let timed_out = matches!(fault.kind, FaultKind::Timeout);
-            let Some(mut finding) = faults::describe(run, fault) else { continue };
+            let mut finding = faults::describe(run, fault);
             if !timed_out && !run.launch.checks(finding.kind) {
                 continue;
             }
