@@ -2,7 +2,7 @@
 
 use assay_engine::Thread;
 use assay_frontend::{DataType, Layout};
-use assay_report::Finding;
+use assay_report::{Finding, counted};
 
 use super::grid::Shape;
 use super::place::{Place, Storage};
@@ -12,31 +12,27 @@ const POINTER_SIZE: u64 = 8;
 const POINTER_SIZED: &str = "8 bytes is the size of a pointer: if the length came from `sizeof(pointer)`, \
                              pass the element count times the element size instead";
 
-/// Where numbers fit several causes, only the most telling are named.
-const MAX_CAUSES: usize = 2;
-
 /// Likely causes of an access outside `place`, each with its fix.
 pub(super) fn overrun(shape: Shape, thread: &Thread, place: &Place<'_>) -> Vec<String> {
     let overrun = Overrun { shape, thread, place };
     if let Some(cause) = overrun.negative_index() {
         return vec![cause];
     }
-    let causes = match place.storage {
+    let likely = match place.storage {
         Storage::Buffer | Storage::Bytes => vec![
             overrun.pointer_sized(),
             overrun.threadgroups_count_elements(),
             overrun.packed_vectors(),
-            overrun.count_as_length(shape.threads.volume()),
-            overrun.spare_threads(),
+            overrun.count_as_buffer_length(),
+            overrun.rounded_up_grid(),
         ],
-        Storage::ThreadgroupArgument => {
-            vec![overrun.count_as_length(shape.full_threadgroup().volume()).or_else(|| overrun.large_threadgroup())]
-        }
-        Storage::ThreadgroupVariable => vec![overrun.large_threadgroup()],
-        Storage::Variable => Vec::new(),
+        Storage::ThreadgroupArgument => vec![overrun.count_as_threadgroup_length()],
+        Storage::ThreadgroupVariable | Storage::Variable => Vec::new(),
     };
-    let causes: Vec<_> = causes.into_iter().flatten().take(MAX_CAUSES).collect();
-    if causes.is_empty() { vec![overrun.last_resort()] } else { causes }
+    // Where the numbers fit several causes, the two most telling are named.
+    let mut likely = likely.into_iter().flatten();
+    let first = likely.next().or_else(|| overrun.spare_threads()).unwrap_or_else(|| overrun.last_resort());
+    [first].into_iter().chain(likely.next().map(|second| format!("or else {second}"))).collect()
 }
 
 struct Overrun<'a> {
@@ -71,7 +67,7 @@ impl Overrun<'_> {
         let at_edge =
             |axis: usize| groups.axes()[axis] > 1 && self.thread.position_in_grid[axis] as usize == groups.axes()[axis];
         let (count, total) = (self.place.count(), groups.volume());
-        let image = groups.rank() > 1 && count.is_multiple_of(total) && count / total <= 4;
+        let image = groups.rank() > 1 && count.is_multiple_of(total) && (1..=4).contains(&(count / total));
         (count == total || image || (0..3).any(at_edge)).then(|| {
             let right = groups.zip(size, usize::div_ceil);
             let guard = if right.zip(size, usize::saturating_mul) == groups { "" } else { " and guard the excess" };
@@ -99,12 +95,25 @@ impl Overrun<'_> {
         })
     }
 
-    /// The length in bytes is about the number of `threads`.
-    fn count_as_length(&self, threads: u64) -> Option<String> {
-        let Place { length, element_size, storage, .. } = *self.place;
-        let in_grid = storage != Storage::ThreadgroupArgument && self.rounds_up_to_grid(length);
-        let several_groups = self.shape.threadgroups().volume() > 1;
-        (element_size > 1 && (length == threads || in_grid && several_groups)).then(|| {
+    /// The length in bytes fits the grid as a number of elements would.
+    fn count_as_buffer_length(&self) -> Option<String> {
+        let (&Place { length, element_size, .. }, threads) = (self.place, self.shape.threads);
+        let one_each =
+            length == threads.volume() || self.shape.threadgroups().volume() > 1 && self.rounds_up_to_grid(length);
+        // With several elements per thread, 4-byte ones still run out a quarter of the way through the grid.
+        let runs_out =
+            |axis: usize| u64::from(self.thread.position_in_grid[axis]) * element_size == threads.axes()[axis] as u64;
+        let several_each = length.is_multiple_of(threads.volume()) && (0..3).any(runs_out);
+        self.count_as_length().filter(|_| one_each || several_each)
+    }
+
+    fn count_as_threadgroup_length(&self) -> Option<String> {
+        self.count_as_length().filter(|_| self.place.length == self.shape.full_threadgroup().volume())
+    }
+
+    fn count_as_length(&self) -> Option<String> {
+        let Place { length, element_size, .. } = *self.place;
+        (element_size > 1).then(|| {
             format!(
                 "the length, {length}, looks like an element count, but lengths are in bytes: \
                  {length} elements of {element_size} bytes need {}",
@@ -113,45 +122,58 @@ impl Overrun<'_> {
         })
     }
 
-    /// The grid has more threads than there are elements.
-    fn spare_threads(&self) -> Option<String> {
+    fn rounded_up_grid(&self) -> Option<String> {
         let (threads, count) = (self.shape.threads.volume(), self.place.count());
-        let own_element = self.place.index == i64::from(self.thread.position_in_grid[0]);
-        if self.shape.threads.rank() == 1 && own_element && threads > count {
-            return if self.shape.by_threadgroups && self.rounds_up_to_grid(count) {
-                Some(format!(
-                    "the grid is rounded up to {threads} threads for {count} elements, and nothing guards the last {}: \
-                     return early where the index is {count} or more, or use `dispatchThreads`",
-                    threads - count
-                ))
-            } else {
-                let explained =
-                    self.pointer_sized().or(self.threadgroups_count_elements()).or(self.count_as_length(threads));
-                explained.is_none().then(|| {
-                    format!(
-                        "the grid has {threads} threads for {count} elements: dispatch fewer, or make the buffer longer"
-                    )
-                })
-            };
-        }
-        let (groups, size) = (self.shape.threadgroups().axes(), self.shape.threads_per_threadgroup.axes());
-        let in_last = |axis: usize| {
-            groups[axis] > 1 && size[axis] > 1 && self.thread.threadgroup[axis] as usize == groups[axis] - 1
-        };
-        (self.shape.by_threadgroups && (0..3).any(in_last) && self.threadgroups_count_elements().is_none()).then(|| {
+        (self.takes_own_element() && threads > count && self.rounds_up_to_grid(count)).then(|| {
             format!(
-                "this starts in the last threadgroup, so the grid of {} threads may be larger than the data: \
-                 dispatch fewer threadgroups, or return early in the threads outside it",
-                self.shape.threads
+                "the grid is rounded up to {threads} threads for {}, and nothing guards the last {}: \
+                 return early where the index is {count} or more, or use `dispatchThreads`",
+                counted(count, "element"),
+                threads - count
             )
         })
     }
 
-    fn large_threadgroup(&self) -> Option<String> {
-        let (threads, count) = (self.shape.full_threadgroup().volume(), self.place.count());
-        (threads > count).then(|| {
-            format!("a threadgroup has {threads} threads for these {count} elements: make room for more, or use smaller threadgroups")
-        })
+    /// Weaker signs that there are more threads than the data has work for.
+    fn spare_threads(&self) -> Option<String> {
+        let (shape, count) = (self.shape, self.place.count());
+        let elements = counted(count, "element");
+        match self.place.storage {
+            Storage::Variable => return None,
+            Storage::ThreadgroupArgument | Storage::ThreadgroupVariable => {
+                let threads = shape.full_threadgroup().volume();
+                return (threads > count).then(|| {
+                    format!("a threadgroup has {threads} threads for {elements}: make room for more, or use smaller threadgroups")
+                });
+            }
+            Storage::Buffer | Storage::Bytes => {}
+        }
+        let (threads, groups, size) =
+            (shape.threads, shape.threadgroups().axes(), shape.threads_per_threadgroup.axes());
+        let in_last_threadgroup = |axis: usize| {
+            groups[axis] > 1 && size[axis] > 1 && self.thread.threadgroup[axis] as usize == groups[axis] - 1
+        };
+        let is_last_thread = self.thread.position_in_grid.map(|axis| axis as usize + 1) == threads.axes();
+        if self.takes_own_element() {
+            Some(format!("the grid has {threads} threads for {elements}: dispatch fewer, or make the buffer longer"))
+        } else if is_last_thread && threads.volume() > 1 {
+            Some(format!(
+                "only the last thread does this: where a thread touches a neighbour or several elements, \
+                 check each index against {count}"
+            ))
+        } else if shape.by_threadgroups && (0..3).any(in_last_threadgroup) {
+            Some(format!(
+                "this starts in the last threadgroup, so the grid of {threads} threads may be larger than the data: \
+                 dispatch fewer threadgroups, or return early in the threads outside it"
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// Whether the index is the thread's position in a grid of one dimension.
+    fn takes_own_element(&self) -> bool {
+        self.shape.threads.rank() == 1 && self.place.index == i64::from(self.thread.position_in_grid[0])
     }
 
     fn last_resort(&self) -> String {

@@ -77,8 +77,7 @@ impl Shape {
         if self.threadgroups().volume() == 1 {
             return format!("thread {in_grid}");
         }
-        let (inner, group) = (point(thread.position_in_threadgroup), point(thread.threadgroup));
-        format!("thread {in_grid}, which is {inner} in threadgroup {group}")
+        format!("thread {in_grid} of the grid, in threadgroup {}", point(thread.threadgroup))
     }
 }
 

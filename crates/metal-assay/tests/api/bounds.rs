@@ -74,6 +74,17 @@ fn a_length_counts_bytes() {
     let gpu = Gpu::new();
     gpu.run(NUMBER, &[&gpu.make_buffer(512).unwrap()], 4, 128);
     gpu.only(Kind::OutOfBounds, &["looks like an element count", "need 2048"]);
+
+    let gpu = Gpu::new();
+    gpu.run(&NUMBER.replace("out[i]", "out[3 * i]"), &[&gpu.make_buffer(3 * 512).unwrap()], 4, 128);
+    gpu.only(Kind::OutOfBounds, &["looks like an element count", "need 6144"]);
+}
+
+#[test]
+fn a_neighbour_of_the_last_element_is_named_so() {
+    let gpu = Gpu::new();
+    gpu.run(&NEGATE.replace("in[i]", "in[i + 1]"), &[&gpu.words("x", 64), &gpu.words("y", 64)], 2, 32);
+    gpu.only(Kind::OutOfBounds, &["`in[64]`", "only the last thread"]);
 }
 
 #[test]
