@@ -40,8 +40,9 @@ impl<'a> Output<'a> {
 
     /// Delivers the report, and gives the exit status.
     pub fn finish(&self, report: &Report, outcome: Result<(), Failure>) -> Result<ExitCode, Failure> {
-        // The empty report of a run that was cut short would read as a pass.
-        let delivered = if outcome.is_ok() || !report.findings.is_empty() { self.deliver(report) } else { Ok(()) };
+        // A clean report of a run that was cut short would read as a pass.
+        let shows_trouble = !report.findings.is_empty() || report.kernels.iter().any(|kernel| !kernel.ok);
+        let delivered = if outcome.is_ok() || shows_trouble { self.deliver(report) } else { Ok(()) };
         match (outcome, delivered) {
             (Err(first), Err(second)) => Err(first.and(second)),
             (outcome, delivered) => outcome.and(delivered).map(|()| ExitCode::from(u8::from(report.has_errors()))),

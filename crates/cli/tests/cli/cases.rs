@@ -17,7 +17,7 @@ const UNCHECKED_KINDS: &[&str] = &[
     "narrowing",
     "non-finite",
     "uninitialized",
-    // Found by timeout alone, and these cases finish on a CPU.
+    // Only the timeout finds one so far.
     "hang",
 ];
 

@@ -165,3 +165,12 @@ fn the_demo_shows_the_report_and_then_the_fix() {
     let (faulty, fixed) = shown.split_once("fixed.toml").unwrap();
     assert!(faulty.contains("error[not-resident]") && !fixed.contains("error["), "{shown}");
 }
+
+#[test]
+fn the_readme_shows_a_real_report() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let (_, session) = readme.split_once("$ assay ").unwrap();
+    let (arguments, shown) = session.split_once("```").unwrap().0.split_once('\n').unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_assay"));
+    Outcome::of(command.args(arguments.split(' ')).current_dir(repository())).says(&[shown]);
+}
