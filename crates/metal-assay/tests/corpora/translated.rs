@@ -2,6 +2,10 @@
 
 use std::{array, iter};
 
+use metal_assay::{
+    PixelFormat, SamplerAddressMode, SamplerDescriptor, SamplerMinMagFilter, TextureDescriptor, TextureType,
+};
+
 use crate::harness::assert_same;
 use crate::numbers::Float::F32;
 use crate::numbers::random_bytes;
@@ -68,5 +72,36 @@ fn subgroups() {
 #[test]
 #[ignore = "make test-corpora"]
 fn textures() {
-    translate("sharpen");
+    let (width, height) = (13, 10);
+    let pixels = random_bytes(0, 4 * width * height);
+    let texel =
+        |x: usize, y: usize, channel| f64::from(pixels[4 * (y.min(height - 1) * width + x % width) + channel]) / 255.0;
+    let sharpened = (0..pixels.len()).map(|i| {
+        let (x, y, channel) = (i / 4 % width, i / 4 / width, i % 4);
+        // In the order of a gather.
+        let around = [(x, y + 1), (x + 1, y + 1), (x + 1, y), (x, y)];
+        let blurred = around.iter().map(|&(x, y)| texel(x, y, channel)).sum::<f64>() / 4.0;
+        4.0 * texel(x, y, channel) - blurred - texel(around[channel].0, around[channel].1, 1)
+    });
+    let want: Vec<_> = sharpened.collect();
+    let sampler = SamplerDescriptor {
+        min_filter: SamplerMinMagFilter::Linear,
+        mag_filter: SamplerMinMagFilter::Linear,
+        s_address_mode: SamplerAddressMode::Repeat,
+        ..SamplerDescriptor::default()
+    };
+    for (gpu, name) in translate("sharpen") {
+        let [source, result] = [PixelFormat::Rgba8Unorm, PixelFormat::Rgba32Float].map(|format| {
+            gpu.device.make_texture(&TextureDescriptor::new(TextureType::Type2D, format, [width, height])).unwrap()
+        });
+        source.replace_region(source.region(0, 0), &pixels).unwrap();
+        let launch = gpu.kernel(name);
+        launch.encoder.set_texture(&source, 0);
+        launch.encoder.set_texture(&result, 1);
+        launch.encoder.set_sampler_state(&gpu.device.make_sampler_state(&sampler), 2);
+        launch.threadgroups([2, 2], [8, 8]);
+        let out = F32.output(&gpu, want.len());
+        out.buffer.write(0, &result.get_bytes::<f32>(result.region(0, 0)).unwrap()).unwrap();
+        out.assert_close(name, &want);
+    }
 }

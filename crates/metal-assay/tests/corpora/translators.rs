@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use metal_assay::Options;
+use naga::TypeInner;
 use naga::back::msl;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -31,10 +32,15 @@ pub fn translate(program: &str) -> [(Gpu, &'static str); 2] {
 fn from_wgsl(path: &Path) -> String {
     let module = naga::front::wgsl::parse_str(&fs::read_to_string(path).unwrap()).unwrap();
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
-    let bindings = module.global_variables.iter().filter_map(|(_, variable)| variable.binding).map(|binding| {
-        let slot = Some(binding.binding as u8);
-        let sampler = slot.map(msl::BindSamplerTarget::Resource);
-        (binding, msl::BindTarget { buffer: slot, texture: slot, sampler, mutable: true, ..Default::default() })
+    let bindings = module.global_variables.iter().filter_map(|(_, variable)| {
+        let (slot, mut target) =
+            (variable.binding?.binding as u8, msl::BindTarget { mutable: true, ..Default::default() });
+        match module.types[variable.ty].inner {
+            TypeInner::Image { .. } => target.texture = Some(slot),
+            TypeInner::Sampler { .. } => target.sampler = Some(msl::BindSamplerTarget::Resource(slot)),
+            _ => target.buffer = Some(slot),
+        }
+        Some((variable.binding?, target))
     });
     let sizes_buffer = Some(LENGTHS_INDEX as u8);
     let resources = msl::EntryPointResources { resources: bindings.collect(), sizes_buffer, ..Default::default() };
