@@ -24,7 +24,7 @@ fn values_take_the_type_that_the_kernel_declares() {
          spans = [[0, 0], [13, 0]]
          p = {{ on = true, type = 5.5, v = [0, 0, 6], list = [0, 0, -7], inner = {{ tag = 8, at = [0, 9, 0] }}, table = 'table' }}"
     );
-    folder.run_text(&job).is_clean();
+    folder.run_text(&job).finds_nothing();
     assert_eq!(folder.saved::<f32>("out"), [1.0, 2.0, -3.0, 1.0, 5.5, 6.0, -7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0]);
 }
 
@@ -43,7 +43,7 @@ fn offsets_bytes_and_addresses_are_bound_directly_and_indirectly() {
              out = {{ buffer = 'out', offset = 4 }}\nin = {{ buffer = 'in', offset = 4 }}
              bytes = {{ type = 'int', values = [0, 4000] }}\ntable = {{ address = 'in', offset = 8 }}"
         );
-        assert_eq!(folder.run_text(&job).is_clean().list("dispatches").len(), 2);
+        assert_eq!(folder.run_text(&job).finds_nothing().list("dispatches").len(), 2);
         assert_eq!(folder.saved::<i32>("out"), [0, 2 * 4320]);
     }
 }
@@ -88,6 +88,6 @@ fn sources_defines_includes_and_constants_reach_the_compiler() {
          {ONE_THREAD}\nconstants = {{ step = 7, twice = false }}\nbind.out = {{ buffer = 'out', offset = 4 }}"
     );
     folder.write("jobs/job.toml", job);
-    folder.run("jobs/job.toml").is_clean();
+    folder.run("jobs/job.toml").finds_nothing();
     assert_eq!(folder.saved::<i32>("out"), [1114, 1107]);
 }

@@ -114,7 +114,7 @@ fn check_lists_the_kernels_of_every_file() {
         folder.assay(&format!("check k.metal more.metal -Iheaders -D SCALE=2 -DFLAG --format json {options}"))
     };
     let names = |options: &str| -> Vec<Value> {
-        let kernels = check(options).is_clean().list("kernels");
+        let kernels = check(options).finds_nothing().list("kernels");
         assert!(
             kernels.iter().all(|kernel| kernel["ok"] == true && kernel["max_total_threads_per_threadgroup"] == 1024)
         );

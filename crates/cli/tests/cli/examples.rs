@@ -39,7 +39,7 @@ fn accumulation_is_not_resident_at_every_size() {
 fn accumulation_sums_over_ten_command_buffers() {
     for (side, last) in [(12, 51810.0), (16, 122850.0)] {
         let folder = accumulation(side);
-        assert_eq!(folder.run("fixed.toml").is_clean().list("dispatches").len(), 10);
+        assert_eq!(folder.run("fixed.toml").finds_nothing().list("dispatches").len(), 10);
         let want: Vec<f32> = (0..side.pow(3)).map(|i| (10 * (2 * i + i)) as f32).collect();
         assert_eq!(folder.saved::<f32>("total"), want);
         assert_eq!(want.last(), Some(&last));
@@ -78,7 +78,7 @@ fn a_grid_that_is_rounded_down_skips_576_elements() {
 #[test]
 fn negation_reaches_every_element() {
     let folder = Folder::copy_of("examples/negate-array");
-    folder.run("fixed.toml").is_clean();
+    folder.run("fixed.toml").finds_nothing();
     assert_eq!(folder.saved::<f32>("output"), (0..123456).map(|i| -i as f32).collect::<Vec<_>>());
 }
 
@@ -95,7 +95,7 @@ fn a_threadgroup_per_key_is_named_as_the_cause() {
 #[test]
 fn the_sort_orders_any_power_of_two() {
     let folder = Folder::copy_of("examples/bitonic-sort");
-    folder.run("fixed.toml").is_clean();
+    folder.run("fixed.toml").finds_nothing();
     for power in [1, 4, 5, 10, 20] {
         let count = 1_usize << power;
         let mut generator = ChaCha8Rng::seed_from_u64(power);
@@ -111,7 +111,7 @@ fn the_sort_orders_any_power_of_two() {
             writeln!(job, "bind = {{ keys = 'keys', order = 'order', run = {run}, gap = {gap} }}").unwrap();
         }
         folder.write("job.toml", job);
-        folder.run("job.toml").is_clean();
+        folder.run("job.toml").finds_nothing();
 
         let mut sorted = keys.clone();
         sorted.sort_unstable_by(f32::total_cmp);
@@ -136,10 +136,10 @@ fn the_overrun_is_laid_at_the_first_kernel() {
 fn the_block_dct_equals_a_plain_computation() {
     const SIDE: usize = 400;
     let folder = Folder::copy_of("examples/block-dct");
-    folder.run("fixed.toml").is_clean();
+    folder.run("fixed.toml").finds_nothing();
     folder.edit("fixed.toml", "\"iota\"", "\"random\"");
     folder.edit("fixed.toml", "coefficients = { start", "# ");
-    folder.run("fixed.toml").is_clean();
+    folder.run("fixed.toml").finds_nothing();
 
     let basis: [[i32; 8]; 8] = std::array::from_fn(|frequency| {
         let scale = if frequency == 0 { 512.0 } else { 512.0 * SQRT_2 };

@@ -35,7 +35,7 @@ fn every_type_is_filled_and_saved() {
              brain = { type = 'bfloat', values = [1.5, 257] }
              zeros = { type = 'float', count = 3 }",
         )
-        .is_clean();
+        .finds_nothing();
     assert_eq!(folder.saved::<bool>("flags"), [true, false, true]);
     assert_eq!(folder.saved::<i8>("signed"), [-128, 127, 0, 1]);
     assert!(folder.saved::<u8>("wraps").into_iter().eq((0..70000).map(|i| (i % 256) as u8)));
@@ -51,11 +51,11 @@ fn every_type_is_filled_and_saved() {
 fn random_fills_follow_the_seed_and_the_name() {
     let folder = Folder::with_kernel("");
     let buffer = "{ type = 'float', count = 1000, fill = 'random' }";
-    folder.run_text(&format!("[buffers]\na = {buffer}\nb = {buffer}")).is_clean();
+    folder.run_text(&format!("[buffers]\na = {buffer}\nb = {buffer}")).finds_nothing();
     let (a, b) = (folder.saved::<f32>("a"), folder.saved::<f32>("b"));
     assert!(a != b && a.iter().all(|value| (0.0..1.0).contains(value)));
     assert!((450.0..550.0).contains(&a.iter().sum::<f32>()));
-    folder.run_text(&format!("[buffers]\nb = {buffer}")).is_clean();
+    folder.run_text(&format!("[buffers]\nb = {buffer}")).finds_nothing();
     assert_eq!(folder.saved::<f32>("b"), b);
     folder.assay_with(&[("ASSAY_SEED", "7"), ("ASSAY_SAVE", "out")], "run job.toml").exits(0);
     assert_ne!(folder.saved::<f32>("b"), b);
@@ -69,7 +69,7 @@ fn npy_files_load_in_any_order_and_keep_their_shape() {
     folder.write_npy("doubles.npy", [0.1_f64, 3.0]);
     folder
         .run_text("[buffers]\na.file = 'columns.npy'\nb.file = 'big.npy'\nc = { file = 'doubles.npy', type = 'float' }")
-        .is_clean();
+        .finds_nothing();
     assert_eq!(folder.saved::<i32>("a"), [1, 2, 3, 4, 5, 6]);
     assert_eq!(folder.saved_file("a").shape(), [2, 3]);
     assert_eq!(folder.saved::<f32>("b"), [1.5, -2.0]);

@@ -78,14 +78,14 @@ fn each_mistake_has_its_line_and_cause() {
         let outcome = folder.run_text(&JOB.replace(from, to)).exits(2).says(&[why, &format!("job.toml:{line}:")]);
         assert!(outcome.stdout.is_empty() && !folder.path("out").exists(), "{to}");
     }
-    folder.run_text(JOB).is_clean();
+    folder.run_text(JOB).finds_nothing();
 }
 
 #[test]
 fn windows_line_ends_and_a_byte_order_mark_are_read() {
     let folder = Folder::with_kernel(&KERNEL.replace('\n', "\r\n"));
     folder.write("job.toml", format!("\u{feff}source = 'k.metal'\n{JOB}").replace('\n', "\r\n"));
-    folder.run("job.toml").is_clean();
+    folder.run("job.toml").finds_nothing();
 }
 
 #[test]

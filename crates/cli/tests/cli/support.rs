@@ -119,7 +119,7 @@ impl Outcome {
     }
 
     #[track_caller]
-    pub fn is_clean(self) -> Self {
+    pub fn finds_nothing(self) -> Self {
         let outcome = self.exits(0);
         assert_eq!(outcome.list("findings"), Vec::<Value>::new());
         outcome

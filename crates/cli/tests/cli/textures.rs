@@ -25,7 +25,7 @@ fn read_png(folder: &Folder, name: &str) -> (usize, ColorType, Vec<u8>) {
 #[test]
 fn the_edge_filter_equals_a_plain_convolution() {
     let folder = Folder::copy_of("examples/sobel-edges");
-    folder.run("edges.toml").is_clean();
+    folder.run("edges.toml").finds_nothing();
     let (width, _, picture) = read_png(&folder, "shapes.png");
     let height = picture.len() / 3 / width;
     let brightness = |x: usize, y: usize| {
@@ -62,7 +62,7 @@ fn pixels_keep_their_values_through_files_and_formats() {
              [expect]
              swapped.file = 'rgb.png'",
         )
-        .is_clean();
+        .finds_nothing();
     assert_eq!(read_png(&folder, "out/swapped.png"), (2, ColorType::Rgba, vec![255, 51, 0, 255, 1, 2, 3, 255]));
     assert_eq!(folder.saved::<f32>("swapped")[..4], [1.0, 0.2, 0.0, 1.0]);
     assert_eq!(folder.saved_file("swapped").shape(), [1, 2, 4]);
@@ -99,7 +99,7 @@ fn textures_and_samplers_are_bound_alone_in_arrays_and_in_structs() {
         threads = [1]
         threads_per_threadgroup = [1]
         bind = { out = 'out', material = { colour = 'line', smooth = 'smooth' }, pair = ['line', 'square'], 2 = 'column', 0 = 'wrap' }";
-    folder.run_text(job).is_clean();
+    folder.run_text(job).finds_nothing();
     assert_eq!(folder.saved::<f32>("out"), [3.0, 5.0, 2.0, 7.0]);
 }
 
