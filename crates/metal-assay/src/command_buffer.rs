@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assay_report::{Position, Report};
+use assay_report::{Finding, Kind, Position, Report, Severity};
 use parking_lot::Mutex;
 
 use crate::call_site::{call_site, misuse};
@@ -24,16 +24,33 @@ impl Device {
 
 impl CommandQueue {
     /// An empty command buffer. It keeps alive what its commands use.
+    #[track_caller]
     pub fn make_command_buffer(&self) -> CommandBuffer {
-        CommandBuffer { device: self.device.clone(), state: Arc::default() }
+        CommandBuffer(Arc::new(Shared { device: self.device.clone(), made: call_site(), state: Mutex::default() }))
     }
 }
 
 /// The counterpart of `MTLCommandBuffer`.
 #[derive(Clone)]
-pub struct CommandBuffer {
-    pub(crate) device: Device,
-    state: Arc<Mutex<State>>,
+pub struct CommandBuffer(Arc<Shared>);
+
+struct Shared {
+    device: Device,
+    made: Position,
+    state: Mutex<State>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        if !state.commands.is_empty() && state.report.findings.is_empty() {
+            let finding = Finding::new(Kind::ApiMisuse, "a command buffer is released without being committed")
+                .severity(Severity::Warning)
+                .at(self.made.clone(), "made here")
+                .help("call `commit`: without it nothing runs, and the outputs keep their old contents");
+            self.device.add_finding(finding);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -57,7 +74,7 @@ impl CommandBuffer {
     /// where assay could not run a command.
     #[track_caller]
     pub fn commit(&self) -> Result<()> {
-        let mut state = self.state.lock();
+        let mut state = self.0.state.lock();
         if std::mem::replace(&mut state.committed, true) {
             let help = "a command buffer runs once: make a new one for each submission";
             self.note(&mut state, misuse("the command buffer is committed a second time").help(help).into());
@@ -65,7 +82,7 @@ impl CommandBuffer {
         }
         self.close_encoder(&mut state, "the command buffer is committed");
         let commands = std::mem::take(&mut state.commands);
-        let (findings, result) = execute::run(&self.device, commands);
+        let (findings, result) = execute::run(&self.0.device, commands);
         self.note(&mut state, Error::Findings(findings));
         if let Err(error) = result {
             self.note(&mut state, error);
@@ -76,7 +93,7 @@ impl CommandBuffer {
     /// Fails with [`Error::Findings`] if encoding or running the commands found errors. The device stays usable.
     #[track_caller]
     pub fn wait_until_completed(&self) -> Result<()> {
-        let mut state = self.state.lock();
+        let mut state = self.0.state.lock();
         if !state.committed {
             let finding = misuse("the host waits for a command buffer that was not committed");
             self.note(&mut state, finding.help("call `commit` first: on a real device this waits for ever").into());
@@ -91,7 +108,7 @@ impl CommandBuffer {
     /// Opens the next encoder.
     #[track_caller]
     pub(crate) fn open_encoder(&self) -> Encoding {
-        let mut state = self.state.lock();
+        let mut state = self.0.state.lock();
         if state.committed {
             let finding = misuse("an encoder is made for a command buffer that was already committed");
             self.note(&mut state, finding.help("make a new command buffer: these commands will not run").into());
@@ -112,7 +129,7 @@ impl CommandBuffer {
     }
 
     fn note(&self, state: &mut State, error: Error) {
-        match self.device.recorded(error) {
+        match self.0.device.recorded(error) {
             Error::Findings(findings) => findings.into_iter().for_each(|finding| state.report.add(finding)),
             other => state.failure = state.failure.take().or(Some(other)),
         }
@@ -128,7 +145,7 @@ pub(crate) struct Encoding {
 
 impl Encoding {
     pub fn device(&self) -> &Device {
-        &self.command_buffer.device
+        &self.command_buffer.0.device
     }
 
     /// Takes the result of a call that changes only the encoder's state.
@@ -150,7 +167,7 @@ impl Encoding {
 
     #[track_caller]
     fn finish_call(&self, result: Result<Option<Command>>, ends: bool) {
-        let mut state = self.command_buffer.state.lock();
+        let mut state = self.command_buffer.0.state.lock();
         if state.open.as_ref().is_none_or(|&(open, _)| open != self.number) {
             let finding = misuse("the encoder is used after its encoding has ended").help("make a new encoder");
             return self.command_buffer.note(&mut state, finding.into());

@@ -44,6 +44,19 @@ fn a_command_buffer_is_committed_once_and_before_the_wait() {
 }
 
 #[test]
+fn commands_that_are_never_committed_are_a_warning() {
+    let gpu = Gpu::new();
+    gpu.make_command_queue().make_command_buffer().make_blit_command_encoder().end_encoding();
+    gpu.assert_clean();
+
+    let blit = gpu.make_command_queue().make_command_buffer().make_blit_command_encoder();
+    blit.fill(&gpu.words("x", 1), 0..4, 1);
+    blit.end_encoding();
+    drop(blit);
+    assert!(!gpu.only(Kind::ApiMisuse, &["without being committed"]).is_error());
+}
+
+#[test]
 fn a_dispatch_needs_a_pipeline() {
     let gpu = Gpu::new();
     let line = line!() + 1;
