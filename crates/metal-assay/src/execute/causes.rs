@@ -24,6 +24,7 @@ pub(super) fn overrun(shape: Shape, thread: &Thread, place: &Place<'_>) -> Vec<S
             overrun.threadgroups_count_elements(),
             overrun.packed_vectors(),
             overrun.count_as_buffer_length(),
+            overrun.other_padding(),
             overrun.rounded_up_grid(),
         ],
         Storage::ThreadgroupArgument => vec![overrun.count_as_threadgroup_length()],
@@ -31,7 +32,9 @@ pub(super) fn overrun(shape: Shape, thread: &Thread, place: &Place<'_>) -> Vec<S
     };
     // Where the numbers fit several causes, the two most telling are named.
     let mut likely = likely.into_iter().flatten();
-    let first = likely.next().or_else(|| overrun.spare_threads()).unwrap_or_else(|| overrun.last_resort());
+    let first = likely.next().or_else(|| overrun.spare_threads());
+    let first =
+        first.unwrap_or_else(|| format!("keep the index below {}, or make room for more elements", place.count()));
     [first].into_iter().chain(likely.next().map(|second| format!("or else {second}"))).collect()
 }
 
@@ -91,6 +94,17 @@ impl Overrun<'_> {
                 "`{name}` takes {size} bytes, not {packed}, and {length} bytes are {} packed elements: \
                  declare `packed_{name}`, or pad each element on the host",
                 length / packed
+            )
+        })
+    }
+
+    fn other_padding(&self) -> Option<String> {
+        let length = self.place.length;
+        let DataType { name, size, layout: Layout::Struct(_), .. } = self.place.element_type? else { return None };
+        (!length.is_multiple_of(*size)).then(|| {
+            format!(
+                "{length} bytes are not a whole number of `{name}`, which takes {size}: \
+                 check that the host lays it out with the same padding"
             )
         })
     }
@@ -174,17 +188,6 @@ impl Overrun<'_> {
     /// Whether the index is the thread's position in a grid of one dimension.
     fn takes_own_element(&self) -> bool {
         self.shape.threads.rank() == 1 && self.place.index == i64::from(self.thread.position_in_grid[0])
-    }
-
-    fn last_resort(&self) -> String {
-        let Place { length, element_size, .. } = *self.place;
-        match self.place.element_type {
-            Some(DataType { name, layout: Layout::Struct(_), .. }) if !length.is_multiple_of(element_size) => format!(
-                "{length} bytes are not a whole number of `{name}`, which takes {element_size}: \
-                 check that the host lays it out with the same padding"
-            ),
-            _ => format!("keep the index below {}, or make room for more elements", self.place.count()),
-        }
     }
 
     /// Whether the grid is what one gets by rounding `count` up to whole threadgroups.

@@ -106,6 +106,19 @@ fn float3_is_padded() {
 }
 
 #[test]
+fn a_structure_is_padded() {
+    let source = "struct Body { float3 position; float mass; };
+    kernel void weigh(device Body* bodies, uint i [[thread_position_in_grid]]) { bodies[i].mass = 1; }";
+    let gpu = Gpu::new();
+    gpu.run(source, &[&gpu.make_buffer(5 * 16).unwrap()], 1, 5);
+    gpu.only(Kind::OutOfBounds, &["`bodies[2].mass`", "`Body`, which takes 32"]);
+
+    let gpu = Gpu::new();
+    gpu.run(source, &[&gpu.make_buffer(5 * 32).unwrap()], 1, 5);
+    gpu.assert_clean();
+}
+
+#[test]
 fn an_index_below_zero_is_named_so() {
     for (index, phrase) in [("i - 1", "-1, wrapped around"), ("int(i) - 1", "the index is -1:")] {
         let gpu = Gpu::new();
