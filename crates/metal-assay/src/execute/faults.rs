@@ -9,18 +9,24 @@ use super::{Run, causes};
 
 /// The faults that are worth a finding. Memory that is not resident is reported once, without the null pointers that
 /// are then read from it.
-pub(super) fn primary<'f>(run: &Run<'_>, faults: &'f [Fault]) -> impl Iterator<Item = &'f Fault> {
+pub(super) fn primary<'f>(run: &Run<'_>, faults: &'f [Fault]) -> Vec<&'f Fault> {
     let is_absent = |value: &Value<'_>| matches!(value, Value::Absent);
     let not_resident = |fault: &Fault| match fault.kind {
         FaultKind::Unmapped(Access { target: Target::Address(id), .. }) => run.launch.device().allocation(id).is_some(),
         _ => false,
     };
     let reads_zeros = run.bound.values.iter().any(is_absent) || faults.iter().any(not_resident);
-    faults.iter().filter(move |fault| match access(fault).map(|access| &access.target) {
+    let primary = faults.iter().filter(|fault| match access(fault).map(|access| &access.target) {
         Some(&Target::Argument(place)) => !is_absent(&run.bound.values[place]),
         Some(Target::Address(0)) => !reads_zeros,
         _ => true,
-    })
+    });
+    let mut primary: Vec<_> = primary.collect();
+    // Within a line, reads come before the write that they feed.
+    primary.sort_by_key(|&fault| {
+        (fault.stack.first().map(|at| (&at.file, at.line)), access(fault).map(|access| access.kind))
+    });
+    primary
 }
 
 pub(super) fn describe(run: &Run<'_>, fault: &Fault) -> Finding {

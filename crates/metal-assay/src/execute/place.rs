@@ -103,7 +103,7 @@ impl<'a> Place<'a> {
         let inner = inner_path(data_type, offset.rem_euclid(element_size as i64) as u64, access.size);
         Self {
             storage,
-            name: with_label(&path, &argument.name, label.as_deref()),
+            name: with_label(&path, argument, label.as_deref()),
             buffer: label.or_else(|| Some(argument.name.clone())),
             element: format!("`{path}[{index}]{inner}`"),
             element_type: Some(data_type),
@@ -123,12 +123,13 @@ fn stray_offset(access: &Access) -> i64 {
 
 /// An argument's name, and its buffer's label where that says more.
 pub(super) fn argument_name(argument: &Argument, label: Option<String>) -> String {
-    with_label(&argument.name, &argument.name, label.as_deref())
+    with_label(&argument.name, argument, label.as_deref())
 }
 
-fn with_label(path: &str, argument: &str, label: Option<&str>) -> String {
+fn with_label(path: &str, argument: &Argument, label: Option<&str>) -> String {
+    let resource = if matches!(argument.kind, ArgumentKind::Texture { .. }) { "texture" } else { "buffer" };
     match label {
-        Some(label) if label != argument => format!("`{path}` (buffer `{label}`)"),
+        Some(label) if label != argument.name => format!("`{path}` ({resource} `{label}`)"),
         _ => format!("`{path}`"),
     }
 }
