@@ -1,0 +1,16 @@
+//! Each function of the standard library agrees with an independent reference.
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod atomics;
+mod geometry;
+mod integers;
+mod lanes;
+mod logging;
+mod math;
+mod matrices;
+mod pack;
+mod simdgroup_matrix;
+mod support;
+mod types;
