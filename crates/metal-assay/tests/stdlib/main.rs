@@ -11,6 +11,8 @@ mod logging;
 mod math;
 mod matrices;
 mod pack;
+mod sampling;
 mod simdgroup_matrix;
 mod support;
+mod textures;
 mod types;

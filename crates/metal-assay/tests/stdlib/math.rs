@@ -231,7 +231,8 @@ fn values_that_programs_expect_to_be_exact() {
             // The sum is just under a tie between two halves, and on it as a float.
             "fma(half(1.5 * one), 1.0009765625h, -0x1p-24h) == 1.5009765625h",
             "mix(2 * one, 6, 0.25) == 3 && smoothstep(1, 3, 2 * one) == 0.5 && smoothstep(1, 3, 9 * one) == 1",
-            "median3(one, 7, 3) == 3 && fmedian3(5 * one, 7, 3) == 5 && max3(one, 7, 3) == 7 && min3(one, 7, 3) == 1",
+            "median3(one, 7.0, 3.0) == 3 && fmedian3(5 * one, 7, 3) == 5",
+            "max3(one, 7.0, 3.0) == 7 && min3(one, 7.0, 3.0) == 1",
             "__metal_tanh(50 * one, __METAL_PRECISE_MATH__) == 1 && isnan(__metal_tanh(50 * one, __METAL_FAST_MATH__))",
         ],
     );
