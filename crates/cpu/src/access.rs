@@ -1,13 +1,15 @@
 //! Carries out an access lane by lane, and judges each lane. This is the definition that the fast paths agree with.
 
 use assay_codegen::abi::{Action, Index, Lanes, MemorySite, Region, SimdGroup};
-use assay_codegen::{Atomic, Storage};
+use assay_codegen::{Atomic, Combine, Field, Storage};
 use assay_engine::{Access, AccessKind, Address, FaultKind, SIMD_WIDTH};
 use assay_report::Position;
 
 use crate::atomic;
 use crate::regions::Place;
 use crate::worker::{Worker, lanes};
+
+const COUNT: Atomic = Atomic::Update(Combine::Add);
 
 /// Where the bytes of an allocation are.
 #[derive(Clone, Copy)]
@@ -71,22 +73,40 @@ impl Worker<'_> {
         let writes = !matches!(site.action, Action::Load | Action::Atomic(Atomic::Load));
         let (extent, low_bits) = (site.access.extent(), site.access.alignment as i64 - 1);
         let end = bytes.length.saturating_sub(extent - 1);
-        let outside = mask_where(mask, |lane| offsets[lane] as u64 >= end);
-        let misaligned = mask_where(mask & !outside, |lane| offsets[lane] & low_bits != 0);
+        let is_outside = |lane: usize| offsets[lane] as u64 >= end;
+        let suspects = mask_where(mask, |lane| is_outside(lane) | (offsets[lane] & low_bits != 0));
+        let outside = mask_where(suspects, is_outside);
+        let misaligned = suspects ^ outside;
+        // An access that spans several multiples of its alignment may be several of the source's, such as an
+        // unrolled loop's, so each of those units stands or falls by itself.
+        let unit = |at: u64| {
+            let size = site.access.alignment.max(site.access.fields[0].size);
+            at / size * size..extent.min((at / size + 1) * size)
+        };
+        let fits = |lane: usize, field: &Field| {
+            let unit = unit(field.offset);
+            let size = unit.end.max(field.offset + field.size) - unit.start;
+            (offsets[lane] as u64).wrapping_add(unit.start) < bytes.length.saturating_sub(size - 1)
+        };
         let rejected = if self.launch.dispatch.check_alignment { misaligned } else { 0 };
         let read_only = if writes && !bytes.is_writable { mask & !outside & !rejected } else { 0 };
         let good = mask & !(outside | rejected | read_only);
 
         if let Action::Atomic(op) = site.action {
             let is_shared = !self.is_alone && origin >= Address::FIRST_MEMORY_ID && misaligned == 0;
-            atomics(op, &mut self.context.data, bytes, &offsets, good, extent, is_shared);
+            let data = &mut self.context.data;
+            // Counting is by far the most common, and gets a loop without any decisions in it.
+            if (op, extent) == (COUNT, 4) {
+                atomics(COUNT, data, bytes, &offsets, good, 4, is_shared);
+            } else {
+                atomics(op, data, bytes, &offsets, good, extent, is_shared);
+            }
             lanes(mask ^ good).for_each(|lane| set(&mut self.context.data[0], lane, extent, 0));
         } else {
             for (field, data) in site.access.fields.iter().zip(&mut self.context.data) {
                 let offset = |lane: usize| (offsets[lane] as u64).wrapping_add(field.offset);
-                // The part of a vector that is inside is still moved, as it would be by itself.
-                let fits = |lane| offset(lane) < bytes.length.saturating_sub(field.size - 1);
-                let moved = good | if writes && !bytes.is_writable { 0 } else { mask_where(outside, fits) };
+                let partly = if writes && !bytes.is_writable { 0 } else { outside };
+                let moved = good | mask_where(partly, |lane| fits(lane, field));
                 for lane in lanes(moved) {
                     // SAFETY: the field is inside the allocation, which is writable if this writes.
                     unsafe {
@@ -107,11 +127,13 @@ impl Worker<'_> {
         let stray = if matches!(place, Place::Nowhere(_)) { FaultKind::Unmapped } else { FaultKind::OutOfBounds };
         for (faulty, fault) in [(outside, stray), (rejected, FaultKind::Misaligned), (read_only, FaultKind::ReadOnly)] {
             let Some(lane) = lanes(faulty).next() else { continue };
+            let first_bad = site.access.fields.iter().find(|field| !fits(lane, field));
+            let skipped = first_bad.map_or(0, |field| unit(field.offset).start);
             let access = Access {
                 kind: if writes { AccessKind::Write } else { AccessKind::Read },
                 target: self.regions.target(place),
-                offset: offsets[lane],
-                size: extent,
+                offset: offsets[lane].wrapping_add_unsigned(skipped),
+                size: extent - skipped,
                 alignment: site.access.alignment,
                 length: bytes.length,
             };
@@ -120,6 +142,7 @@ impl Worker<'_> {
     }
 }
 
+#[inline(always)]
 fn atomics(
     op: Atomic,
     data: &mut [Lanes],
@@ -154,14 +177,14 @@ fn note_write(region: &mut Region, offset: u64, size: u64) {
 }
 
 fn offsets(index: Index, indices: &Lanes, base: i64) -> [i64; SIMD_WIDTH] {
-    let each = |term: &dyn Fn(usize) -> i64| std::array::from_fn(|lane| base.wrapping_add(term(lane)));
+    let narrow = |lane| get(indices, lane, 4) as u32;
     match index {
         Index::None => [base; SIMD_WIDTH],
-        Index::Narrow { signed: true, scale } => {
-            each(&|lane| i64::from(get(indices, lane, 4) as i32).wrapping_mul(scale))
-        }
-        Index::Narrow { signed: false, scale } => each(&|lane| (get(indices, lane, 4) as i64).wrapping_mul(scale)),
-        Index::Wide => each(&|lane| indices.0[lane] as i64),
+        Index::Narrow { signed, scale } => std::array::from_fn(|lane| {
+            let index = if signed { i64::from(narrow(lane) as i32) } else { narrow(lane).into() };
+            base.wrapping_add(index.wrapping_mul(scale))
+        }),
+        Index::Wide => indices.0.map(|bytes| base.wrapping_add_unsigned(bytes)),
     }
 }
 
@@ -187,6 +210,7 @@ impl Bytes {
 
     /// # Safety
     /// The bytes are inside the allocation.
+    #[inline]
     unsafe fn read(self, lane: usize, offset: u64, size: u64) -> u64 {
         // SAFETY: the caller's promise; a private variable has room for every lane.
         unsafe {
@@ -197,6 +221,7 @@ impl Bytes {
 
     /// # Safety
     /// The bytes are inside the allocation, which is writable.
+    #[inline]
     unsafe fn write(self, lane: usize, offset: u64, size: u64, value: u64) {
         // SAFETY: as in `read`.
         unsafe {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::SeqCst};
 use assay_codegen::{Atomic, Combine};
 
 /// The new value of an object of `size` bytes, if it is written.
+#[inline]
 pub fn updated(op: Atomic, old: u64, operand: u64, expected: u64, size: u64) -> Option<u64> {
     let signed = |bits: &u64| (bits << (64 - size * 8)) as i64;
     let float =
@@ -33,6 +34,7 @@ pub fn updated(op: Atomic, old: u64, operand: u64, expected: u64, size: u64) -> 
 ///
 /// # Safety
 /// The object has 1, 4 or 8 bytes, is aligned, and may be written.
+#[inline]
 pub unsafe fn update_shared(object: *mut u8, size: u64, update: impl Fn(u64) -> Option<u64>) -> u64 {
     macro_rules! with {
         ($atomic:ty) => {{

@@ -13,8 +13,8 @@ use crate::abi::{Action, Context, Region};
 use crate::analysis::Shape;
 use crate::ir::{Access, Field, Storage, Type, Value, slot_origin};
 
-/// Lanes that are at most this many fields apart share wide loads and stores.
-const WIDEST_STRIDE: u64 = 4;
+/// A row that spans at most this many fields is moved whole, and sorted out in registers.
+const LONGEST_ROW: u64 = 128;
 
 /// Memory that all lanes see alike.
 struct Shared {
@@ -186,7 +186,8 @@ impl Widener<'_> {
         let size = access.fields[0].size;
         let is_regular = access.fields.iter().all(|field| field.size == size && field.offset % size == 0);
         let is_dense = |stride: &u64| {
-            (access.extent()..=size * WIDEST_STRIDE).contains(stride) && stride % size.max(access.alignment) == 0
+            (access.extent()..=size * LONGEST_ROW / self.rows.width() as u64).contains(stride)
+                && stride % size.max(access.alignment) == 0
         };
         self.stride(offset).filter(|stride| is_regular && is_dense(stride))
     }
@@ -199,7 +200,7 @@ impl Widener<'_> {
         access: &Access,
         slow: Label,
     ) -> Vec<Vec<Operand>> {
-        let width = self.rows.width();
+        let width = self.rows.width() as u64;
         if self.stride(offset) == Some(0) {
             let starts = self.check_rows(&memory.length, offset, access.extent(), access.alignment, slow);
             let field = |field: &Field| {
@@ -217,17 +218,19 @@ impl Widener<'_> {
             return access.fields.iter().map(field).collect();
         }
         if let Some(stride) = self.dense_stride(offset, access) {
-            let (size, extent) = (access.fields[0].size, stride * width as u64);
+            let (size, extent) = (access.fields[0].size, stride * (width - 1) + access.extent());
             let starts = self.check_rows(&memory.length, offset, extent, access.alignment, slow);
             let row = |start| {
                 let place = self.b.offset(&memory.host, start);
                 self.b.load(Ty::Vector(access.fields[0].ty(), (extent / size) as usize), &place)
             };
             let rows: Vec<_> = starts.iter().map(row).collect();
-            let all = self.b.concatenate(&rows);
-            let picks =
-                |field: Field| (0..SIMD_WIDTH as u64).map(move |lane| ((lane * stride + field.offset) / size) as usize);
-            return access.fields.iter().map(|&field| vec![self.b.pick(&all, picks(field))]).collect();
+            let field = |field: &Field| {
+                let picks = || (0..width).map(|lane| ((lane * stride + field.offset) / size) as usize);
+                let rows: Vec<_> = rows.iter().map(|row| self.b.pick(row, picks())).collect();
+                vec![self.b.concatenate(&rows)]
+            };
+            return access.fields.iter().map(field).collect();
         }
         let offsets = self.check_lanes(&memory.length, offset, access, slow);
         let field = |field: &Field| {
