@@ -9,6 +9,7 @@ use crate::{Attribute, Error};
 
 const TENSORS: &str = "Metal 4 tensors";
 const RAY_TRACING: &str = "ray tracing";
+const SPARSE_TEXTURES: &str = "sparse textures";
 const IMAGEBLOCKS: &str = "imageblocks";
 const FUNCTION_TABLES: &str = "visible function tables";
 const COMMAND_ENCODING: &str = "encoding indirect commands in a kernel";
@@ -48,6 +49,13 @@ fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
         "intersector" if is_type => Some(RAY_TRACING),
         "imageblock" | "threadgroup_imageblock" => Some(IMAGEBLOCKS),
         "visible_function_table" => Some(FUNCTION_TABLES),
+        "texture2d_ms" | "texture2d_ms_array" | "depth2d_ms" | "depth2d_ms_array" => Some("multisample textures"),
+        "sparse_color" if is_type => Some(SPARSE_TEXTURES),
+        "sparse_read" | "sparse_sample" | "sparse_sample_compare" | "sparse_gather" | "sparse_gather_compare"
+            if tokens.at(i - 1) == "." =>
+        {
+            Some(SPARSE_TEXTURES)
+        }
         "command_buffer" | "compute_command" | "render_command" if is_type => Some(COMMAND_ENCODING),
         "compute_pipeline_state" | "render_pipeline_state" if is_type => Some(COMMAND_ENCODING),
         name => (is_type && name.ends_with("acceleration_structure")).then_some(RAY_TRACING),

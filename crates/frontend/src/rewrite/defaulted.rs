@@ -27,9 +27,32 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, default: usize) {
 
     let in_aggregate = is_constructor(&method) && methods.iter().filter(is_constructor).all(is_defaulted);
     let names_space = method.tokens.clone().any(|i| matches!(tokens.at(i), "device" | "threadgroup" | "constant"));
-    if in_aggregate || names_space && tokens.at(method.paren + 1) != ")" {
+    if is_assignment_to_address_space(tokens, method) {
+        delegate_assignment(tokens, draft, method, tokens.at(name));
+    } else if in_aggregate || names_space && tokens.at(method.paren + 1) != ")" {
         draft.remove(method.tokens.clone());
     }
+}
+
+/// `operator=(const thread Class&) device`, whose parameter accepts an object in any address space.
+fn is_assignment_to_address_space(tokens: &Tokens, method: &Method) -> bool {
+    let close = tokens.end(method.paren);
+    tokens.at(method.paren - 1) == "="
+        && (method.paren..close).any(|i| tokens.at(i) == "thread")
+        && (close..method.tokens.end).any(|i| matches!(tokens.at(i), "device" | "threadgroup"))
+}
+
+/// This overload must stay, or assigning would be ambiguous with the class's other overloads for that address space.
+/// As a template it leaves the implicit assignment in place, and calls it.
+fn delegate_assignment(tokens: &Tokens, draft: &mut Draft, method: &Method, class: &str) {
+    let (close, default) = (tokens.end(method.paren), method.tokens.end - 2);
+    if tokens.is_word(close - 1) {
+        draft.replace(close - 1, "");
+    }
+    draft.insert_before(method.tokens.start, "template <class = void>");
+    draft.insert_before(close, "__other");
+    draft.replace(default - 1, "");
+    draft.replace(default, format!("{{ *({class} *)&__self = __other; return __self; }}"));
 }
 
 /// The functions declared in the class body that opens at `brace`.

@@ -14,7 +14,8 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, i: usize) {
         // The engines' memory is always coherent.
         "coherent" => {
             let end = if tokens.at(i + 1) == "(" { tokens.end(i + 1) + 1 } else { i + 1 };
-            if tokens.is_word(end) && (end == i + 1 || matches!(tokens.at(i + 2), "device" | "threadgroup" | "system")) {
+            if tokens.is_word(end) && (end == i + 1 || matches!(tokens.at(i + 2), "device" | "threadgroup" | "system"))
+            {
                 draft.remove(i..end);
             }
         }

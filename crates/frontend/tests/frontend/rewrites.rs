@@ -81,6 +81,21 @@ fn constructors_may_name_address_spaces() {
 }
 
 #[test]
+fn a_defaulted_assignment_competes_with_others_for_its_address_space() {
+    gives(
+        "struct S {
+           float v;
+           operator float() const thread { return -1; }
+           device S& operator=(const thread S& other) device = default;
+           device S& operator=(const constant S&) device = default;
+           device S& operator=(float x) device { v = x + 10; return *this; }
+         };",
+        "device S* d = (device S*)out; d[0] = S{1}; d[1] = 2.0; d[2] = d[0];",
+        &[1.0, 12.0, 1.0],
+    );
+}
+
+#[test]
 fn a_class_with_only_defaulted_constructors_is_an_aggregate() {
     gives("struct P { float a, b; P() = default; };", "P p = {1, 2}; out[0] = p.a; out[1] = p.b;", &[1.0, 2.0]);
 }
