@@ -75,3 +75,56 @@ impl Program {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+    use crate::diagnostics::{Message, Problem};
+
+    const WORDS: &str = "( ) [ ] { } [[ ]] () {} ; , < > >> = : :: ? . * & ~ 1.0 \"a\" S x zw kernel vertex template \
+        struct namespace extern typedef operator default const device threadgroup thread constant coherent asm this \
+        [[kernel]] [[host_name(\"a\")]] [[function_constant(0)]] [[buffer()]] static_cast float \n #";
+    const ERRORS: [&str; 6] = [
+        "cast from '_Float16' to '__bf16' is not allowed",
+        "call to member function without an object",
+        "automatic variable qualified with an address space",
+        "expression is not assignable",
+        "'const char[2]' address_space(4)",
+        "address space",
+    ];
+
+    #[test]
+    fn nonsense_is_rewritten_and_repaired_without_panicking() {
+        let words: Vec<_> = WORDS.split(' ').collect();
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..3000 {
+            let length = random.random_range(1..16);
+            let soup = (0..length).map(|_| *words.choose(&mut random).unwrap()).collect::<Vec<_>>().join(" ");
+            let frames = [("", ""), ("struct S {", "};"), ("void f() {", ";}"), ("f(", ");"), ("()", ";")];
+            let (before, after) = frames.choose(&mut random).unwrap();
+            let text = format!("{before} {soup} {after}");
+            let Program { tokens, entry_points, mut draft } =
+                Program::new(Tokens::new(text, |file| (file.into(), soup.as_bytes())));
+            let _ = unsupported::check_tokens(&tokens, &draft, &entry_points.function_constants);
+            restrictions::check(&tokens, &draft, &entry_points);
+            for kernel in &entry_points.kernels {
+                rewrite::keep_kernel(&tokens, &mut draft, kernel);
+            }
+            let problem = |i| {
+                let text = ERRORS.choose(&mut random).unwrap().to_string();
+                let ranges = Vec::from_iter(Some(i..i + 1));
+                Problem { error: Message { text, token: Some(i), ranges }, notes: Vec::new() }
+            };
+            let problems: Vec<_> = tokens.indices().map(problem).collect();
+            repair::Repairs::default().apply(&tokens, &mut draft, &problems);
+
+            let emitted = Emitted::new(&tokens, &draft);
+            for i in draft.kept().filter(|&i| draft.is_verbatim(i)) {
+                assert!(emitted.text.contains(tokens.at(i)), "{soup}");
+            }
+        }
+    }
+}

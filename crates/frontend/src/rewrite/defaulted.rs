@@ -52,7 +52,13 @@ fn delegate_assignment(tokens: &Tokens, draft: &mut Draft, method: &Method, clas
     draft.insert_before(method.tokens.start, "template <class = void>");
     draft.insert_before(close, "__other");
     draft.replace(default - 1, "");
-    draft.replace(default, format!("{{ *({class} *)&__self = __other; return __self; }}"));
+    // The second overload competes with the implicit move assignment.
+    let body = format!("{{ *({class} *)&__self = __other; return __self; }}");
+    let qualifiers =
+        (close + 1..default - 1).map(|i| tokens.at(i)).filter(|&word| word != "&").collect::<Vec<_>>().join(" ");
+    let moving =
+        format!("template <class = void> auto &operator=(this {qualifiers} {class} &__self, {class} &&__other)");
+    draft.replace(default, format!("{body} {moving} {body}"));
 }
 
 /// The functions declared in the class body that opens at `brace`.

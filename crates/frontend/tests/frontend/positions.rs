@@ -33,6 +33,14 @@ fn macros_comments_and_tabs_do_not_move_code() {
 }
 
 #[test]
+fn a_pragma_from_a_macro_does_not_move_code() {
+    locates(
+        "#define FOR(x) _Pragma(\"unroll\") for (x)\n\
+         kernel void k(device float* p) {\n  p[9] `= 1; FOR(int i = 0; i `< 4; ++i) p[i] `= 2;\n  p[8] `= 3;\n}",
+    );
+}
+
+#[test]
 fn arguments_have_columns() {
     let text =
         "kernel void k(device float* `a [[buffer(1)]], constant uint& `n,\n  uint2 `id [[thread_position_in_grid]]) {}";

@@ -14,13 +14,15 @@ fn missing_features_of_cxx() {
 fn pointers_need_an_address_space() {
     rejects("void f(float`* a, const half4 `&b, thread int* c) { uint `*p; f((float`*)0, b, c); }", "address space");
     rejects("kernel void k(thread float* `p) {}", "device, constant or threadgroup");
-    rejects("struct S { int v; }; kernel void k(S* `p) {}", "device, constant or threadgroup");
+    rejects("struct S {}; typedef struct {} U; void f(S`* s, const U`& u, array<int, 2>`& a);", "address space");
+    rejects("typedef int Index; kernel void k(Index* `p) {}", "device, constant or threadgroup");
 }
 
 #[test]
 fn products_and_qualified_pointers_pass() {
     let module = compile(
         "typedef device float Global;
+         struct T {};
          template <class T> float first(T* p) { return *p; }
          float f(float device* a, device const metal::float4* b, thread unsigned int& c, Global* d) {
            int uint2 = 2, n = uint2 * c;

@@ -1,0 +1,88 @@
+//! Finds pointers and references that name no address space. `thread` means nothing to clang, so it cannot tell.
+//!
+//! Blind spot: those to an alias or a template parameter, which may carry an address space of its own.
+
+use std::collections::HashSet;
+
+use crate::syntax::{ADDRESS_SPACES, Scope, Tokens};
+
+const SCALARS: &str = "bool char uchar short ushort int uint long ulong half bfloat float";
+const OTHERS: &str = "void unsigned size_t int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t \
+    atomic_int atomic_uint atomic_float array atomic matrix vec";
+const SHAPES: [&str; 13] = ["", "2", "3", "4", "2x2", "2x3", "2x4", "3x2", "3x3", "3x4", "4x2", "4x3", "4x4"];
+
+/// The names of types that are known to carry no address space: the built-in ones, and the source's classes.
+pub struct PlainTypes(HashSet<String>);
+
+impl PlainTypes {
+    pub fn find(tokens: &Tokens) -> Self {
+        let mut names: HashSet<_> = OTHERS.split_whitespace().map(String::from).collect();
+        for scalar in SCALARS.split(' ') {
+            names.extend(
+                SHAPES.iter().flat_map(|shape| [format!("{scalar}{shape}"), format!("packed_{scalar}{shape}")]),
+            );
+        }
+        let mut aliases = Vec::new();
+        for i in tokens.indices() {
+            match (tokens.at(i), tokens.at(i + 2)) {
+                ("struct" | "class", "{" | ":") => names.extend([tokens.at(i + 1).into()]),
+                ("typename" | "class", "," | ">" | "=") | ("using", "=") => aliases.push(i + 1),
+                ("typedef", "{") => names.extend([tokens.at(tokens.end(i + 2) + 1).into()]),
+                ("typedef", _) if tokens.at(i + 1) != "struct" => aliases.push(tokens.statement(i).end - 1),
+                _ => {}
+            }
+        }
+        // Scopes are not tracked, so a name that is an alias anywhere is one everywhere.
+        for alias in aliases {
+            names.remove(tokens.at(alias));
+        }
+        Self(names)
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+}
+
+/// Whether the `*` or `&` at `i` follows a plain type that has no address space among its specifiers.
+pub fn lacks_address_space(tokens: &Tokens, types: &PlainTypes, i: usize) -> bool {
+    let Some(last) = tokens.backward(i).find(|&j| !matches!(tokens.at(j), "const" | "volatile")) else { return false };
+    let name = tokens.name_ending_at(last);
+    if !tokens.is_word(name) || !types.contains(tokens.at(name)) {
+        return false;
+    }
+    let is_specifier = |&j: &usize| {
+        tokens.is_word(j)
+            || matches!(tokens.at(j), "::" | "[")
+            || tokens.at(j) == "(" && tokens.is_specifier_argument(j)
+    };
+    let first = tokens.backward(name).take_while(is_specifier).last().unwrap_or(name);
+    // With template arguments in a qualified name, the start of the type has not been found.
+    if tokens.at(first) == "::" || (first..name).any(|j| ADDRESS_SPACES.contains(&tokens.at(j))) {
+        return false;
+    }
+    // The names of most types are not keywords: `half * n` may multiply a variable.
+    matches!(tokens.at(i + 1), ")" | ">" | "," | "const")
+        || tokens.is_word(i + 1)
+            && matches!(tokens.at(i + 2), "=" | ";" | "," | ")" | "[" | "(")
+            && starts_declaration(tokens, first)
+}
+
+/// Whether a statement or a parameter starts at `first`, so that the specifiers there cannot be an operand.
+fn starts_declaration(tokens: &Tokens, first: usize) -> bool {
+    match tokens.at(first - 1) {
+        _ if tokens.at(first) == "return" => false,
+        "(" | "," => tokens.parent(first).is_some_and(|paren| tokens.at(paren) == "(" && is_signature(tokens, paren)),
+        "{" => tokens.forward(first).any(|j| tokens.at(j) == ";"),
+        ";" => tokens.scope(first) != Scope::Brackets,
+        previous => matches!(previous, "" | "}"),
+    }
+}
+
+fn is_signature(tokens: &Tokens, paren: usize) -> bool {
+    let starts_expression = |j: usize| match tokens.at(j) {
+        ":" | "static_assert" => true,
+        other => other == "=" && tokens.at(j - 1) != "operator",
+    };
+    matches!(tokens.scope(paren), Scope::Namespace | Scope::Class(_)) && !tokens.backward(paren).any(starts_expression)
+}
