@@ -21,7 +21,7 @@ pub fn lex(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
                 [b' ' | b'\t'..=b'\r' | b'\\', ..] => (1, false),
                 [b'/', b'/', ..] => (past(rest, 2, b"\n"), false),
                 [b'/', b'*', ..] => (past(rest, 2, b"*/"), false),
-                _ => (token_length(rest), true),
+                _ => wide_space(rest).map_or_else(|| (token_length(rest), true), |length| (length, false)),
             };
             start += length;
             if is_token {
@@ -34,6 +34,15 @@ pub fn lex(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 /// The offset just past the first `end` at or after `from`.
 fn past(text: &[u8], from: usize, end: &[u8]) -> usize {
     text[from..].windows(end.len()).position(|window| window == end).map_or(text.len(), |at| from + at + end.len())
+}
+
+/// The length of the non-ASCII white space that `text` starts with. Code pasted from a web page is full of it.
+fn wide_space(text: &[u8]) -> Option<usize> {
+    if text.first()?.is_ascii() {
+        return None;
+    }
+    let first = text[..text.len().min(3)].utf8_chunks().next()?.valid().chars().next()?;
+    first.is_whitespace().then(|| first.len_utf8())
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
@@ -64,7 +73,9 @@ fn token_length(text: &[u8]) -> usize {
                 };
             }
         }
-        [first, ..] if is_word_byte(first) => text.iter().take_while(|&&byte| is_word_byte(byte)).count(),
+        [first, ..] if is_word_byte(first) => {
+            (0..text.len()).take_while(|&i| is_word_byte(text[i]) && wide_space(&text[i..]).is_none()).count()
+        }
         [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';', ..] => 1,
         _ => OPERATORS.iter().find(|operator| text.starts_with(operator)).map_or(1, |operator| operator.len()),
     }

@@ -41,6 +41,11 @@ fn a_pragma_from_a_macro_does_not_move_code() {
 }
 
 #[test]
+fn no_break_spaces_are_white_space() {
+    locates("kernel\u{a0}void k(device float* p) {\n\u{a0}#pragma unroll\n\u{a0}\u{3000}p[0]\u{a0}`= 1.0\u{a0}; }");
+}
+
+#[test]
 fn arguments_have_columns() {
     let text =
         "kernel void k(device float* `a [[buffer(1)]], constant uint& `n,\n  uint2 `id [[thread_position_in_grid]]) {}";
