@@ -1,15 +1,13 @@
 //! Carries out an access lane by lane, and judges each lane. This is the definition that the fast paths agree with.
 
 use assay_codegen::abi::{Action, Index, Lanes, MemorySite, Region, SimdGroup};
-use assay_codegen::{Atomic, Combine, Field, Storage};
+use assay_codegen::{Atomic, Field, Storage};
 use assay_engine::{Access, AccessKind, Address, FaultKind, SIMD_WIDTH};
 use assay_report::Position;
 
 use crate::atomic;
 use crate::regions::Place;
 use crate::worker::{Worker, lanes};
-
-const COUNT: Atomic = Atomic::Update(Combine::Add);
 
 /// Where the bytes of an allocation are.
 #[derive(Clone, Copy)]
@@ -94,13 +92,7 @@ impl Worker<'_> {
 
         if let Action::Atomic(op) = site.action {
             let is_shared = !self.is_alone && origin >= Address::FIRST_MEMORY_ID && misaligned == 0;
-            let data = &mut self.context.data;
-            // Counting is by far the most common, and gets a loop without any decisions in it.
-            if (op, extent) == (COUNT, 4) {
-                atomics(COUNT, data, bytes, &offsets, good, 4, is_shared);
-            } else {
-                atomics(op, data, bytes, &offsets, good, extent, is_shared);
-            }
+            atomics(op, &mut self.context.data, bytes, &offsets, good, extent, is_shared);
             lanes(mask ^ good).for_each(|lane| set(&mut self.context.data[0], lane, extent, 0));
         } else {
             for (field, data) in site.access.fields.iter().zip(&mut self.context.data) {
@@ -142,7 +134,6 @@ impl Worker<'_> {
     }
 }
 
-#[inline(always)]
 fn atomics(
     op: Atomic,
     data: &mut [Lanes],

@@ -17,12 +17,12 @@ use crate::ir::{Access, Field, Storage, Type, Value, slot_origin};
 const LONGEST_ROW: u64 = 128;
 
 /// Memory that all lanes see alike.
-struct Shared {
-    host: Operand,
+pub struct Shared {
+    pub host: Operand,
     /// Bytes that the access may touch.
-    length: Operand,
+    pub length: Operand,
     /// Its [`Region`], if the host wants to know what is written there.
-    tracked: Option<Operand>,
+    pub tracked: Option<Operand>,
 }
 
 impl Widener<'_> {
@@ -97,7 +97,7 @@ impl Widener<'_> {
         self.b.begin(done);
     }
 
-    fn shared(&mut self, origin: Value, action: Action, slow: Label) -> Shared {
+    pub(super) fn shared(&mut self, origin: Value, action: Action, slow: Label) -> Shared {
         let slot = self.program.slot_of(origin);
         let region = match slot {
             Some(slot) => self.region(slot),

@@ -5,6 +5,7 @@
 
 mod address;
 mod arithmetic;
+mod atomics;
 mod attributes;
 mod builder;
 mod control;

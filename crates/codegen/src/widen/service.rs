@@ -9,7 +9,7 @@ use super::address::Offset;
 use super::builder::{Operand, Ty};
 use crate::abi::{Action, Context, Index, Lanes, MemorySite, Site, SiteKind};
 use crate::analysis::Shape;
-use crate::ir::{Access, Atomic, Field, Location, Op, Value};
+use crate::ir::{Access, Field, Location, Op, Value};
 
 impl Widener<'_> {
     /// `address` is an origin and a base offset.
@@ -59,15 +59,6 @@ impl Widener<'_> {
             types.iter().enumerate().map(part).collect()
         };
         access.fields.iter().enumerate().map(field).collect()
-    }
-
-    pub(super) fn atomic(&mut self, value: Value, atomic: Atomic) -> Operand {
-        let instruction = &self.program[value];
-        let size = u64::from(instruction.ty.bits() / 8);
-        let access = Access { fields: vec![Field { offset: 0, size }], alignment: size, volatile: true };
-        let offset = self.offset(instruction.args[1]);
-        self.serve_access(value, Action::Atomic(atomic), &access, &offset);
-        self.served_fields(value, &access).remove(0).remove(0)
     }
 
     pub(super) fn log(&mut self, value: Value) {

@@ -15,6 +15,10 @@ pub enum Routine {
     Gather(u64),
     /// Of this many bytes per lane.
     Scatter(u64),
+    /// An atomic addition in every lane, to memory that other workers share or not.
+    Count {
+        shared: bool,
+    },
     NoteWrites,
     NoteLaneWrites,
     Permute,
@@ -41,6 +45,7 @@ impl Routine {
         match self {
             Routine::Gather(size) => format!("@gather.{size}"),
             Routine::Scatter(size) => format!("@scatter.{size}"),
+            Routine::Count { shared } => format!("@count.{shared}"),
             Routine::NoteWrites => "@note_writes".to_owned(),
             Routine::NoteLaneWrites => "@note_lane_writes".to_owned(),
             Routine::Permute => "@permute".to_owned(),
@@ -61,6 +66,7 @@ impl Routine {
                 sized(&include_str!("gather.ll").replace("$SCATTERED", scattered), size)
             }
             Routine::Scatter(size) => sized(include_str!("scatter.ll"), size),
+            Routine::Count { shared } => count(shared),
             Routine::NoteWrites => include_str!("note_writes.ll")
                 .replace("$FROM", &offset_of!(Region, written_from).to_string())
                 .replace("$TO", &offset_of!(Region, written_to).to_string())
@@ -77,6 +83,32 @@ impl Routine {
 
 fn sign(signed: bool) -> &'static str {
     if signed { "s" } else { "u" }
+}
+
+/// Adds each lane's operand to the word at its offset, which has been checked, and returns the old values.
+fn count(shared: bool) -> String {
+    let ty = Ty::lanes(Type::I32);
+    let [host, offsets, operands] =
+        [(Ty::Pointer, "%host"), (ty, "%offsets"), (ty, "%operands")].map(|(ty, name)| Operand::new(ty, name));
+    let mut b = Builder::default();
+    let olds = (0..SIMD_WIDTH as u64).fold(ty.constant(0), |olds, lane| {
+        let lane = Ty::I32.constant(lane);
+        let (offset, operand) = (b.extract(&offsets, &lane), b.extract(&operands, &lane));
+        let place = b.offset(&host, &offset);
+        let old = if shared {
+            b.value(Ty::I32, format_args!("atomicrmw add {place}, {operand} monotonic, align 4"))
+        } else {
+            let old = b.load(Ty::I32, &place);
+            let new = b.binary("add", &old, &operand);
+            b.store(&new, &place);
+            old
+        };
+        b.value(ty, format_args!("insertelement {olds}, {old}, {lane}"))
+    });
+    format!(
+        "define internal {ty} $NAME({host}, {offsets}, {operands}) noinline nounwind {{\n{}  ret {olds}\n}}\n",
+        b.body
+    )
 }
 
 /// Sums in ascending order, with fused multiply-adds. The layout is that of `thread_elements()`.

@@ -8,11 +8,19 @@ define internal void $NAME(ptr %host, <32 x i32> %offsets, <32 x i$BITS> %values
   %in_step.bits = bitcast <32 x i1> %in_step to i32
   %active_in_step = and i32 %in_step.bits, %mask
   %is_contiguous = icmp eq i32 %active_in_step, -1
-  br i1 %is_contiguous, label %contiguous, label %scattered
+  br i1 %is_contiguous, label %contiguous, label %apart
 contiguous:
   %first = extractelement <32 x i32> %offsets, i32 0
   %start = getelementptr i8, ptr %host, i32 %first
   store <32 x i$BITS> %values, ptr %start, align 1
+  ret void
+apart:
+  %is_full = icmp eq i32 %mask, -1
+  br i1 %is_full, label %full, label %scattered
+full:
+  ; Straight from registers: a load that follows a store may have to wait for that store's address.
+  %places = getelementptr i8, ptr %host, <32 x i32> %offsets
+  call void @llvm.masked.scatter.v32i$BITS.v32p0(<32 x i$BITS> %values, <32 x ptr> align 1 %places, <32 x i1> splat (i1 true))
   ret void
 scattered:
   store <32 x i32> %offsets, ptr %offset_array, align 32
