@@ -44,6 +44,10 @@ template <class T, int C, int R = C> struct matrix {
     uint i = 0;
     ((columns[i / R][i % R] = T(__via<T, U>(scalars)), ++i), ...);
   }
+  // A braced list may be short, and the rest is zero.
+  __ASSAY_CONSTEXPR matrix(initializer_list<T> list) : columns{} {
+    for (uint i = 0; i < C * R && i < list.__size; ++i) columns[i / R][i % R] = list.__first[i];
+  }
   template <class U> __ASSAY_CONSTEXPR explicit matrix(matrix<U, C, R> other) { __ASSAY_COLUMNS(__ASSAY_CONVERT, other) }
 
   template <class Self> __ASSAY_CONSTEXPR auto &operator[](this Self &&self, int i) { return self.columns[i]; }

@@ -94,12 +94,14 @@ template <class V> __ASSAY_INLINE V __rotate_lanes(V data, uint delta, uint modu
   }                                                                                                          \
   /* The lanes whose values wrap around send their filling instead. */                                       \
   template <__lane_data V>                                                                                   \
-  __ASSAY_INLINE V group##_shuffle_and_fill_down(V data, V filling, ushort delta, ushort modulo = Width) {   \
+  __ASSAY_INLINE V group##_shuffle_and_fill_down(V data, __not_deduced_t<V> filling, ushort delta,           \
+                                                 ushort modulo = Width) {                                    \
     bool wraps = (__assay_lane() & (modulo - 1)) < delta;                                                    \
     return __rotate_lanes(wraps ? filling : data, delta, modulo);                                            \
   }                                                                                                          \
   template <__lane_data V>                                                                                   \
-  __ASSAY_INLINE V group##_shuffle_and_fill_up(V data, V filling, ushort delta, ushort modulo = Width) {     \
+  __ASSAY_INLINE V group##_shuffle_and_fill_up(V data, __not_deduced_t<V> filling, ushort delta,             \
+                                               ushort modulo = Width) {                                      \
     bool wraps = (__assay_lane() & (modulo - 1)) + delta >= modulo;                                          \
     return __rotate_lanes(wraps ? filling : data, -delta, modulo);                                           \
   }                                                                                                          \

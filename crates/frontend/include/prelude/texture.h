@@ -3,6 +3,8 @@
 
 namespace metal {
 enum class access { sample, read, write, read_write };
+// Every write is seen by the whole device at once, so this changes nothing.
+enum memory_coherence { memory_coherence_threadgroup, memory_coherence_device };
 
 // Integer coordinates, given as uint or ushort.
 template <int N> struct __coordinates {
@@ -109,6 +111,7 @@ template <class Pixel, access A, __shape Shape, class... Slice>
 struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   typedef make_scalar_t<Pixel> __T;
   typedef conditional_t<Shape == __shape::__line, float, conditional_t<Shape == __shape::__plane, float2, float3>> __Point;
+  typedef vec<int, Shape == __shape::__volume ? 3 : 2> __Offset;
   static constexpr bool __samples = A == access::sample, __compares = __samples && !__vector<Pixel>;
   static constexpr bool __is_flat = Shape == __shape::__plane || Shape == __shape::__cube;
 
@@ -139,13 +142,22 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
     return vec<__T, 4>(__look_up<true>(s, point, slice..., reference, options...).gather());
   }
 
+  // A braced offset has no type to deduce.
+  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, __Offset offset) const requires __samples {
+    return sample<__Offset>(s, point, slice..., offset);
+  }
+  __ASSAY_INLINE vec<__T, 4> gather(sampler s, __Point point, Slice... slice, int2 offset, component c = component::x) const
+    requires __samples {
+    return gather<int2, component>(s, point, slice..., offset, c);
+  }
+
   __ASSAY_INLINE uint get_array_size() const requires(sizeof...(Slice) > 0) {
     return this->__level(0).images / (Shape == __shape::__cube ? 6 : 1);
   }
 };
 
-#define __ASSAY_TEXTURE(name, Pixel, shape, ...)                                              \
-  template <class T, access A = access::sample>                                               \
+#define __ASSAY_TEXTURE(name, Pixel, shape, ...)                                                   \
+  template <class T, access A = access::sample, memory_coherence = memory_coherence_threadgroup>   \
   struct name : __sampled_texture<Pixel, A, __shape::shape __VA_OPT__(,) __VA_ARGS__> {};
 template <class T> using __color = vec<T, 4>;
 __ASSAY_TEXTURE(texture1d, __color<T>, __line)
@@ -160,5 +172,6 @@ __ASSAY_TEXTURE(depth2d_array, T, __plane, uint)
 __ASSAY_TEXTURE(depthcube, T, __cube)
 __ASSAY_TEXTURE(depthcube_array, T, __cube, uint)
 #undef __ASSAY_TEXTURE
-template <class T, access A = access::read> struct texture_buffer : __texture<__color<T>, A, 1> {};
+template <class T, access A = access::read, memory_coherence = memory_coherence_threadgroup>
+struct texture_buffer : __texture<__color<T>, A, 1> {};
 }

@@ -7,6 +7,9 @@ template <class To, class From>
 using __via = conditional_t<(__is_same(To, half) && __is_same(From, bfloat)) ||
                             (__is_same(To, bfloat) && __is_same(From, half)), float, From>;
 
+// Metal has one signed 8-bit type where C++ has two.
+template <class A, class B> concept __both_char = sizeof(A) == 1 && sizeof(B) == 1 && __is_signed(A) && __is_signed(B);
+
 // Generated: `struct __swizzles`, an empty base with a property for each swizzle.
 #include "swizzles.inc"
 
@@ -167,7 +170,9 @@ template <class T, int N> struct __vector_base : __components<T, N> {
   }                                                                                                \
   __ASSAY_CONSTEXPR Vector(Other<T, N> other) { __ASSAY_EACH(N, __ASSAY_COPY, (*this), other) }    \
   template <class U> requires(!__is_same(U, T))                                                    \
-  __ASSAY_CONSTEXPR explicit Vector(vec<U, N> other) { __ASSAY_EACH(N, __ASSAY_CONVERT, other) }   \
+  __ASSAY_CONSTEXPR explicit(!__both_char<T, U>) Vector(vec<U, N> other) {                         \
+    __ASSAY_EACH(N, __ASSAY_CONVERT, other)                                                        \
+  }                                                                                                \
   template <class U> requires(!__is_same(U, T))                                                    \
   __ASSAY_CONSTEXPR explicit Vector(packed_vec<U, N> other) { __ASSAY_EACH(N, __ASSAY_CONVERT, other) } \
   /* The implicit copies do not take volatile objects. As templates, these leave them trivial. */  \

@@ -55,9 +55,10 @@ fn against_their_definitions() {
 #[test]
 fn constructors() {
     check_conditions(
-        "float x = in[0] + 5; float2x2 braced = {{1, 2}, {3, x}}; half3x4 diagonal(x);",
+        "float x = in[0] + 5; float2x2 braced = {{1, 2}, {3, x}}; half3x4 diagonal(x); float2x2 first = {x, 6, 7};",
         &[
             "all(braced[1] == float2(3, 5)) && all(half2x2(braced)[0] == half2(1, 2))",
+            "all(first[0] == float2(5, 6)) && all(first[1] == float2(7, 0))",
             "all(diagonal[2] == half4(0, 0, 5, 0)) && all(diagonal[0] == half4(5, 0, 0, 0))",
             "all(float2x3(packed_float3(1, 2, x), float3(4))[0] == float3(1, 2, 5))",
         ],

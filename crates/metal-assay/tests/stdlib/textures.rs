@@ -160,7 +160,8 @@ fn sizes() {
 #[test]
 fn atomics() {
     let gpu = Gpu::new(
-        "kernel void count(texture2d<uint, access::read_write> t, uint i [[thread_position_in_grid]]) {
+        "kernel void count(texture2d<uint, access::read_write, memory_coherence_device> t,
+                           uint i [[thread_position_in_grid]]) {
             t.atomic_fetch_add(uint2(i % 3, 0), 1);
             t.atomic_fetch_max(uint2(0, 1), i);
             uint4 seen = t.atomic_load(uint2(1, 1));

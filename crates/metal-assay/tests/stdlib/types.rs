@@ -55,6 +55,7 @@ fn constructors_operators_and_swizzles() {
             "all(b == float4(6, 1, 4, 6)) && all(listed == float4(1, 2, 0, 0)) && all(a.bgra == float4(3, 2, 1, 4))",
             "all(packed * 2 - a.xyz == float3(3, 4, 5)) && all(half3(packed) == half3(2, 3, 4))",
             "all(float4(half4(bfloat4(a))) == a) && all(int4(a > 2) == int4(0, 0, 1, 1))",
+            "all((a.x > 0 ? packed : a.xyz) == float3(2, 3, 4)) && all(char2(n) == max(vec<int8_t, 2>(n), char2(0)))",
             "(wide * wide)[6] == 49 && wide[3] == 4 && wide[7] == 8",
             "all(n == int2(4, 5)) && all(before == int2(3, 4)) && all(-n % 3 == int2(-1, -2)) && all(~n == -n - 1)",
             "all((a > 1 && a < 4) == bool4(false, true, true, false)) && all((!(a > 1) || a > 3) == bool4(1, 0, 0, 1))",
