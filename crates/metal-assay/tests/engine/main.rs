@@ -7,6 +7,7 @@ mod arithmetic;
 mod atomics;
 mod attributes;
 mod barriers;
+mod constructs;
 mod copies;
 mod faults;
 mod lanes;

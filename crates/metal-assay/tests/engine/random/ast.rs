@@ -153,11 +153,20 @@ pub struct Function {
     pub body: Block,
 }
 
-/// Each thread of a threadgroup hands `value` to the `variable` of the thread `distance` before it, then runs `then`.
+/// How threads that have not returned learn of each other's values.
+#[derive(Clone, Copy, Debug)]
+pub enum Route {
+    /// Through threadgroup memory and barriers, from the thread this much further on.
+    Memory(u32),
+    /// The sum over the SIMD-group, which is right only if all its lanes have met again.
+    Sum,
+}
+
+/// Each thread offers the `uint` `value`, puts what it learns in `variable`, then runs `then`.
 #[derive(Clone, Debug)]
 pub struct Exchange {
     pub value: Expression,
-    pub distance: u32,
+    pub route: Route,
     pub variable: usize,
     pub then: Block,
 }

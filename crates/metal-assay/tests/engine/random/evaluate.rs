@@ -105,12 +105,20 @@ impl Machine<'_> {
         let mut shared = vec![0; live.len()];
         live.retain_mut(|frame| self.block(frame, &program.kernel.body).is_ok());
         for exchange in (0..program.rounds).flat_map(|_| &program.exchanges) {
+            let mut sums = [0; 32];
             for frame in &mut live {
-                shared[frame.thread.index as usize] = self.value(frame, &exchange.value);
+                let (index, value) = (frame.thread.index as usize, self.value(frame, &exchange.value));
+                match exchange.route {
+                    Route::Memory(_) => shared[index] = value,
+                    Route::Sum => sums[index / 32] += value,
+                }
             }
             live.retain_mut(|frame| {
-                let partner = (frame.thread.index + exchange.distance) as usize % shared.len();
-                frame.assign(exchange.variable, shared[partner]);
+                let learnt = match exchange.route {
+                    Route::Memory(distance) => shared[(frame.thread.index + distance) as usize % shared.len()],
+                    Route::Sum => UINT.wrap(sums[frame.thread.index as usize / 32]),
+                };
+                frame.assign(exchange.variable, learnt);
                 self.block(frame, &exchange.then).is_ok()
             });
         }

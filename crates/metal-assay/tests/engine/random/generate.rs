@@ -87,7 +87,7 @@ impl Generator {
         }
         let mut body = self.open_scope(true, 0, 8);
         body.extend(self.spend(22));
-        let exchanges = (0..self.pick(&[0, 0, 0, 1, 2])).map(|_| self.exchange()).collect();
+        let exchanges = (0..self.pick(&[0, 0, 1, 1, 2])).map(|_| self.exchange()).collect();
         let arrays = (0..ARRAYS).flat_map(|array| (0..SLOTS).map(move |slot| (Pointer::Array(array), slot)));
         let cursors = [Cursor::Device, Cursor::Private].map(|cursor| (Pointer::Cursor(cursor), 0));
         let elements = arrays.chain(cursors).map(|(pointer, slot)| Place::Element(pointer, uint(slot)));
@@ -144,8 +144,8 @@ impl Generator {
 
     fn exchange(&mut self) -> Exchange {
         Exchange {
-            value: self.value(ULONG, Spread::Varying, 1),
-            distance: self.pick(&[1, 5, 32, 45]),
+            value: self.value(UINT, Spread::Varying, 1),
+            route: self.pick(&[Route::Memory(1), Route::Memory(45), Route::Sum, Route::Sum]),
             variable: self.variable_with(Spread::Varying).unwrap_or(0),
             then: self.spend(4),
         }

@@ -207,16 +207,20 @@ impl Display for Program {
         if self.exchanges.is_empty() {
             self.write_body(f, &self.kernel)?;
         } else {
-            writeln!(f, "  threadgroup ulong shared[1024];\n  shared[index] = 0;")?;
+            writeln!(f, "  threadgroup uint shared[1024];\n  shared[index] = 0;")?;
             self.write_body(f, &self.kernel)?;
             writeln!(f, "for (uint round = 0; round < {}; round++) {{", self.rounds)?;
-            for Exchange { value, distance, variable, then } in &self.exchanges {
-                let barrier = "  threadgroup_barrier(mem_flags::mem_threadgroup);";
-                writeln!(f, "  shared[index] = {value};\n{barrier}")?;
-                writeln!(
-                    f,
-                    "  v{variable} = shared[(index + {distance}) % (shape.x * shape.y * shape.z)];\n{barrier}"
-                )?;
+            for Exchange { value, route, variable, then } in &self.exchanges {
+                match route {
+                    Route::Sum => writeln!(f, "  v{variable} = simd_sum({value});")?,
+                    Route::Memory(distance) => writeln!(
+                        f,
+                        "  shared[index] = {value};
+  threadgroup_barrier(mem_flags::mem_threadgroup);
+  v{variable} = shared[(index + {distance}) % (shape.x * shape.y * shape.z)];
+  threadgroup_barrier(mem_flags::mem_threadgroup);"
+                    )?,
+                }
                 write!(f, "{}", Lines(then))?;
             }
             writeln!(f, "}}")?;
