@@ -57,7 +57,7 @@ fn token_length(text: &[u8]) -> usize {
                 length += match text[length - 1..] {
                     [b'e' | b'E' | b'p' | b'P', b'+' | b'-', ..] | [_, b'.', ..] => 1,
                     [_, b'\'', next, ..] if is_word_byte(next) => 2,
-                    [_, next, ..] if is_word_byte(next) => 1,
+                    [_, next, ..] if is_word_byte(next) && next.is_ascii() => 1,
                     _ => return length,
                 };
             }
