@@ -370,6 +370,12 @@ macro_rules! table {
                 &self[key.0 as usize]
             }
         }
+        impl<T> Index<$key> for [T] {
+            type Output = T;
+            fn index(&self, key: $key) -> &T {
+                &self[key.0 as usize]
+            }
+        }
         impl<T> IndexMut<$key> for Vec<T> {
             fn index_mut(&mut self, key: $key) -> &mut T {
                 &mut self[key.0 as usize]

@@ -128,15 +128,15 @@ impl<'a> Worker<'a> {
         let group = |index: u32| {
             let first = index * SIMD_WIDTH as u32;
             let mut at = [first % size[0], first / size[0] % size[1], first / size[0] / size[1]];
-            let mut position = [[0; SIMD_WIDTH]; 3];
-            for lane in 0..SIMD_WIDTH {
-                (0..3).for_each(|axis| position[axis][lane] = at[axis]);
-                at = match at {
+            let by_lane: [_; SIMD_WIDTH] = std::array::from_fn(|_| {
+                let next = match at {
                     [x, y, z] if x + 1 < size[0] => [x + 1, y, z],
                     [_, y, z] if y + 1 < size[1] => [0, y + 1, z],
                     [_, _, z] => [0, 0, z + 1],
                 };
-            }
+                std::mem::replace(&mut at, next)
+            });
+            let position = [0, 1, 2].map(|axis| by_lane.map(|at| at[axis]));
             let mask = u32::MAX >> (SIMD_WIDTH as u32).saturating_sub(threads - first);
             let private = private.wrapping_add(index as usize * self.launch.program.private_bytes as usize);
             SimdGroup { position, mask, index, state: State::Done, private, frame: std::ptr::null_mut() }

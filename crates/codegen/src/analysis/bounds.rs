@@ -37,7 +37,7 @@ impl Bounds {
     }
 }
 
-fn bound(program: &Program, highest: &Vec<u64>, value: Value) -> Option<u64> {
+fn bound(program: &Program, highest: &[u64], value: Value) -> Option<u64> {
     use Attribute::*;
     let instruction = &program[value];
     let arg = |index: usize| highest[instruction.args[index]];

@@ -21,7 +21,7 @@ impl Divergence {
     }
 
     /// Returns whether anything changed.
-    pub fn refine(&mut self, program: &Program, structure: &Structure, shapes: &Vec<Option<Shape>>) -> bool {
+    pub fn refine(&mut self, program: &Program, structure: &Structure, shapes: &[Option<Shape>]) -> bool {
         let before = (self.owner.clone(), self.is_join.clone(), self.splits_loop.clone());
         for block in program.block_ids() {
             let condition = program[block].condition.and_then(|condition| shapes[condition]);

@@ -63,7 +63,7 @@ struct Rules<'a> {
     rows: Rows,
     bounds: &'a Bounds,
     divergence: &'a Divergence,
-    shapes: &'a Vec<Option<Shape>>,
+    shapes: &'a [Option<Shape>],
 }
 
 impl Rules<'_> {

@@ -32,6 +32,8 @@ impl Importer<'_> {
             Err(self.invalid("Metal has no inline assembly".to_owned()))
         } else if !callee.is_function() {
             Err(self.unsupported("calls through function pointers"))
+        } else if name == self.source.kernel.symbol {
+            Err(self.invalid(format!("the kernel `{}` calls itself, which Metal does not allow", demangle(&name))))
         } else if !callee.is_declaration() {
             Err(self.unsupported(&format!("recursion, in `{}`", demangle(&name))))
         } else if name == ARGUMENT {

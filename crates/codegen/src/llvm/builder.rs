@@ -31,6 +31,11 @@ impl Builder {
         ffi!(LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(instruction.0)));
     }
 
+    /// Of any instruction but the last of a block.
+    pub fn after(&self, instruction: Value) {
+        self.before(Value(ffi!(LLVMGetNextInstruction(instruction.0))));
+    }
+
     pub fn alloca(&self, of: Type, name: &str) -> Value {
         aligned(ffi!(LLVMBuildAlloca(self.raw, of.0, c_string(name).as_ptr())), 16)
     }

@@ -58,6 +58,10 @@ impl Type {
         Type(ffi!(LLVMArrayType2(self.0, length)))
     }
 
+    pub fn zero(self) -> Value {
+        Value(ffi!(LLVMConstNull(self.0)))
+    }
+
     /// A constant of this integer type.
     pub fn constant(self, value: u64) -> Value {
         let unused = 64u32.saturating_sub(self.int_bits().unwrap_or(64));

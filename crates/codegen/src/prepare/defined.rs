@@ -15,6 +15,7 @@ pub fn define_behaviour(module: &Module<'_>, function: Value) {
             Some(LLVMUDiv | LLVMURem) => guard_division(&builder, instruction, false),
             Some(LLVMSDiv | LLVMSRem) => guard_division(&builder, instruction, true),
             Some(LLVMCall) => drop_annotation(instruction),
+            Some(LLVMAlloca) if instruction.allocated_type().is_pointer() => start_as_null(&builder, instruction),
             Some(LLVMBr) => drop_unroll_request(instruction),
             _ => {}
         }
@@ -42,6 +43,12 @@ fn guard_division(builder: &Builder, division: Value, signed: bool) {
         traps = builder.binary(Opcode::LLVMOr, traps, overflows);
     }
     division.set_operand(1, builder.select(traps, ty.constant(1), divisor));
+}
+
+/// LLVM drops an access through a pointer that was never set, and all that follows. A null one is reported.
+fn start_as_null(builder: &Builder, variable: Value) {
+    builder.after(variable);
+    builder.store(variable.allocated_type().zero(), variable, 8);
 }
 
 /// Annotations have served reflection, and would keep variables in memory. Assumptions may be false.

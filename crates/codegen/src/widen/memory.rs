@@ -187,7 +187,7 @@ impl Widener<'_> {
         let is_regular = access.fields.iter().all(|field| field.size == size && field.offset % size == 0);
         let is_dense = |stride: &u64| {
             (access.extent()..=size * LONGEST_ROW / self.rows.width() as u64).contains(stride)
-                && stride % size.max(access.alignment) == 0
+                && stride.is_multiple_of(size.max(access.alignment))
         };
         self.stride(offset).filter(|stride| is_regular && is_dense(stride))
     }
@@ -234,7 +234,7 @@ impl Widener<'_> {
         }
         let offsets = self.check_lanes(&memory.length, offset, access, slow);
         let field = |field: &Field| {
-            let is_aligned = (access.alignment | field.offset) % field.size == 0;
+            let is_aligned = (access.alignment | field.offset).is_multiple_of(field.size);
             let piece = if is_aligned { field.size } else { 1 };
             vec![self.assemble(*field, piece, |this, at| this.gather(&memory.host, &offsets, at, piece))]
         };
