@@ -55,6 +55,7 @@ impl Repair {
             error.ranges.last().cloned().map(Self::WidenOperand)
         } else if (says("invalid use of member") || says("invalid use of 'this'")) && says("explicit object")
             || says("member function without an object")
+            || says("'this' cannot be captured")
         {
             in_rewritten_method(tokens, token).then_some(Self::NameObject(token))
         } else if says("automatic variable qualified with an address space") {
@@ -68,7 +69,9 @@ impl Repair {
             if mentions("'const char[") && mentions("address_space(4)") {
                 Some(Self::ConstantStrings(tokens.statement(token)))
             } else {
-                (mentions("address space") || mentions("address_space"))
+                ["address space", "address_space", "device ", "threadgroup "]
+                    .into_iter()
+                    .any(mentions)
                     .then(|| Self::KeepAddressSpace(tokens.statement(token)))
             }
         }
@@ -77,7 +80,14 @@ impl Repair {
     fn apply(self, tokens: &Tokens, draft: &mut Draft) -> bool {
         match self {
             Self::WidenOperand(operand) => draft.wrap(operand, Wrapper::Widen),
-            Self::NameObject(this) if tokens.at(this) == "this" => draft.replace(this, "(&__self)"),
+            Self::NameObject(this) if tokens.at(this) == "this" => {
+                let is_capture =
+                    tokens.parent(this).is_some_and(|open| tokens.at(open) == "[") && tokens.at(this + 1) != "->";
+                draft.replace(this, if is_capture { "&__self" } else { "(&__self)" });
+            }
+            Self::NameObject(member) if tokens.at(member - 1) == "::" => {
+                draft.insert_before(tokens.qualified_start(member), "__self.")
+            }
             Self::NameObject(member) => {
                 let keyword =
                     if tokens.at(member + 1) == "<" && is_call(tokens, member + 1) { "template " } else { "" };

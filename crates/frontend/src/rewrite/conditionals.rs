@@ -9,6 +9,9 @@ use super::{Draft, Wrapper};
 use crate::syntax::Tokens;
 
 pub fn rewrite(tokens: &Tokens, draft: &mut Draft, question: usize) {
+    if initializes_reference(tokens, question) {
+        return;
+    }
     let mut depth = 0;
     let colon = tokens.forward(question).find(|&i| {
         depth += i32::from(tokens.at(i) == "?") - i32::from(tokens.at(i) == ":");
@@ -17,6 +20,12 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, question: usize) {
     for operand in [Some(question), colon].into_iter().flatten().filter_map(|i| possible_lvalue(tokens, i + 1)) {
         draft.wrap(operand, Wrapper::Generic);
     }
+}
+
+/// `T& name = c ? a : b` needs two objects of one type, and must keep their address space.
+fn initializes_reference(tokens: &Tokens, question: usize) -> bool {
+    let equals = tokens.backward(question).find(|&i| tokens.at(i) == "=");
+    equals.is_some_and(|i| i > 2 && tokens.at(i - 2) == "&" && tokens.backward(i).all(|j| tokens.at(j) != "const"))
 }
 
 /// The operand that starts at `first`, if it consists only of dereferences, casts and postfix expressions.

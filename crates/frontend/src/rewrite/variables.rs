@@ -58,7 +58,8 @@ pub fn make_static(tokens: &Tokens, draft: &mut Draft, name: usize) {
         return;
     }
     let Some(end) = tokens.forward(name).find(|&i| tokens.at(i) == ";") else { return };
-    draft.insert_before(tokens.forward(first).find(|&i| tokens.is_word(i)).unwrap_or(name), "static");
+    let specifier = tokens.forward(first).find(|&i| tokens.is_word(i) && tokens.at(i) != "alignas");
+    draft.insert_before(specifier.unwrap_or(name), "static");
     if !has(&["constant", "constexpr", "const"]) {
         separate_initializers(tokens, draft, name, end);
     }

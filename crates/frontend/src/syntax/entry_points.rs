@@ -126,10 +126,7 @@ impl<'a> Head<'a> {
 }
 
 fn qualified_name(tokens: &Tokens, identifier: usize) -> String {
-    let mut first = identifier;
-    while tokens.at(first - 1) == "::" && tokens.is_word(first - 2) {
-        first -= 2;
-    }
+    let first = tokens.qualified_start(identifier);
     let spell = |range: Range<usize>| range.map(|i| tokens.at(i)).collect::<String>();
     let braces = std::iter::successors(tokens.parent(identifier), |&brace| tokens.parent(brace));
     let namespaces = braces.filter_map(|brace| tokens.namespace_name(brace)).filter(|name| !name.is_empty());

@@ -83,6 +83,14 @@ impl Tokens {
         if self.angle_step(i) < 0 { self.angle_start(i).map_or(i, |start| start - 1) } else { i }
     }
 
+    /// The first token of the qualified name that ends with `name`.
+    pub fn qualified_start(&self, mut name: usize) -> usize {
+        while name > 2 && self.at(name - 1) == "::" && self.is_word(self.name_ending_at(name - 2)) {
+            name = self.name_ending_at(name - 2);
+        }
+        name
+    }
+
     /// Whether the `(` at `i` belongs to a specifier, not to a declarator.
     pub fn is_specifier_argument(&self, i: usize) -> bool {
         matches!(self.at(i - 1), "__attribute__" | "alignas" | "decltype" | "noexcept" | "coherent")

@@ -66,6 +66,19 @@ fn methods_overload_on_the_address_space() {
 }
 
 #[test]
+fn a_method_in_an_address_space_reaches_its_bases_and_lambdas() {
+    gives(
+        "template <class T> struct Base { T v; T get() const device { return v; } };
+         struct S : Base<float> {
+           float w;
+           float get() const device { return Base<float>::get() + Base::v + [this] { return w; }(); }
+         };",
+        "out[8] = 1; out[9] = 10; out[0] = ((device S*)(out + 8))->get();",
+        &[12.0],
+    );
+}
+
+#[test]
 fn constructors_may_name_address_spaces() {
     gives(
         "struct S {
@@ -115,9 +128,10 @@ fn a_conditional_of_two_device_objects_stays_in_device_memory() {
     gives(
         "void set(device float2& v) { v = float2(5, 6); }",
         "device float2* p = (device float2*)out; bool c = out[9] == 0;
-         device float2& r = c ? p[0] : p[1]; r = float2(1, 2);
-         set(c ? p[1] : p[0]);",
-        &[1.0, 2.0, 5.0, 6.0],
+         auto& r = c ? p[0] : p[1]; set(r);
+         set(c ? p[1] : p[0]);
+         device float2* q = &(c ? p[2] : p[0]); *q = 7;",
+        &[5.0, 6.0, 5.0, 6.0, 7.0],
     );
 }
 
@@ -128,7 +142,7 @@ fn threadgroup_variables_can_be_declared_in_every_way() {
          kernel void k(device float* out) {
            threadgroup float a[4], b[2][3];
            Shared c[5];
-           float threadgroup d;
+           alignas(16) float threadgroup d;
            threadgroup array<float, (8 >> 1)> e;
            volatile threadgroup float f[7], *pointer = f;
            out[0] = a[0] + b[0][0] + c[0] + d + e[0] + *pointer;
