@@ -45,5 +45,5 @@ fn every_kernel_of_llama() {
 #[test]
 #[ignore = "make test-corpora"]
 fn every_family_of_mlx() {
-    sweep(&mlx(), 183);
+    sweep(&mlx(), 184);
 }
