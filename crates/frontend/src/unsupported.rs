@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use crate::Error;
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
-use crate::syntax::{Scope, Tokens};
-use crate::{Attribute, Error};
+use crate::syntax::Tokens;
 
 const TENSORS: &str = "Metal 4 tensors";
 const RAY_TRACING: &str = "ray tracing";
@@ -71,16 +71,10 @@ pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]
             return refuse("calling AIR intrinsics through `asm` labels");
         }
         for attribute in tokens.attributes(i) {
-            match attribute.name(tokens) {
-                "buffer" | "texture" | "sampler" | "threadgroup"
-                    if attribute.tokens.clone().skip(1).any(|j| function_constants.contains(tokens.at(j))) =>
-                {
-                    return refuse("function constants as argument indices");
-                }
-                name if tokens.scope(i) == Scope::Namespace && Attribute::from_name(name).is_some() => {
-                    return refuse("thread attributes on program-scope variables");
-                }
-                _ => {}
+            if matches!(attribute.name(tokens), "buffer" | "texture" | "sampler" | "threadgroup")
+                && attribute.arguments.into_iter().flatten().any(|j| function_constants.contains(tokens.at(j)))
+            {
+                return refuse("function constants as argument indices");
             }
         }
     }

@@ -7,6 +7,7 @@ use super::CONSTANT;
 use super::THREADGROUP;
 use super::annotations::Annotations;
 use super::ir::{self, Value};
+use super::thread_variables::ThreadVariable;
 use super::types::{Bare, Types, operand};
 use crate::{Diagnostic, FunctionConstant, Layout, headers};
 
@@ -48,13 +49,14 @@ pub fn function_constants<'m>(
 }
 
 /// Rejects variables that would outlive a threadgroup: Metal has no memory for them.
-pub fn check_mutable(module: &Module) -> Vec<Diagnostic> {
+pub fn check_mutable(module: &Module, thread_variables: &[ThreadVariable]) -> Vec<Diagnostic> {
     let check = |global: Value| {
         let variable = global.global_variable()?;
         let name = variable.text(operand::VARIABLE_NAME);
         let position = variable.variable_position().filter(|position| !position.file.starts_with(headers::LIBRARY))?;
         let is_allowed = matches!(global.address_space(), Some(CONSTANT | THREADGROUP))
-            || Bare::of(variable.child(operand::VARIABLE_TYPE)).is_immutable();
+            || Bare::of(variable.child(operand::VARIABLE_TYPE)).is_immutable()
+            || thread_variables.iter().any(|variable| variable.global == global);
         let message = format!("'{name}' is at program scope or static, so it must be in the constant address space");
         (!is_allowed).then(|| Diagnostic::new(message, position))
     };

@@ -6,11 +6,12 @@ mod arguments;
 mod globals;
 mod ir;
 mod thread_attributes;
+mod thread_variables;
 mod types;
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
+use std::{fs, slice};
 
 use assay_report::Position;
 use inkwell::context::Context;
@@ -32,9 +33,6 @@ pub fn module(bitcode: &Path, wanted: &[(&str, Position)], constants: &[(&str, P
     let context = Context::create();
     let module = inkwell::module::Module::parse_bitcode_from_path(bitcode, &context)
         .map_err(|error| Error::Internal(format!("clang's bitcode cannot be read: {error}")))?;
-    if globals::skip_threadgroup_constructors(&module) && !module.write_bitcode_to_path(bitcode) {
-        return Err(Error::Internal(format!("{} cannot be written", bitcode.display())));
-    }
 
     let annotations = annotations::of_globals(&module);
     let mut by_host_name = HashMap::new();
@@ -51,9 +49,20 @@ pub fn module(bitcode: &Path, wanted: &[(&str, Position)], constants: &[(&str, P
         }
     }
     let constants = globals::function_constants(&module, &annotations, constants, &mut types, &mut errors);
-    errors.extend(globals::check_mutable(&module));
+    let variables = thread_variables::find(&module, &annotations, &mut types);
+    errors.extend(variables.iter().flat_map(|variable| thread_attributes::check(slice::from_ref(&variable.argument))));
+    errors.extend(globals::check_mutable(&module, &variables));
     errors.extend(address_spaces::check(&module));
     Error::reject(errors)?;
+
+    let mut changed = globals::skip_threadgroup_constructors(&module);
+    for kernel in kernels.iter_mut().filter(|_| !variables.is_empty()) {
+        thread_variables::wrap(&module, kernel, &variables).map_err(|error| Error::Internal(error.to_string()))?;
+        changed = true;
+    }
+    if changed && !module.write_bitcode_to_path(bitcode) {
+        return Err(Error::Internal(format!("{} cannot be written", bitcode.display())));
+    }
     Ok(Module { bitcode: fs::read(bitcode).map_err(Error::io(bitcode))?, kernels, constants })
 }
 

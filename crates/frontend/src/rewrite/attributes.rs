@@ -32,6 +32,12 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, open: usize) {
     for (i, text) in [(open, "__attribute__("), (open + 1, "("), (close - 1, ")"), (close, ")")] {
         draft.replace(i, text);
     }
+    if scope == Scope::Namespace && attributes.iter().any(|a| crate::Attribute::from_name(a.name(tokens)).is_some()) {
+        // The variable is filled in when a thread starts.
+        for i in tokens.backward(open).filter(|&i| matches!(tokens.at(i), "const" | "constant" | "extern")) {
+            draft.remove(i..i + 1);
+        }
+    }
     for attribute in attributes {
         if is_cxx(&attribute) {
             draft.remove(attribute.tokens);

@@ -3,7 +3,7 @@
 use assay_frontend::ArgumentKind::{Buffer, Sampler, Texture, Threadgroup};
 use assay_frontend::{ArgumentKind, Attribute, Error, Layout, Scalar};
 
-use crate::{compile, ir, marks, open};
+use crate::{compile, ir, marks, open, rejects};
 
 fn kinds(text: &str) -> Vec<ArgumentKind> {
     compile(text).kernels[0].arguments.iter().map(|argument| argument.kind).collect()
@@ -56,6 +56,20 @@ fn every_thread_attribute_is_known() {
         kinds("kernel void k(uint w [[thread_execution_width]]) {}"),
         [ArgumentKind::Attribute(Attribute::ThreadsPerSimdgroup)]
     );
+}
+
+#[test]
+fn a_thread_attribute_at_program_scope_becomes_an_argument() {
+    let module = compile(
+        "const uint2 id [[thread_position_in_grid]];
+         uint column() { return id.x; }
+         kernel void k(device uint* p) { p[column()] = 1; }",
+    );
+    let kernel = &module.kernels[0];
+    let last = &kernel.arguments[1];
+    assert_eq!((&*last.name, last.kind), ("id", ArgumentKind::Attribute(Attribute::ThreadPositionInGrid)));
+    assert!(ir(&module).contains(&format!("define void @{}(ptr addrspace(1) %0, ptr %1)", kernel.symbol)));
+    rejects("`float id [[thread_position_in_grid]];", "not 'float'");
 }
 
 const LIBRARY: &str = r#"
