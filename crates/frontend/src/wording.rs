@@ -33,6 +33,8 @@ static TYPES: LazyLock<Rules> = LazyLock::new(|| {
         (r"\(access\)1", "access::read"),
         (r"\(access\)2", "access::write"),
         (r"\(access\)3", "access::read_write"),
+        (r", \(memory_coherence\)0", ""),
+        (r"\(memory_coherence\)1", "memory_coherence_device"),
         (r" >", ">"),
     ])
 });
