@@ -47,8 +47,7 @@ impl Importer<'_> {
         if length > LONGEST_VARIABLE {
             return Err(self.unsupported("a variable of more than 1 GiB"));
         }
-        let element = std::iter::successors(Some(ty), |ty| ty.is_array().then(|| ty.part(0))).last().unwrap_or(ty);
-        let element_size = self.source.layout.size(element).max(1);
+        let element_size = self.source.layout.size(element_type(ty)).max(1);
         // Its place is settled once all accesses are known.
         let storage = Storage::Private { offset: 0, granule: 0 };
         self.program.slots.push(Slot { name, storage, length, element_size });
@@ -104,6 +103,16 @@ impl Importer<'_> {
         };
         Ok(self.constant_bits(constant.operand(0))?.wrapping_add_signed(bytes))
     }
+}
+
+/// What an index into a variable counts: the innermost elements of arrays, else the components of a vector.
+fn element_type(ty: llvm::Type) -> llvm::Type {
+    let parts = |ty: llvm::Type| (0..ty.part_count().unwrap_or(0).min(4)).map(move |index| ty.part(index));
+    let is_uniform = |ty: llvm::Type| ty.part_count().is_some_and(|count| count <= 4) && parts(ty).all(|part| part == ty.part(0));
+    let inner = |ty: &llvm::Type| parts(*ty).next().filter(|_| ty.is_array() || is_uniform(*ty));
+    let path: Vec<_> = std::iter::successors(Some(ty), inner).collect();
+    let in_array = path.iter().rposition(|ty| ty.is_array()).and_then(|array| path.get(array + 1));
+    in_array.or(path.last()).copied().unwrap_or(ty)
 }
 
 /// The name in the source. Passes add suffixes after a dot, and clang's own temporaries have names too.

@@ -91,6 +91,15 @@ impl DataLayout {
         }
     }
 
+    /// The last part that starts at or before an offset, if that is inside the type.
+    pub fn part_at(self, of: Type, offset: u64) -> Option<u64> {
+        let part = || match of.is_struct() {
+            true => ffi!(LLVMElementAtOffset(self.0, of.0, offset)).into(),
+            false => offset / self.size(of.part(0)),
+        };
+        (offset < self.size(of)).then(part)
+    }
+
     /// The constant that these little-endian bytes spell. Missing bytes are 0.
     pub fn constant(self, of: Type, bytes: &[u8]) -> Value {
         let Some(count) = of.part_count() else {

@@ -43,23 +43,52 @@ pub fn specialise(module: &Module<'_>, constants: &[FunctionConstant], values: &
     }
 }
 
-/// Returns the symbols of the globals that code initialises.
-///
-/// Tables stop being constant for LLVM, which would fold a read past their end into nothing.
-pub fn classify(module: &Module<'_>) -> FxHashSet<String> {
-    let mut computed = FxHashSet::default();
+/// The globals outside threadgroup memory that LLVM does not take for constants, by symbol.
+#[derive(Default)]
+pub struct Globals {
+    /// Code initialises these.
+    pub computed: FxHashSet<String>,
+    /// Constants with parts. LLVM would fold a read past the end of one into nothing.
+    pub tables: FxHashSet<String>,
+}
+
+pub fn classify(module: &Module<'_>) -> Globals {
+    let mut globals = Globals::default();
     for global in module.globals().into_iter().filter(|global| !global.is_declaration()) {
         global.make_internal();
         if global.ty().address_space() == THREADGROUP {
             continue;
         }
         if !global.is_constant() {
-            computed.insert(global.name());
-        } else if global.value_type().is_array() && global.declared_name().is_some() {
+            globals.computed.insert(global.name());
+        } else if global.value_type().part_count().is_some() {
             global.set_constant(false);
+            globals.tables.insert(global.name());
         }
     }
-    computed
+    globals
+}
+
+/// Folds the reads of tables that are known to hit one of their scalars.
+pub fn fold_table_reads(module: &Module<'_>, function: Value, tables: &FxHashSet<String>) {
+    let layout = module.layout();
+    let read = |load: Value| {
+        let (table, offset) = root(module, load.operand(0));
+        let mut offset = u64::try_from(offset.filter(|_| table.is_global() && tables.contains(&table.name()))?).ok()?;
+        let mut part = table.initializer()?;
+        while part.ty().part_count().is_some() {
+            let index = layout.part_at(part.ty(), offset)?;
+            offset -= layout.part_offset(part.ty(), index);
+            part = part.part(index)?;
+        }
+        (offset == 0 && part.ty() == load.ty()).then_some(part)
+    };
+    for load in function.instructions().into_iter().filter(|load| load.opcode() == Some(Opcode::LLVMLoad)) {
+        if let Some(constant) = read(load) {
+            load.replace_with(constant);
+            load.erase();
+        }
+    }
 }
 
 /// Gives each thread its own copy of the `computed` globals, which promotion then folds away.

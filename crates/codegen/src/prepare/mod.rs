@@ -51,7 +51,8 @@ pub fn prepare(
     }
     let entry = |(index, kernel): (usize, &&Kernel)| entry::build(module, index, kernel, &constructors);
     let entries = kernels.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
-    let computed = globals::classify(module);
+    let globals = globals::classify(module);
+    let promote = |passes| promote(module, &globals, passes);
     module.run("globaldce,strip-nonlinetable-debuginfo")?;
     for function in definitions(module) {
         defined::define_behaviour(module, function);
@@ -61,19 +62,19 @@ pub fn prepare(
     }
 
     // Tidying each function once, before it is copied, keeps template-heavy code small.
-    promote(module, "")?;
+    promote("")?;
     module.run("always-inline,globaldce")?;
     for &entry in &entries {
-        globals::localise(module, entry, &computed);
+        globals::localise(module, entry, &globals.computed);
     }
-    promote(module, TIDY)?;
+    promote(TIDY)?;
     // The second round unrolls loops whose bounds the first took out of memory.
     for _ in 0..2 {
         module.run("function(loop-simplify,lcssa,loop(loop-unroll-full),instsimplify)")?;
-        promote(module, TIDY)?;
+        promote(TIDY)?;
     }
     copies::expand(module, &entries)?;
-    promote(module, "")?;
+    promote("")?;
     entries.iter().copied().for_each(mark_constant_loads);
     module.run(&format!("function(scalarizer<load-store>,{TIDY},lower-switch,fix-irreducible,loop-simplify,lcssa)"))?;
     Ok(Prepared { entries, names })
@@ -84,9 +85,10 @@ fn definitions(module: &Module<'_>) -> impl Iterator<Item = Value> {
 }
 
 /// Moves variables into registers, then runs `passes`.
-fn promote(module: &Module<'_>, passes: &str) -> Result<(), String> {
+fn promote(module: &Module<'_>, globals: &globals::Globals, passes: &str) -> Result<(), String> {
     module.run("function(mem2reg,instsimplify)")?;
     for function in definitions(module) {
+        globals::fold_table_reads(module, function, &globals.tables);
         pin::pin_overruns(module, function);
     }
     module.run(&format!("function(sroa<preserve-cfg>,{passes})").replace(",)", ")"))
