@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use assay_cache::Key;
 use assay_codegen::abi::{self, Resume, Start};
 use assay_engine::BuildError;
 use inkwell::OptimizationLevel;
@@ -39,19 +40,32 @@ pub fn verify(ir: &str) -> Result<(), BuildError> {
 }
 
 pub fn compile(ir: &str) -> Result<Code, BuildError> {
-    object_code(ir).and_then(load).map_err(BuildError::Internal)
+    host_machine()
+        .and_then(|machine| cached_object(ir, &machine))
+        .and_then(|object| load(&object))
+        .map_err(BuildError::Internal)
 }
 
-fn object_code(ir: &str) -> Result<MemoryBuffer<'static>, String> {
-    let (context, machine) = (Context::create(), host_machine()?);
+fn cached_object(ir: &str, machine: &TargetMachine) -> Result<Vec<u8>, String> {
+    let target = (machine.get_cpu().to_string(), machine.get_feature_string());
+    let key = Key::of((ir, PASSES, target, inkwell::support::get_llvm_version()));
+    if let Some(((), object)) = key.load().filter(|_| std::env::var_os(DUMP_FOLDER).is_none()) {
+        return Ok(object);
+    }
+    object_code(ir, machine).inspect(|object| key.store(&(), object))
+}
+
+fn object_code(ir: &str, machine: &TargetMachine) -> Result<Vec<u8>, String> {
+    let context = Context::create();
     let module = assay_codegen::parse(&context, ir)?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    module.run_passes(PASSES, &machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
+    module.run_passes(PASSES, machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
     if let Some(folder) = std::env::var_os(DUMP_FOLDER) {
         dump(Path::new(&folder), ir, &module.to_string()).map_err(|error| format!("{DUMP_FOLDER}: {error}"))?;
     }
-    machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())
+    let object = machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())?;
+    Ok(object.as_slice().to_vec())
 }
 
 fn dump(folder: &Path, widened: &str, optimised: &str) -> std::io::Result<()> {
@@ -86,12 +100,12 @@ fn host_machine() -> Result<TargetMachine, String> {
     machine.ok_or_else(|| format!("LLVM cannot generate code for {cpu}"))
 }
 
-fn load(object: MemoryBuffer<'static>) -> Result<Code, String> {
+fn load(object: &[u8]) -> Result<Code, String> {
     let mut jit = null_mut();
     // SAFETY: a null builder asks for the defaults, and `jit` is a place for the result.
     outcome(unsafe { LLVMOrcCreateLLJIT(&mut jit, null_mut()) })?;
     let loader = Loader(jit);
-    let object = std::mem::ManuallyDrop::new(object);
+    let object = std::mem::ManuallyDrop::new(MemoryBuffer::create_from_memory_range_copy(object, "kernel"));
     // SAFETY: the JIT is live, and takes over the buffer, which is not dropped here.
     outcome(unsafe { LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object.as_mut_ptr()) })?;
     let (start, resume) = (loader.address(abi::START)?, loader.address(abi::RESUME)?);

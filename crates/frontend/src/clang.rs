@@ -9,9 +9,9 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use tempfile::TempDir;
 
-use crate::cache::Key;
 use crate::syntax::quote;
 use crate::{Error, MathMode, Options, Source, Toolchain, headers};
+use assay_cache::Key;
 
 /// The name of the rewritten source, as clang's messages give it.
 pub const REWRITTEN: &str = "unit.cpp";

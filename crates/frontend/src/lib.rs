@@ -14,7 +14,6 @@
 //! # Ok::<(), assay_frontend::Error>(())
 //! ```
 
-mod cache;
 mod clang;
 mod compile;
 mod diagnostics;
@@ -34,7 +33,6 @@ mod unit;
 mod unsupported;
 mod wording;
 
-pub use cache::cache_directory;
 pub use error::{Diagnostic, Error, Note};
 pub use headers::LIBRARY;
 pub use reflection::*;

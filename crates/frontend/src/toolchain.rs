@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::Error;
-use crate::cache::Key;
+use assay_cache::Key;
 
 /// The clang that compiles kernels.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Toolchain {
     pub clang: PathBuf,
     /// Its version, such as `22.1.0`.
     pub version: String,
-    /// Changes when the executable does.
+    /// Changes when the executable or this crate does, and is part of every cache key.
     pub(crate) identity: Key,
 }
 
@@ -52,7 +52,12 @@ fn locate() -> Result<(PathBuf, Key), Error> {
 fn executable(name: &Path) -> Option<(PathBuf, Key)> {
     let identify = |path: PathBuf| {
         let metadata = fs::metadata(&path).ok().filter(|m| m.is_file() && m.permissions().mode() & 0o111 != 0)?;
-        let identity = Key::of((fs::canonicalize(&path).ok()?, metadata.len(), metadata.modified().ok()));
+        let identity = Key::of((
+            env!("FRONTEND_FINGERPRINT"),
+            fs::canonicalize(&path).ok()?,
+            metadata.len(),
+            metadata.modified().ok(),
+        ));
         Some((path::absolute(path).ok()?, identity))
     };
     if name.components().count() > 1 {

@@ -7,10 +7,10 @@ use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cache::Key;
 use crate::compile::{Program, Selection};
 use crate::preprocess::{self, Files, Preprocessed};
 use crate::{Error, MathMode, Module, Options, Source, Toolchain};
+use assay_cache::Key;
 
 /// A preprocessed source whose kernels are compiled on demand. It is `Send` and `Sync`.
 ///

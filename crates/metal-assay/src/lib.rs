@@ -45,9 +45,10 @@ mod sampler;
 mod size;
 mod texture;
 
+pub use assay_cache::cache_directory;
 pub use assay_frontend::{
     Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, MathMode, Member, Options as CompileOptions,
-    Scalar, Toolchain, cache_directory,
+    Scalar, Toolchain,
 };
 pub use assay_profile::{Limits, Profile};
 pub use assay_report::{DispatchRecord, Finding, KernelRecord, Kind, Location, Position, Report, Severity};

@@ -108,7 +108,8 @@ impl Importer<'_> {
 /// What an index into a variable counts: the innermost elements of arrays, else the components of a vector.
 fn element_type(ty: llvm::Type) -> llvm::Type {
     let parts = |ty: llvm::Type| (0..ty.part_count().unwrap_or(0).min(4)).map(move |index| ty.part(index));
-    let is_uniform = |ty: llvm::Type| ty.part_count().is_some_and(|count| count <= 4) && parts(ty).all(|part| part == ty.part(0));
+    let is_uniform =
+        |ty: llvm::Type| ty.part_count().is_some_and(|count| count <= 4) && parts(ty).all(|part| part == ty.part(0));
     let inner = |ty: &llvm::Type| parts(*ty).next().filter(|_| ty.is_array() || is_uniform(*ty));
     let path: Vec<_> = std::iter::successors(Some(ty), inner).collect();
     let in_array = path.iter().rposition(|ty| ty.is_array()).and_then(|array| path.get(array + 1));

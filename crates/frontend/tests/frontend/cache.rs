@@ -82,7 +82,7 @@ fn the_cache_is_shared_exact_and_survives_damage() {
     project.write("first/size.h", "#define TYPE uint");
     assert_eq!(project.run(), "uint", "a new header hides the old one");
 
-    for entry in fs::read_dir(project.path("cache/frontend")).unwrap() {
+    for entry in fs::read_dir(project.path("cache/entries")).unwrap() {
         let path = entry.unwrap().path();
         let mut bytes = fs::read(&path).unwrap();
         let middle = bytes.len() / 2;

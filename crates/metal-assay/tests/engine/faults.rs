@@ -223,3 +223,24 @@ fn endless_loops_time_out_and_the_device_goes_on() {
         assert_same("out", &out.to_vec::<u32>(), 0..256);
     }
 }
+
+#[test]
+fn constant_indices_past_a_constant_vector_or_structure() {
+    for (declaration, element) in [("int2 v = int2(3, 4)", "v[n]"), ("struct { int a[2]; } s = {{3, 4}}", "s.a[n]")] {
+        let gpu = Gpu::new(&format!(
+            "constant {declaration};
+            kernel void sum(device int* out) {{ int total = 10; for (int n = 0; n < 3; n++) total += {element}; *out = total; }}"
+        ));
+        let out = gpu.buffer(&[0]);
+        assert_found(element, &gpu.kernel("sum").buffer(&out).findings(1, 1), &[Kind::OutOfBounds]);
+        assert_eq!(out.to_vec::<i32>(), [17]);
+    }
+}
+
+#[test]
+fn a_pointer_that_was_never_set() {
+    let gpu = Gpu::new("kernel void read(device int* out) { device int* p; *out = *p + 1; }");
+    let out = gpu.buffer(&[0]);
+    assert_found("read", &gpu.kernel("read").buffer(&out).findings(1, 1), &[Kind::OutOfBounds]);
+    assert_eq!(out.to_vec::<i32>(), [1]);
+}

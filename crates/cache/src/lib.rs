@@ -5,9 +5,10 @@
 
 use std::cmp::Reverse;
 use std::env;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -33,11 +34,12 @@ fn root() -> Option<PathBuf> {
         .or_else(|| Some(env::home_dir()?.join(".cache/assay")))
 }
 
-/// A digest of some inputs and of this crate's own source.
+/// A digest of some inputs. They must cover everything that the entry depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Key([u8; blake3::OUT_LEN]);
 
 impl Key {
+    /// The key of these inputs.
     pub fn of(inputs: impl Hash) -> Self {
         struct Digest(blake3::Hasher);
         impl Hasher for Digest {
@@ -49,12 +51,12 @@ impl Key {
             }
         }
         let mut digest = Digest(blake3::Hasher::new());
-        (env!("FRONTEND_FINGERPRINT"), inputs).hash(&mut digest);
+        inputs.hash(&mut digest);
         Self(digest.0.finalize().into())
     }
 
     fn path(self) -> Option<PathBuf> {
-        Some(root()?.join("frontend").join(blake3::Hash::from(self.0).to_hex().as_str()))
+        Some(root()?.join("entries").join(blake3::Hash::from(self.0).to_hex().as_str()))
     }
 
     /// The value and the bytes that were stored under this key.
@@ -71,6 +73,7 @@ impl Key {
         Some((serde_json::from_slice(&content[..line_end]).ok()?, content[line_end + 1..].to_vec()))
     }
 
+    /// Keeps a value and some bytes, if it can.
     pub fn store(self, value: &impl Serialize, bytes: &[u8]) {
         if let Some(path) = self.path() {
             let _ = self.write(&path, value, bytes);
@@ -80,7 +83,8 @@ impl Key {
     fn write(self, path: &Path, value: &impl Serialize, bytes: &[u8]) -> io::Result<()> {
         let directory = path.parent().expect("an entry is in a directory");
         let content = [&serde_json::to_vec(value)?[..], b"\n", bytes].concat();
-        fs::create_dir_all(directory)?;
+        // Entries hold machine code, so no one else may add any.
+        DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
         let mut file = NamedTempFile::new_in(directory)?;
         file.write_all(blake3::hash(&content).as_bytes())?;
         file.write_all(&content)?;
