@@ -96,7 +96,7 @@ fn half(bytes: &[u8]) -> f64 {
     f16::from_le_bytes([bytes[0], bytes[1]]).into()
 }
 
-/// Field `i` of `width` bits. Each `run` of bytes holds its first fields in the low bits, the next above them, and so on.
+/// Field `i` of `width` bits. Each `run` of bytes fills its low bits first, then those above them.
 pub fn bits(bytes: &[u8], run: usize, width: usize, i: usize) -> f64 {
     let (layer, layers) = (i / run, 8 / width);
     (bytes[layer / layers * run + i % run] >> (layer % layers * width) & ((1 << width) - 1)).into()

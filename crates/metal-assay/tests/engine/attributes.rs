@@ -68,14 +68,16 @@ fn check(scalar: &str, axes: usize) {
         "uint3 wide({scalar} v) {{ return uint3(v, 0, 0); }}
         uint3 wide({scalar}2 v) {{ return uint3(v.x, v.y, 0); }}
         uint3 wide({scalar}3 v) {{ return uint3(v); }}
-        void put(device uint*& out, {scalar} v) {{ *out++ = v; }}
-        template <int N> void put(device uint*& out, vec<{scalar}, N> v) {{ for (int i = 0; i < N; i++) *out++ = v[i]; }}
+        void put(device uint* thread& out, {scalar} v) {{ *out++ = v; }}
+        template <int N> void put(device uint* thread& out, vec<{scalar}, N> v) {{
+            for (int i = 0; i < N; i++) *out++ = v[i];
+        }}
         kernel void all(device uint* out {parameters}) {{
             uint3 at = wide(_thread_position_in_grid), size = wide(_threads_per_grid);
             out += ((at.z * size.y + at.y) * size.x + at.x) * {width};
             {stores}
         }}"
-    ).replace("uint*&", "uint* thread&"));
+    ));
     for (threads, threadgroup) in GRIDS.into_iter().filter(|(threads, _)| threads[axes..].iter().all(|&n| n == 1)) {
         let out = gpu.zeros::<u32>(positions(threads).count() * width);
         gpu.kernel("all").buffer(&out).threads(threads.map(|n| n as usize), threadgroup.map(|n| n as usize));

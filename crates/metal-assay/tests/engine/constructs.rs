@@ -26,6 +26,15 @@ fn a_switch_into_a_loop() {
 }
 
 #[test]
+fn tail_recursion() {
+    let declarations = "uint gcd(uint a, uint b) { return b ? gcd(b, a % b) : a; }
+        struct Halves { uint sum; void add(uint n) thread { sum += n; if (n > 1) add(n / 2); } };";
+    check(declarations, "Halves halves{}; halves.add(i); return halves.sum * 100 + gcd(i, 60);", |i| {
+        (2 * i - i.count_ones()) * 100 + (1..=60).rfind(|divisor| i % divisor == 0 && 60 % divisor == 0).unwrap()
+    });
+}
+
+#[test]
 fn bit_fields_unions_and_bools() {
     let declarations = "struct Bits { uint low : 3; int middle : 7; ulong high : 40; bool flag; };
         union Word { float real; uchar4 bytes; };";
