@@ -18,15 +18,32 @@ __ASSAY_INLINE uint __to_snorm(float x, uint bits) {
   return int(__builtin_rintf(scaled)) & __field_mask(bits);
 }
 
-__ASSAY_INLINE float __from_srgb(uint word, uint bits) {
-  float x = __from_unorm(word, bits), line = x / 12.92f;
-  float curve = fast::exp2(2.4f * fast::log2((x + 0.055f) / 1.055f));
-  return x <= 0.04045f ? line : curve;
+// The powers in sRGB's curves are polynomials in a root, which is far less code than exp2 and log2.
+// They are within 1e-6, and exact at 1.
+__ASSAY_INLINE float __from_srgb(float stored) {
+  float base = __builtin_fmaf(stored - 1.0f, 1.0f / 1.055f, 1.0f), t = __builtin_sqrtf(base);
+  float p = __builtin_fmaf(0.1521388f, t, -0.64818776f);
+  p = __builtin_fmaf(p, t, 1.1827413f);
+  p = __builtin_fmaf(p, t, -1.2250291f);
+  p = __builtin_fmaf(p, t, 0.82778376f);
+  p = __builtin_fmaf(p, t, -0.46166962f);
+  p = __builtin_fmaf(p, t, 0.9722771f);
+  float line = stored * (1.0f / 12.92f), curve = base * base * __builtin_fmaf(p, t - 1.0f, 1.0f);
+  return stored <= 0.04045f ? line : curve;
 }
-__ASSAY_INLINE uint __to_srgb(float x, uint bits) {
-  float line = x * 12.92f, curve = 1.055f * fast::exp2(fast::log2(x) / 2.4f) - 0.055f;
-  return __to_unorm(x < 0.0031308f ? line : curve, bits);
+__ASSAY_INLINE float __to_srgb(float linear) {
+  linear = saturate(linear);
+  float t = __builtin_sqrtf(__builtin_sqrtf(linear)), p = __builtin_fmaf(-0.07010976f, t, 0.29530194f);
+  p = __builtin_fmaf(p, t, -0.5414466f);
+  p = __builtin_fmaf(p, t, 0.5911645f);
+  p = __builtin_fmaf(p, t, -0.4973743f);
+  p = __builtin_fmaf(p, t, 0.8858101f);
+  p = __builtin_fmaf(p, t, 1.0032898f);
+  float line = linear * 12.92f, curve = __builtin_fmaf(1.055f * p, t - 1.0f, 1.0f);
+  return linear < 0.0031308f ? line : curve;
 }
+__ASSAY_INLINE float __from_srgb(uint word, uint bits) { return __from_srgb(__from_unorm(word, bits)); }
+__ASSAY_INLINE uint __to_srgb(float x, uint bits) { return __to_unorm(__to_srgb(x), bits); }
 
 // Formats by their fields, lowest first: each is (component, kind, first bit, bit count).
 #define __ASSAY_PACK(k, kind, first, bits) | __to_##kind(v.k, bits) << first

@@ -42,6 +42,7 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
   static constexpr uint axes = Shape == __shape::__line ? 1 : Shape == __shape::__volume ? 3 : 2;
 
   __texture_handle texture;
+  __texture_header header;
   sampler state;
   float3 point;
   uint slice;
@@ -84,7 +85,7 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
 
   // Bit k of `corner` is the side along axis k.
   __ASSAY_INLINE vec<W, 4> tap(uint mip, bool linear, uint corner, float &weight) const {
-    const device __texture_level &sizes = texture->levels[mip];
+    __texture_level sizes = texture->levels[mip];
     float width = sizes.width, height = sizes.height;
     address outside = address::clamp_to_edge;
     uint x, y = 0, z;
@@ -107,9 +108,9 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
 #undef __ASSAY_AXIS
     }
 
-    __pixel pixel = __find_pixel(texture, x, y, z, mip);
+    __pixel pixel = __find_pixel(header, sizes, x, y, z);
     pixel.exists = outside == address::clamp_to_edge;
-    vec<W, 4> color = __read_pixel<W>(texture, pixel);
+    vec<W, 4> color = __read_pixel<W>(pixel);
     if (outside == address::clamp_to_border) {
       border_color border = border_color(state.__get(__sampler_border));
       color.x = color.y = color.z = border == border_color::opaque_white;
@@ -127,7 +128,7 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
     float high = __ASSAY_BITS(half, ushort(state.__get(__sampler_lod_max, 16)));
     float wanted = clamp(fmax(lod, lowest_lod), low, high);
     mip_filter between = mip_filter(state.__get(__sampler_mip_filter));
-    float exact = between == mip_filter::none ? 0.0f : clamp(wanted, 0.0f, float(texture->level_count - 1));
+    float exact = between == mip_filter::none ? 0.0f : clamp(wanted, 0.0f, float(header.level_count - 1));
     float nearest = ceil(exact - 0.5f);
     if constexpr (__is_same(W, float)) {
       bool linear = state.__get(__sampler_filters + (wanted > 0.0f), 1);
@@ -157,7 +158,9 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
 #pragma nounroll
     for (uint i = 0; i < 4; ++i) {
       float weight = 1.0f;
-      __shift_in(four, __component_at(tap(0, true, i ^ i >> 1 ^ 2, weight), uint(gathered)));
+      vec<W, 4> color = tap(0, true, i ^ i >> 1 ^ 2, weight);
+      bool odd = uint(gathered) & 1, late = uint(gathered) & 2;
+      __shift_in(four, select(select(color.x, color.y, odd), select(color.z, color.w, odd), late));
     }
     return four;
   }

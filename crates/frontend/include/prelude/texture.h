@@ -36,17 +36,22 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
     else return color.x;
   }
   __ASSAY_INLINE __pixel __find(__At at, Index... index, uint lod) const {
-    return __find_pixel(__handle, at.x, at.y, __image(at.z, index...), lod);
+    __texture_header header = __handle->header;
+    bool has_level = (lod == 0) | (lod < header.level_count);
+    __texture_level level = __handle->levels[lod * has_level];
+    __pixel pixel = __find_pixel(header, level, at.x, at.y, __image(at.z, index...));
+    pixel.exists &= has_level;
+    return pixel;
   }
   __ASSAY_INLINE const device __texture_level &__level(uint lod) const {
-    return __handle->levels[min(lod, __handle->level_count - 1)];
+    return __handle->levels[min(lod, get_num_mip_levels() - 1)];
   }
 
   __ASSAY_INLINE Pixel read(__At at, Index... index, uint lod = 0) const requires(A != access::write) {
-    return __narrow(__read_pixel<__W>(__handle, __find(at, index..., lod)));
+    return __narrow(__read_pixel<__W>(__find(at, index..., lod)));
   }
   __ASSAY_INLINE void write(Pixel color, __At at, Index... index, uint lod = 0) const requires(A >= access::write) {
-    __write_pixel(__handle, __find(at, index..., lod), vec<__W, 4>(color));
+    __write_pixel(__find(at, index..., lod), vec<__W, 4>(color));
   }
   // Orders a thread's own writes before its reads, which the engine always does.
   __ASSAY_INLINE void fence() const requires(A == access::read_write) {}
@@ -54,7 +59,7 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
   __ASSAY_INLINE uint get_width(uint lod = 0) const { return __level(lod).width; }
   __ASSAY_INLINE uint get_height(uint lod = 0) const requires(N > 1) { return __level(lod).height; }
   __ASSAY_INLINE uint get_depth(uint lod = 0) const requires(N > 2) { return __level(lod).images; }
-  __ASSAY_INLINE uint get_num_mip_levels() const { return __handle->level_count; }
+  __ASSAY_INLINE uint get_num_mip_levels() const { return __handle->header.level_count; }
   friend __ASSAY_INLINE bool is_null_texture(__texture texture) { return texture.__handle == nullptr; }
 
   // Atomics work on the formats with one 32-bit channel; min and max also on 64 bits as a ulong.
@@ -120,7 +125,8 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
     float3 wide;
     if constexpr (Shape == __shape::__plane) wide = float3(point, 0.0f);
     else wide = point;
-    __lookup<__wide<__T>, Shape, Compare> lookup{this->__handle, s, wide, (slice + ... + 0u), reference};
+    __lookup<__wide<__T>, Shape, Compare> lookup{
+        this->__handle, this->__handle->header, s, wide, (slice + ... + 0u), reference};
     (lookup.set(options), ...);
     return lookup;
   }

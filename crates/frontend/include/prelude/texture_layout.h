@@ -15,7 +15,8 @@ enum __channel_encoding : uchar {
   __channel_float,  // of 32, 16, 11 or 10 bits
 };
 
-// Where red, green, blue or alpha lies in a little-endian pixel. It never spans two 32-bit words.
+// Where red, green, blue or alpha lies in a little-endian pixel. It never spans two 32-bit words,
+// and channels in different words are in order. One that is not stored has 0 bits, from bit 0.
 struct __texture_channel {
   uchar first_bit, bit_count;
   __channel_encoding encoding;
@@ -31,11 +32,15 @@ struct __texture_level {
   uint width, height, images;
 };
 
-struct __texture_descriptor {
+struct __texture_header {
   device uchar *texels;  // every pixel is aligned to its size, or to 4 if that is less
   uint bytes_per_pixel;  // 1, 2, 4, 8 or 16
   uint level_count;      // at least 1
-  __texture_channel channels[4];
+  uint4 channels;        // each a __texture_channel
+};
+
+struct __texture_descriptor {
+  __texture_header header;
   __texture_level levels[16];  // those past `level_count` are never read
 };
 static_assert(sizeof(__texture_level) == 32 && sizeof(__texture_descriptor) == 32 + 16 * 32);

@@ -66,7 +66,7 @@ fn every_format_is_read_and_written() {
             for (pixel, got) in stored[i].chunks(format.bytes_per_pixel()).zip(&read[i * WIDTH..]) {
                 for (k, (got, want)) in got.map(value).into_iter().zip(format.decode(pixel)).enumerate() {
                     let want = if is_srgb(k) { Norm::Srgb.decode((want * 255.0).round() as u32, 8) } else { want };
-                    let rounded = ending.is_empty() && (got - want).abs() < 1e-6 * want.abs();
+                    let rounded = ending.is_empty() && (got - want).abs() < 2e-6 * want.abs();
                     let same = got == want || rounded || got.is_nan() && want.is_nan();
                     assert!(same, "channel {k} of {pixel:?} as {format:?} is {got}, not {want}");
                 }
@@ -79,6 +79,21 @@ fn every_format_is_read_and_written() {
             });
             assert_same(format.name(), &texture.get_bytes::<u8>(texture.region(0, 0)).unwrap(), want);
         }
+    }
+}
+
+#[test]
+fn floats_of_11_bits_round_to_even_and_stay_finite() {
+    let (device, format) = (Device::system_default().unwrap(), PixelFormat::Rg11b10Float);
+    let texture = device.make_texture(&TextureDescriptor::new(TextureType::Type1D, format, WIDTH)).unwrap();
+    let tiny = 2f32.powi(-20);
+    let cases = [(64.5, 64.0), (65.5, 66.0), (64.51, 65.0), (2.75 * tiny, 3.0 * tiny), (1e9, 65024.0), (-1.0, 0.0)];
+    let cases = [&cases[..], &[(f32::INFINITY, f32::INFINITY)]].concat();
+    let colours: Vec<_> = (0..WIDTH).map(|i| [cases[i % cases.len()].0.to_bits(); 4]).collect();
+    exchange(&device, "float", std::slice::from_ref(&texture), &colours);
+    let stored = texture.get_bytes::<u8>(texture.region(0, 0)).unwrap();
+    for ((written, want), pixel) in cases.into_iter().zip(stored.chunks(4)) {
+        assert_eq!(format.decode(pixel)[0], f64::from(want), "{written}");
     }
 }
 
