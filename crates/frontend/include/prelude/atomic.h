@@ -38,32 +38,36 @@ template <class T> __ASSAY_INLINE bool __compare_exchange(volatile void *object,
   return (__ASSAY_BITS(Bits, found) == before) & (wanted == wanted);
 }
 
-#define __ASSAY_MODIFY(space, name, Types, op, value)                                                       \
-  template <Types T>                                                                                        \
-  __ASSAY_INLINE T atomic_##name##_explicit(volatile space atomic<T> *object, __not_deduced_t<T> operand, memory_order) { \
-    return __atomic<(op), T>(object, value);                                                                \
+#define __ASSAY_MODIFY(space, name, Types, op, value)                                                     \
+  template <Types T>                                                                                      \
+  __ASSAY_INLINE T atomic_##name##_explicit(volatile space atomic<T> *object, __not_deduced_t<T> operand, \
+                                            memory_order) {                                               \
+    return __atomic<(op), T>(object, value);                                                              \
   }
 
-#define __ASSAY_ATOMICS(space)                                                                                       \
-  template <__atomic_value T> __ASSAY_INLINE T atomic_load_explicit(const volatile space atomic<T> *object, memory_order) { \
-    return __atomic<__assay_load>(object, T());                                                                      \
-  }                                                                                                                  \
-  template <__atomic_value T>                                                                                        \
-  __ASSAY_INLINE void atomic_store_explicit(volatile space atomic<T> *object, __not_deduced_t<T> desired, memory_order) { \
-    __atomic<__assay_store>(object, desired);                                                                        \
-  }                                                                                                                  \
-  template <__atomic_value T>                                                                                        \
-  __ASSAY_INLINE bool atomic_compare_exchange_weak_explicit(volatile space atomic<T> *object, T *expected,           \
-                                                            __not_deduced_t<T> desired, memory_order, memory_order) { \
-    return __compare_exchange(object, expected, desired);                                                            \
-  }                                                                                                                  \
-  __ASSAY_MODIFY(space, exchange, __atomic_value, __assay_exchange, operand)                                         \
-  __ASSAY_MODIFY(space, fetch_add, __atomic_number, __is_integral(T) ? __assay_add : __assay_fadd, operand)          \
-  __ASSAY_MODIFY(space, fetch_sub, __atomic_number, __is_integral(T) ? __assay_add : __assay_fadd, -operand)         \
-  __ASSAY_MODIFY(space, fetch_min, __atomic_integer, __is_signed(T) ? __assay_smin : __assay_umin, operand)          \
-  __ASSAY_MODIFY(space, fetch_max, __atomic_integer, __is_signed(T) ? __assay_smax : __assay_umax, operand)          \
-  __ASSAY_MODIFY(space, fetch_and, __atomic_integer, __assay_and, operand)                                           \
-  __ASSAY_MODIFY(space, fetch_or, __atomic_integer, __assay_or, operand)                                             \
+#define __ASSAY_ATOMICS(space)                                                                               \
+  template <__atomic_value T>                                                                                \
+  __ASSAY_INLINE T atomic_load_explicit(const volatile space atomic<T> *object, memory_order) {              \
+    return __atomic<__assay_load>(object, T());                                                              \
+  }                                                                                                          \
+  template <__atomic_value T>                                                                                \
+  __ASSAY_INLINE void atomic_store_explicit(volatile space atomic<T> *object, __not_deduced_t<T> desired,    \
+                                            memory_order) {                                                  \
+    __atomic<__assay_store>(object, desired);                                                                \
+  }                                                                                                          \
+  template <__atomic_value T>                                                                                \
+  __ASSAY_INLINE bool atomic_compare_exchange_weak_explicit(volatile space atomic<T> *object, T *expected,   \
+                                                            __not_deduced_t<T> desired, memory_order,        \
+                                                            memory_order) {                                  \
+    return __compare_exchange(object, expected, desired);                                                    \
+  }                                                                                                          \
+  __ASSAY_MODIFY(space, exchange, __atomic_value, __assay_exchange, operand)                                 \
+  __ASSAY_MODIFY(space, fetch_add, __atomic_number, __is_integral(T) ? __assay_add : __assay_fadd, operand)  \
+  __ASSAY_MODIFY(space, fetch_sub, __atomic_number, __is_integral(T) ? __assay_add : __assay_fadd, -operand) \
+  __ASSAY_MODIFY(space, fetch_min, __atomic_integer, __is_signed(T) ? __assay_smin : __assay_umin, operand)  \
+  __ASSAY_MODIFY(space, fetch_max, __atomic_integer, __is_signed(T) ? __assay_smax : __assay_umax, operand)  \
+  __ASSAY_MODIFY(space, fetch_and, __atomic_integer, __assay_and, operand)                                   \
+  __ASSAY_MODIFY(space, fetch_or, __atomic_integer, __assay_or, operand)                                     \
   __ASSAY_MODIFY(space, fetch_xor, __atomic_integer, __assay_xor, operand)
 __ASSAY_ATOMICS(device)
 __ASSAY_ATOMICS(threadgroup)

@@ -10,8 +10,8 @@ enum class mem_flags {
   mem_object_data = 16,
 };
 
-#define __ASSAY_FLAGS(op)                                                                                      \
-  __ASSAY_CONSTEXPR mem_flags operator op(mem_flags a, mem_flags b) { return mem_flags(int(a) op int(b)); }    \
+#define __ASSAY_FLAGS(op)                                                                                   \
+  __ASSAY_CONSTEXPR mem_flags operator op(mem_flags a, mem_flags b) { return mem_flags(int(a) op int(b)); } \
   __ASSAY_CONSTEXPR mem_flags &operator op##=(mem_flags &a, mem_flags b) { return a = a op b; }
 __ASSAY_FLAGS(|)
 __ASSAY_FLAGS(&)

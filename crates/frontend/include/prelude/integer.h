@@ -49,66 +49,66 @@ template <class T> __ASSAY_CONSTEXPR T __insert_bits(T base, T insert, uint offs
 }
 
 // T is the type, U its unsigned twin and BITS its width.
-#define __ASSAY_SCALARS(T, U, BITS)                                                                  \
-  __ASSAY_CONSTEXPR T max(T a, T b) { return __builtin_elementwise_max(a, b); }                      \
-  __ASSAY_CONSTEXPR T min(T a, T b) { return __builtin_elementwise_min(a, b); }                      \
-  __ASSAY_CONSTEXPR T clamp(T x, T low, T high) { return min(max(x, low), high); }                   \
-  __ASSAY_CONSTEXPR T max3(T a, T b, T c) { return max(max(a, b), c); }                              \
-  __ASSAY_CONSTEXPR T min3(T a, T b, T c) { return min(min(a, b), c); }                              \
-  __ASSAY_CONSTEXPR T median3(T a, T b, T c) { return max(min(a, b), min(max(a, b), c)); }           \
-  __ASSAY_CONSTEXPR T abs(T x) { return __is_signed(T) ? max(x, T(-U(x))) : x; }                     \
-  __ASSAY_CONSTEXPR U absdiff(T a, T b) { return U(max(a, b)) - U(min(a, b)); }                      \
-  __ASSAY_CONSTEXPR T addsat(T a, T b) { return __builtin_elementwise_add_sat(a, b); }               \
-  __ASSAY_CONSTEXPR T subsat(T a, T b) { return __builtin_elementwise_sub_sat(a, b); }               \
-  __ASSAY_CONSTEXPR T hadd(T a, T b) { return (a & b) + ((a ^ b) >> 1); }                            \
-  __ASSAY_CONSTEXPR T rhadd(T a, T b) { return (a | b) - ((a ^ b) >> 1); }                           \
-  __ASSAY_CONSTEXPR T mulhi(T a, T b) { return __multiply_high(a, b); }                              \
-  __ASSAY_CONSTEXPR T madhi(T a, T b, T c) { return U(__multiply_high(a, b)) + U(c); }               \
-  __ASSAY_CONSTEXPR T madsat(T a, T b, T c) { return __multiply_add_saturating(a, b, c); }           \
-  __ASSAY_CONSTEXPR T clz(T x) { return __builtin_clzg(U(x), BITS); }                                \
-  __ASSAY_CONSTEXPR T ctz(T x) { return __builtin_ctzg(U(x), BITS); }                                \
-  __ASSAY_CONSTEXPR T popcount(T x) { return __builtin_popcountg(U(x)); }                            \
-  __ASSAY_CONSTEXPR T reverse_bits(T x) { return __builtin_bitreverse##BITS(x); }                    \
-  __ASSAY_CONSTEXPR T rotate(T x, T count) { return __builtin_rotateleft##BITS(x, count); }          \
+#define __ASSAY_SCALARS(T, U, BITS)                                                                         \
+  __ASSAY_CONSTEXPR T max(T a, T b) { return __builtin_elementwise_max(a, b); }                             \
+  __ASSAY_CONSTEXPR T min(T a, T b) { return __builtin_elementwise_min(a, b); }                             \
+  __ASSAY_CONSTEXPR T clamp(T x, T low, T high) { return min(max(x, low), high); }                          \
+  __ASSAY_CONSTEXPR T max3(T a, T b, T c) { return max(max(a, b), c); }                                     \
+  __ASSAY_CONSTEXPR T min3(T a, T b, T c) { return min(min(a, b), c); }                                     \
+  __ASSAY_CONSTEXPR T median3(T a, T b, T c) { return max(min(a, b), min(max(a, b), c)); }                  \
+  __ASSAY_CONSTEXPR T abs(T x) { return __is_signed(T) ? max(x, T(-U(x))) : x; }                            \
+  __ASSAY_CONSTEXPR U absdiff(T a, T b) { return U(max(a, b)) - U(min(a, b)); }                             \
+  __ASSAY_CONSTEXPR T addsat(T a, T b) { return __builtin_elementwise_add_sat(a, b); }                      \
+  __ASSAY_CONSTEXPR T subsat(T a, T b) { return __builtin_elementwise_sub_sat(a, b); }                      \
+  __ASSAY_CONSTEXPR T hadd(T a, T b) { return (a & b) + ((a ^ b) >> 1); }                                   \
+  __ASSAY_CONSTEXPR T rhadd(T a, T b) { return (a | b) - ((a ^ b) >> 1); }                                  \
+  __ASSAY_CONSTEXPR T mulhi(T a, T b) { return __multiply_high(a, b); }                                     \
+  __ASSAY_CONSTEXPR T madhi(T a, T b, T c) { return U(__multiply_high(a, b)) + U(c); }                      \
+  __ASSAY_CONSTEXPR T madsat(T a, T b, T c) { return __multiply_add_saturating(a, b, c); }                  \
+  __ASSAY_CONSTEXPR T clz(T x) { return __builtin_clzg(U(x), BITS); }                                       \
+  __ASSAY_CONSTEXPR T ctz(T x) { return __builtin_ctzg(U(x), BITS); }                                       \
+  __ASSAY_CONSTEXPR T popcount(T x) { return __builtin_popcountg(U(x)); }                                   \
+  __ASSAY_CONSTEXPR T reverse_bits(T x) { return __builtin_bitreverse##BITS(x); }                           \
+  __ASSAY_CONSTEXPR T rotate(T x, T count) { return __builtin_rotateleft##BITS(x, count); }                 \
   __ASSAY_CONSTEXPR T extract_bits(T x, uint offset, uint bits) { return __extract_bits(x, offset, bits); } \
-  __ASSAY_CONSTEXPR T insert_bits(T base, T insert, uint offset, uint bits) {                        \
-    return __insert_bits(base, insert, offset, bits);                                                \
+  __ASSAY_CONSTEXPR T insert_bits(T base, T insert, uint offset, uint bits) {                               \
+    return __insert_bits(base, insert, offset, bits);                                                       \
   }
 
-#define __ASSAY_BIT_FIELDS(N, T)                                                  \
-  __ASSAY_INLINE T##N extract_bits(T##N a, uint offset, uint bits) {              \
-    T##N r;                                                                       \
-    __ASSAY_EACH##N(__ASSAY_CALL1, __extract_bits, offset, bits)                  \
-    return r;                                                                     \
-  }                                                                               \
-  __ASSAY_INLINE T##N insert_bits(T##N a, T##N b, uint offset, uint bits) {       \
-    T##N r;                                                                       \
-    __ASSAY_EACH##N(__ASSAY_CALL2, __insert_bits, offset, bits)                   \
-    return r;                                                                     \
+#define __ASSAY_BIT_FIELDS(N, T)                                            \
+  __ASSAY_INLINE T##N extract_bits(T##N a, uint offset, uint bits) {        \
+    T##N r;                                                                 \
+    __ASSAY_EACH##N(__ASSAY_CALL1, __extract_bits, offset, bits)            \
+    return r;                                                               \
+  }                                                                         \
+  __ASSAY_INLINE T##N insert_bits(T##N a, T##N b, uint offset, uint bits) { \
+    T##N r;                                                                 \
+    __ASSAY_EACH##N(__ASSAY_CALL2, __insert_bits, offset, bits)             \
+    return r;                                                               \
   }
 
-#define __ASSAY_INTEGER(T, U, BITS)      \
-  __ASSAY_SCALARS(T, U, BITS)            \
-  __ASSAY_VECTORS1(T, abs, T)            \
-  __ASSAY_VECTORS1(T, clz, T)            \
-  __ASSAY_VECTORS1(T, ctz, T)            \
-  __ASSAY_VECTORS1(T, popcount, T)       \
-  __ASSAY_VECTORS1(T, reverse_bits, T)   \
-  __ASSAY_VECTORS2(U, absdiff, T, T)     \
-  __ASSAY_VECTORS2(T, max, T, T)         \
-  __ASSAY_VECTORS2(T, min, T, T)         \
-  __ASSAY_VECTORS2(T, addsat, T, T)      \
-  __ASSAY_VECTORS2(T, subsat, T, T)      \
-  __ASSAY_VECTORS2(T, hadd, T, T)        \
-  __ASSAY_VECTORS2(T, rhadd, T, T)       \
-  __ASSAY_VECTORS2(T, mulhi, T, T)       \
-  __ASSAY_VECTORS2(T, rotate, T, T)      \
-  __ASSAY_VECTORS3(T, clamp, T, T, T)    \
-  __ASSAY_VECTORS3(T, max3, T, T, T)     \
-  __ASSAY_VECTORS3(T, min3, T, T, T)     \
-  __ASSAY_VECTORS3(T, median3, T, T, T)  \
-  __ASSAY_VECTORS3(T, madhi, T, T, T)    \
-  __ASSAY_VECTORS3(T, madsat, T, T, T)   \
+#define __ASSAY_INTEGER(T, U, BITS)     \
+  __ASSAY_SCALARS(T, U, BITS)           \
+  __ASSAY_VECTORS1(T, abs, T)           \
+  __ASSAY_VECTORS1(T, clz, T)           \
+  __ASSAY_VECTORS1(T, ctz, T)           \
+  __ASSAY_VECTORS1(T, popcount, T)      \
+  __ASSAY_VECTORS1(T, reverse_bits, T)  \
+  __ASSAY_VECTORS2(U, absdiff, T, T)    \
+  __ASSAY_VECTORS2(T, max, T, T)        \
+  __ASSAY_VECTORS2(T, min, T, T)        \
+  __ASSAY_VECTORS2(T, addsat, T, T)     \
+  __ASSAY_VECTORS2(T, subsat, T, T)     \
+  __ASSAY_VECTORS2(T, hadd, T, T)       \
+  __ASSAY_VECTORS2(T, rhadd, T, T)      \
+  __ASSAY_VECTORS2(T, mulhi, T, T)      \
+  __ASSAY_VECTORS2(T, rotate, T, T)     \
+  __ASSAY_VECTORS3(T, clamp, T, T, T)   \
+  __ASSAY_VECTORS3(T, max3, T, T, T)    \
+  __ASSAY_VECTORS3(T, min3, T, T, T)    \
+  __ASSAY_VECTORS3(T, median3, T, T, T) \
+  __ASSAY_VECTORS3(T, madhi, T, T, T)   \
+  __ASSAY_VECTORS3(T, madsat, T, T, T)  \
   __ASSAY_WIDTHS(__ASSAY_BIT_FIELDS, T)
 __ASSAY_INTEGER(char, uchar, 8)
 __ASSAY_INTEGER(uchar, uchar, 8)
@@ -125,10 +125,10 @@ __ASSAY_SCALARS(int8_t, uchar, 8)
 #undef __ASSAY_INTEGER
 
 // Operands that do not fit in 24 bits give an implementation-defined result: here, the full product.
-#define __ASSAY_24_BIT(T)                                                     \
-  __ASSAY_CONSTEXPR T mul24(T a, T b) { return uint(a) * uint(b); }           \
-  __ASSAY_CONSTEXPR T mad24(T a, T b, T c) { return uint(a) * uint(b) + c; }  \
-  __ASSAY_VECTORS2(T, mul24, T, T)                                            \
+#define __ASSAY_24_BIT(T)                                                    \
+  __ASSAY_CONSTEXPR T mul24(T a, T b) { return uint(a) * uint(b); }          \
+  __ASSAY_CONSTEXPR T mad24(T a, T b, T c) { return uint(a) * uint(b) + c; } \
+  __ASSAY_VECTORS2(T, mul24, T, T)                                           \
   __ASSAY_VECTORS3(T, mad24, T, T, T)
 __ASSAY_24_BIT(int)
 __ASSAY_24_BIT(uint)

@@ -16,10 +16,10 @@ template <class T> __ASSAY_INLINE void __log_argument(T value) {
 struct os_log {
   __ASSAY_CONSTEXPR os_log(const char *subsystem, const char *category) {}
 
-#define __ASSAY_LEVEL(name)                                                                    \
-  template <class... A> __ASSAY_INLINE void name(const char *format, A... arguments) const {   \
-    (__log_argument(arguments), ...);                                                          \
-    __assay_log(format);                                                                       \
+#define __ASSAY_LEVEL(name)                                                                  \
+  template <class... A> __ASSAY_INLINE void name(const char *format, A... arguments) const { \
+    (__log_argument(arguments), ...);                                                        \
+    __assay_log(format);                                                                     \
   }
   __ASSAY_LEVEL(log)
   __ASSAY_LEVEL(log_debug)

@@ -2,9 +2,9 @@
 
 namespace metal {
 // STEP(column, ...) for each of the C columns.
-#define __ASSAY_COLUMNS(STEP, ...)                 \
-  STEP(0, __VA_ARGS__) STEP(1, __VA_ARGS__)        \
-  if constexpr (C > 2) { STEP(2, __VA_ARGS__) }    \
+#define __ASSAY_COLUMNS(STEP, ...)              \
+  STEP(0, __VA_ARGS__) STEP(1, __VA_ARGS__)     \
+  if constexpr (C > 2) { STEP(2, __VA_ARGS__) } \
   if constexpr (C > 3) { STEP(3, __VA_ARGS__) }
 #define __ASSAY_CONVERT(i, from) columns[i] = __Column(from.columns[i]);
 #define __ASSAY_BY_COLUMN(i, op) r.columns[i] = a.columns[i] op b.columns[i];
@@ -48,19 +48,20 @@ template <class T, int C, int R = C> struct matrix {
   __ASSAY_CONSTEXPR matrix(initializer_list<T> list) : columns{} {
     for (uint i = 0; i < C * R && i < list.__size; ++i) columns[i / R][i % R] = list.__first[i];
   }
-  template <class U> __ASSAY_CONSTEXPR explicit matrix(matrix<U, C, R> other) { __ASSAY_COLUMNS(__ASSAY_CONVERT, other) }
+  template <class U>
+  __ASSAY_CONSTEXPR explicit matrix(matrix<U, C, R> other) { __ASSAY_COLUMNS(__ASSAY_CONVERT, other) }
 
   template <class Self> __ASSAY_CONSTEXPR auto &operator[](this Self &&self, int i) { return self.columns[i]; }
 
-#define __ASSAY_OPERATOR(op, Operand, STEP)                                                    \
-  friend __ASSAY_CONSTEXPR matrix operator op(matrix a, Operand b) {                           \
-    matrix r;                                                                                  \
-    __ASSAY_COLUMNS(STEP, op)                                                                  \
-    return r;                                                                                  \
-  }                                                                                            \
-  template <class Self> __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, Operand b) {      \
-    a = a op b;                                                                                \
-    return a;                                                                                  \
+#define __ASSAY_OPERATOR(op, Operand, STEP)                                               \
+  friend __ASSAY_CONSTEXPR matrix operator op(matrix a, Operand b) {                      \
+    matrix r;                                                                             \
+    __ASSAY_COLUMNS(STEP, op)                                                             \
+    return r;                                                                             \
+  }                                                                                       \
+  template <class Self> __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, Operand b) { \
+    a = a op b;                                                                           \
+    return a;                                                                             \
   }
   __ASSAY_OPERATOR(+, matrix, __ASSAY_BY_COLUMN)
   __ASSAY_OPERATOR(-, matrix, __ASSAY_BY_COLUMN)
@@ -102,10 +103,10 @@ __ASSAY_CONSTEXPR Vector &operator*=(Vector &a, matrix<T, N, N> b) {
   return a;
 }
 
-#define __ASSAY_TRANSPOSE(i, from)                                            \
-  r.columns[0].template __set<i>(from.columns[i].x);                          \
-  r.columns[1].template __set<i>(from.columns[i].y);                          \
-  if constexpr (R > 2) r.columns[2].template __set<i>(from.columns[i].z);     \
+#define __ASSAY_TRANSPOSE(i, from)                                        \
+  r.columns[0].template __set<i>(from.columns[i].x);                      \
+  r.columns[1].template __set<i>(from.columns[i].y);                      \
+  if constexpr (R > 2) r.columns[2].template __set<i>(from.columns[i].z); \
   if constexpr (R > 3) r.columns[3].template __set<i>(from.columns[i].w);
 template <class T, int C, int R> __ASSAY_CONSTEXPR matrix<T, R, C> transpose(matrix<T, C, R> m) {
   matrix<T, R, C> r;
@@ -122,16 +123,19 @@ template <class T, int N> __ASSAY_CONSTEXPR T determinant(matrix<T, N, N> m) {
     return m.columns[0].x * __ASSAY_MINOR(1, 2, y, z) - m.columns[0].y * __ASSAY_MINOR(1, 2, x, z) +
            m.columns[0].z * __ASSAY_MINOR(1, 2, x, y);
   } else {
-    return __ASSAY_MINOR(0, 1, x, y) * __ASSAY_MINOR(2, 3, z, w) - __ASSAY_MINOR(0, 1, x, z) * __ASSAY_MINOR(2, 3, y, w) +
-           __ASSAY_MINOR(0, 1, x, w) * __ASSAY_MINOR(2, 3, y, z) + __ASSAY_MINOR(0, 1, y, z) * __ASSAY_MINOR(2, 3, x, w) -
-           __ASSAY_MINOR(0, 1, y, w) * __ASSAY_MINOR(2, 3, x, z) + __ASSAY_MINOR(0, 1, z, w) * __ASSAY_MINOR(2, 3, x, y);
+    return __ASSAY_MINOR(0, 1, x, y) * __ASSAY_MINOR(2, 3, z, w) -
+           __ASSAY_MINOR(0, 1, x, z) * __ASSAY_MINOR(2, 3, y, w) +
+           __ASSAY_MINOR(0, 1, x, w) * __ASSAY_MINOR(2, 3, y, z) +
+           __ASSAY_MINOR(0, 1, y, z) * __ASSAY_MINOR(2, 3, x, w) -
+           __ASSAY_MINOR(0, 1, y, w) * __ASSAY_MINOR(2, 3, x, z) +
+           __ASSAY_MINOR(0, 1, z, w) * __ASSAY_MINOR(2, 3, x, y);
   }
 #undef __ASSAY_MINOR
 }
 
-#define __ASSAY_NAMES(C, T)            \
-  typedef matrix<T, C, 2> T##C##x2;    \
-  typedef matrix<T, C, 3> T##C##x3;    \
+#define __ASSAY_NAMES(C, T)         \
+  typedef matrix<T, C, 2> T##C##x2; \
+  typedef matrix<T, C, 3> T##C##x3; \
   typedef matrix<T, C, 4> T##C##x4;
 __ASSAY_WIDTHS(__ASSAY_NAMES, float)
 __ASSAY_WIDTHS(__ASSAY_NAMES, half)

@@ -54,14 +54,14 @@ __ASSAY_INLINE uint __to_srgb(float x, uint bits) { return __to_unorm(__to_srgb(
 #define __ASSAY_10A2(F, kind) F(x, kind, 0, 10) F(y, kind, 10, 10) F(z, kind, 20, 10) F(w, kind, 30, 2)
 #define __ASSAY_565(F, kind) F(x, kind, 0, 5) F(y, kind, 5, 6) F(z, kind, 11, 5)
 
-#define __ASSAY_CONVERSIONS(T, format, N, Word, FIELDS, kind)     \
-  __ASSAY_INLINE Word pack_##T##_to_##format(T##N v) {            \
-    return 0 FIELDS(__ASSAY_PACK, kind);                          \
-  }                                                               \
-  __ASSAY_INLINE T##N unpack_##format##_to_##T(Word packed) {     \
-    T##N r;                                                       \
-    FIELDS(__ASSAY_UNPACK, kind)                                  \
-    return r;                                                     \
+#define __ASSAY_CONVERSIONS(T, format, N, Word, FIELDS, kind) \
+  __ASSAY_INLINE Word pack_##T##_to_##format(T##N v) {        \
+    return 0 FIELDS(__ASSAY_PACK, kind);                      \
+  }                                                           \
+  __ASSAY_INLINE T##N unpack_##format##_to_##T(Word packed) { \
+    T##N r;                                                   \
+    FIELDS(__ASSAY_UNPACK, kind)                              \
+    return r;                                                 \
   }
 #define __ASSAY_FORMAT(...) __ASSAY_CONVERSIONS(float, __VA_ARGS__) __ASSAY_CONVERSIONS(half, __VA_ARGS__)
 __ASSAY_FORMAT(unorm2x16, 2, uint, __ASSAY_2X16, unorm)

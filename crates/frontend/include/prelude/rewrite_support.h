@@ -11,8 +11,8 @@ __ASSAY_CONSTEXPR float operator,(__msl_widen_t, T value) { return value; }
 enum __msl_generic_t { __msl_generic };
 template <class T> constexpr bool __msl_is_packed = false;
 template <class T, int N> constexpr bool __msl_is_packed<metal::packed_vec<T, N>> = true;
-#define __ASSAY_GENERIC(space)                                                    \
-  template <class T> requires(__is_class(T) && !__msl_is_packed<__remove_cv(T)>)  \
+#define __ASSAY_GENERIC(space)                                                   \
+  template <class T> requires(__is_class(T) && !__msl_is_packed<__remove_cv(T)>) \
   __ASSAY_CONSTEXPR T &operator,(__msl_generic_t, __attribute__((address_space(space))) T &object) { return object; }
 __ASSAY_GENERIC(1)
 __ASSAY_GENERIC(3)
@@ -20,4 +20,5 @@ __ASSAY_GENERIC(4)
 #undef __ASSAY_GENERIC
 
 // Nor have a packed vector and a vector, as each converts to the other.
-template <class T, int N> __ASSAY_CONSTEXPR metal::vec<T, N> operator,(__msl_generic_t, metal::packed_vec<T, N> v) { return v; }
+template <class T, int N>
+__ASSAY_CONSTEXPR metal::vec<T, N> operator,(__msl_generic_t, metal::packed_vec<T, N> v) { return v; }

@@ -2,7 +2,8 @@
 
 namespace metal {
 enum class coord { normalized, pixel };
-#define __ASSAY_ADDRESS_MODES { clamp_to_edge, __mirrored_clamp_to_edge, repeat, mirrored_repeat, clamp_to_zero, clamp_to_border }
+#define __ASSAY_ADDRESS_MODES \
+  { clamp_to_edge, __mirrored_clamp_to_edge, repeat, mirrored_repeat, clamp_to_zero, clamp_to_border }
 enum class address __ASSAY_ADDRESS_MODES;
 enum class s_address __ASSAY_ADDRESS_MODES;
 enum class t_address __ASSAY_ADDRESS_MODES;
@@ -60,10 +61,10 @@ struct sampler {
 
 enum class component { x, y, z, w };
 
-#define __ASSAY_LOD_OPTION(name)                                \
-  struct name {                                                 \
-    float __value;                                              \
-    __ASSAY_CONSTEXPR explicit name(float v) : __value(v) {}    \
+#define __ASSAY_LOD_OPTION(name)                             \
+  struct name {                                              \
+    float __value;                                           \
+    __ASSAY_CONSTEXPR explicit name(float v) : __value(v) {} \
   };
 __ASSAY_LOD_OPTION(level)
 __ASSAY_LOD_OPTION(bias)

@@ -99,8 +99,9 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
       y = clamp(p.v * width, 0.0f, width - 1.0f);
       z = min(slice, sizes.images / 6 - 1) * 6 + p.face;
     } else {
-#define __ASSAY_AXIS(k, size, bit, field) \
-  k = __apply_address(along(point.k, size, offset.k, linear, corner & bit, weight), size, address(state.__get(field)), outside);
+#define __ASSAY_AXIS(k, size, bit, field)                                                 \
+  k = __apply_address(along(point.k, size, offset.k, linear, corner & bit, weight), size, \
+                      address(state.__get(field)), outside);
       __ASSAY_AXIS(x, width, 1, __sampler_s_address)
       if constexpr (axes > 1) { __ASSAY_AXIS(y, height, 2, __sampler_t_address) }
       if constexpr (axes > 2) { __ASSAY_AXIS(z, sizes.images, 4, __sampler_r_address) }

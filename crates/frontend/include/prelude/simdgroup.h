@@ -49,79 +49,79 @@ template <class V> __ASSAY_INLINE V __rotate_lanes(V data, uint delta, uint modu
   return __shuffle(data, (lane & -modulo) | ((lane + delta) & (modulo - 1)));
 }
 
-#define __ASSAY_COMBINE(name, Types, combine, Width, Signed, Unsigned, Float)                                   \
-  template <Types V> __ASSAY_INLINE V name(V data) {                                                            \
-    return __combine<__assay_##combine, Width, __assay_##Signed, __assay_##Unsigned, __assay_##Float>(data);    \
+#define __ASSAY_COMBINE(name, Types, combine, Width, Signed, Unsigned, Float)                                \
+  template <Types V> __ASSAY_INLINE V name(V data) {                                                         \
+    return __combine<__assay_##combine, Width, __assay_##Signed, __assay_##Unsigned, __assay_##Float>(data); \
   }
 
-#define __ASSAY_GROUP(group, Width, Bits)                                                                    \
-  __ASSAY_COMBINE(group##_sum, __lane_data, reduce, Width, add, add, fadd)                                   \
-  __ASSAY_COMBINE(group##_product, __lane_data, reduce, Width, mul, mul, fmul)                               \
-  __ASSAY_COMBINE(group##_min, __lane_data, reduce, Width, smin, umin, fmin)                                 \
-  __ASSAY_COMBINE(group##_max, __lane_data, reduce, Width, smax, umax, fmax)                                 \
-  __ASSAY_COMBINE(group##_and, __lane_integer, reduce, Width, and, and, and)                                 \
-  __ASSAY_COMBINE(group##_or, __lane_integer, reduce, Width, or, or, or)                                     \
-  __ASSAY_COMBINE(group##_xor, __lane_integer, reduce, Width, xor, xor, xor)                                 \
-  __ASSAY_COMBINE(group##_prefix_inclusive_sum, __lane_data, prefix_inclusive, Width, add, add, fadd)        \
-  __ASSAY_COMBINE(group##_prefix_exclusive_sum, __lane_data, prefix_exclusive, Width, add, add, fadd)        \
-  __ASSAY_COMBINE(group##_prefix_inclusive_product, __lane_data, prefix_inclusive, Width, mul, mul, fmul)    \
-  __ASSAY_COMBINE(group##_prefix_exclusive_product, __lane_data, prefix_exclusive, Width, mul, mul, fmul)    \
-                                                                                                             \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle(V data, ushort lane) {                           \
-    return __shuffle(data, __first_lane<Width>() | (lane & (Width - 1)));                                    \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_broadcast(V data, ushort lane) {                         \
-    return group##_shuffle(data, lane);                                                                      \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_broadcast_first(V data) {                                \
-    return group##_shuffle(data, ctz(__ballot<Width>(true)));                                                \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_xor(V data, ushort mask) {                       \
-    return __shuffle(data, __assay_lane() ^ (mask & (Width - 1)));                                           \
-  }                                                                                                          \
-  /* A lane with no source keeps its own value. */                                                           \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_down(V data, ushort delta) {                     \
-    return __shuffle(data, __assay_lane() + delta * (__place<Width>() + delta < Width));                     \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_up(V data, ushort delta) {                       \
-    return __shuffle(data, __assay_lane() - delta * (__place<Width>() >= delta));                            \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_rotate_down(V data, ushort delta) {              \
-    return __rotate_lanes(data, delta, Width);                                                               \
-  }                                                                                                          \
-  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_rotate_up(V data, ushort delta) {                \
-    return __rotate_lanes(data, -delta, Width);                                                              \
-  }                                                                                                          \
-  /* The lanes whose values wrap around send their filling instead. */                                       \
-  template <__lane_data V>                                                                                   \
-  __ASSAY_INLINE V group##_shuffle_and_fill_down(V data, __not_deduced_t<V> filling, ushort delta,           \
-                                                 ushort modulo = Width) {                                    \
-    bool wraps = (__assay_lane() & (modulo - 1)) < delta;                                                    \
-    return __rotate_lanes(wraps ? filling : data, delta, modulo);                                            \
-  }                                                                                                          \
-  template <__lane_data V>                                                                                   \
-  __ASSAY_INLINE V group##_shuffle_and_fill_up(V data, __not_deduced_t<V> filling, ushort delta,             \
-                                               ushort modulo = Width) {                                      \
-    bool wraps = (__assay_lane() & (modulo - 1)) + delta >= modulo;                                          \
-    return __rotate_lanes(wraps ? filling : data, -delta, modulo);                                           \
-  }                                                                                                          \
-                                                                                                             \
-  class group##_vote {                                                                                       \
-    Bits __votes;                                                                                            \
-    static constexpr Bits __everyone = ~0u >> (32 - Width);                                                  \
-                                                                                                             \
-  public:                                                                                                    \
-    typedef Bits vote_t;                                                                                     \
-    __ASSAY_CONSTEXPR explicit group##_vote(vote_t votes = 0) : __votes(votes) {}                            \
-    __ASSAY_CONSTEXPR explicit operator vote_t() const { return __votes; }                                   \
-    __ASSAY_CONSTEXPR bool all() const { return (__votes & __everyone) == __everyone; }                      \
-    __ASSAY_CONSTEXPR bool any() const { return (__votes & __everyone) != 0; }                               \
-  };                                                                                                         \
-  __ASSAY_INLINE group##_vote group##_ballot(bool vote) { return group##_vote(__ballot<Width>(vote)); }      \
-  __ASSAY_INLINE group##_vote group##_active_threads_mask() { return group##_ballot(true); }                 \
-  __ASSAY_INLINE bool group##_all(bool vote) { return __ballot<Width>(!vote) == 0; }                         \
-  __ASSAY_INLINE bool group##_any(bool vote) { return __ballot<Width>(vote) != 0; }                          \
-  __ASSAY_INLINE bool group##_is_first() { return ctz(__ballot<Width>(true)) == __place<Width>(); }          \
+#define __ASSAY_GROUP(group, Width, Bits)                                                                 \
+  __ASSAY_COMBINE(group##_sum, __lane_data, reduce, Width, add, add, fadd)                                \
+  __ASSAY_COMBINE(group##_product, __lane_data, reduce, Width, mul, mul, fmul)                            \
+  __ASSAY_COMBINE(group##_min, __lane_data, reduce, Width, smin, umin, fmin)                              \
+  __ASSAY_COMBINE(group##_max, __lane_data, reduce, Width, smax, umax, fmax)                              \
+  __ASSAY_COMBINE(group##_and, __lane_integer, reduce, Width, and, and, and)                              \
+  __ASSAY_COMBINE(group##_or, __lane_integer, reduce, Width, or, or, or)                                  \
+  __ASSAY_COMBINE(group##_xor, __lane_integer, reduce, Width, xor, xor, xor)                              \
+  __ASSAY_COMBINE(group##_prefix_inclusive_sum, __lane_data, prefix_inclusive, Width, add, add, fadd)     \
+  __ASSAY_COMBINE(group##_prefix_exclusive_sum, __lane_data, prefix_exclusive, Width, add, add, fadd)     \
+  __ASSAY_COMBINE(group##_prefix_inclusive_product, __lane_data, prefix_inclusive, Width, mul, mul, fmul) \
+  __ASSAY_COMBINE(group##_prefix_exclusive_product, __lane_data, prefix_exclusive, Width, mul, mul, fmul) \
+                                                                                                          \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle(V data, ushort lane) {                        \
+    return __shuffle(data, __first_lane<Width>() | (lane & (Width - 1)));                                 \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_broadcast(V data, ushort lane) {                      \
+    return group##_shuffle(data, lane);                                                                   \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_broadcast_first(V data) {                             \
+    return group##_shuffle(data, ctz(__ballot<Width>(true)));                                             \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_xor(V data, ushort mask) {                    \
+    return __shuffle(data, __assay_lane() ^ (mask & (Width - 1)));                                        \
+  }                                                                                                       \
+  /* A lane with no source keeps its own value. */                                                        \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_down(V data, ushort delta) {                  \
+    return __shuffle(data, __assay_lane() + delta * (__place<Width>() + delta < Width));                  \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_up(V data, ushort delta) {                    \
+    return __shuffle(data, __assay_lane() - delta * (__place<Width>() >= delta));                         \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_rotate_down(V data, ushort delta) {           \
+    return __rotate_lanes(data, delta, Width);                                                            \
+  }                                                                                                       \
+  template <__lane_data V> __ASSAY_INLINE V group##_shuffle_rotate_up(V data, ushort delta) {             \
+    return __rotate_lanes(data, -delta, Width);                                                           \
+  }                                                                                                       \
+  /* The lanes whose values wrap around send their filling instead. */                                    \
+  template <__lane_data V>                                                                                \
+  __ASSAY_INLINE V group##_shuffle_and_fill_down(V data, __not_deduced_t<V> filling, ushort delta,        \
+                                                 ushort modulo = Width) {                                 \
+    bool wraps = (__assay_lane() & (modulo - 1)) < delta;                                                 \
+    return __rotate_lanes(wraps ? filling : data, delta, modulo);                                         \
+  }                                                                                                       \
+  template <__lane_data V>                                                                                \
+  __ASSAY_INLINE V group##_shuffle_and_fill_up(V data, __not_deduced_t<V> filling, ushort delta,          \
+                                               ushort modulo = Width) {                                   \
+    bool wraps = (__assay_lane() & (modulo - 1)) + delta >= modulo;                                       \
+    return __rotate_lanes(wraps ? filling : data, -delta, modulo);                                        \
+  }                                                                                                       \
+                                                                                                          \
+  class group##_vote {                                                                                    \
+    Bits __votes;                                                                                         \
+    static constexpr Bits __everyone = ~0u >> (32 - Width);                                               \
+                                                                                                          \
+  public:                                                                                                 \
+    typedef Bits vote_t;                                                                                  \
+    __ASSAY_CONSTEXPR explicit group##_vote(vote_t votes = 0) : __votes(votes) {}                         \
+    __ASSAY_CONSTEXPR explicit operator vote_t() const { return __votes; }                                \
+    __ASSAY_CONSTEXPR bool all() const { return (__votes & __everyone) == __everyone; }                   \
+    __ASSAY_CONSTEXPR bool any() const { return (__votes & __everyone) != 0; }                            \
+  };                                                                                                      \
+  __ASSAY_INLINE group##_vote group##_ballot(bool vote) { return group##_vote(__ballot<Width>(vote)); }   \
+  __ASSAY_INLINE group##_vote group##_active_threads_mask() { return group##_ballot(true); }              \
+  __ASSAY_INLINE bool group##_all(bool vote) { return __ballot<Width>(!vote) == 0; }                      \
+  __ASSAY_INLINE bool group##_any(bool vote) { return __ballot<Width>(vote) != 0; }                       \
+  __ASSAY_INLINE bool group##_is_first() { return ctz(__ballot<Width>(true)) == __place<Width>(); }       \
   __ASSAY_INLINE bool group##_is_helper_thread() { return false; }
 __ASSAY_GROUP(simd, 32, ulong)
 __ASSAY_GROUP(quad, 4, ushort)

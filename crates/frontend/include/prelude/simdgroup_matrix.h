@@ -82,7 +82,8 @@ __ASSAY_INLINE void simdgroup_multiply_accumulate(simdgroup_matrix<D, C, R> &d, 
 }
 
 template <class D, class A, class B, int C, int R, int K>
-__ASSAY_INLINE void simdgroup_multiply(simdgroup_matrix<D, C, R> &d, simdgroup_matrix<A, K, R> a, simdgroup_matrix<B, C, K> b) {
+__ASSAY_INLINE void simdgroup_multiply(simdgroup_matrix<D, C, R> &d, simdgroup_matrix<A, K, R> a,
+                                       simdgroup_matrix<B, C, K> b) {
   simdgroup_multiply_accumulate(d, a, b, make_filled_simdgroup_matrix<float, C, R>(0.0f));
 }
 

@@ -6,7 +6,8 @@ namespace metal {
 typedef const device __texture_descriptor *__texture_handle;
 
 // Channels are converted in 32 bits: to float for float and half textures, otherwise to int or uint.
-template <class T> using __wide = conditional_t<__is_floating_point(T), float, conditional_t<__is_signed(T), int, uint>>;
+template <class T>
+using __wide = conditional_t<__is_floating_point(T), float, conditional_t<__is_signed(T), int, uint>>;
 
 struct __pixel {
   device uchar *address;
@@ -16,8 +17,10 @@ struct __pixel {
 };
 
 // The pixel at column x, row y of image z.
-__ASSAY_INLINE __pixel __find_pixel(const __texture_header &header, const __texture_level &level, uint x, uint y, uint z) {
-  ulong offset = level.offset + z * level.bytes_per_image + (ulong(y) * level.bytes_per_row + x * header.bytes_per_pixel);
+__ASSAY_INLINE __pixel __find_pixel(const __texture_header &header, const __texture_level &level,
+                                    uint x, uint y, uint z) {
+  ulong offset = level.offset + z * level.bytes_per_image;
+  offset += ulong(y) * level.bytes_per_row + x * header.bytes_per_pixel;
   bool exists = (x < level.width) & (y < level.height) & (z < level.images);
   return {header.texels + offset, exists, header.bytes_per_pixel, header.channels};
 }

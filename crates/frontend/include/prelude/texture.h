@@ -69,9 +69,9 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
     if (pixel.exists) before = __atomic<Op>(pixel.address, operand);
     return Pixel(before, 0, 0, 1);
   }
-#define __ASSAY_MODIFY(name, op, operand)                                                                    \
-  __ASSAY_INLINE Pixel atomic_##name(__At at, Index... index, Pixel color) const requires __has_atomics {    \
-    return __modify<(op)>(__find(at, index..., 0), operand);                                                 \
+#define __ASSAY_MODIFY(name, op, operand)                                                                 \
+  __ASSAY_INLINE Pixel atomic_##name(__At at, Index... index, Pixel color) const requires __has_atomics { \
+    return __modify<(op)>(__find(at, index..., 0), operand);                                              \
   }
   __ASSAY_MODIFY(exchange, __assay_exchange, color.x)
   __ASSAY_MODIFY(fetch_add, __assay_add, color.x)
@@ -96,11 +96,11 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
     expected->x = 0;
     return matches;
   }
-#define __ASSAY_64_BIT(name)                                                              \
-  __ASSAY_INLINE void atomic_##name(__At at, Index... index, Pixel color) const           \
-    requires(A == access::read_write && __is_same(__T, ulong)) {                          \
-    __pixel pixel = __find(at, index..., 0);                                              \
-    if (pixel.exists) __assay_atomic64(__assay_u##name, pixel.address, color.x);          \
+#define __ASSAY_64_BIT(name)                                                     \
+  __ASSAY_INLINE void atomic_##name(__At at, Index... index, Pixel color) const  \
+    requires(A == access::read_write && __is_same(__T, ulong)) {                 \
+    __pixel pixel = __find(at, index..., 0);                                     \
+    if (pixel.exists) __assay_atomic64(__assay_u##name, pixel.address, color.x); \
   }
   __ASSAY_64_BIT(min)
   __ASSAY_64_BIT(max)
@@ -115,7 +115,7 @@ using __texture_of = conditional_t<Shape == __shape::__cube, __texture<Pixel, A,
 template <class Pixel, access A, __shape Shape, class... Slice>
 struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   typedef make_scalar_t<Pixel> __T;
-  typedef conditional_t<Shape == __shape::__line, float, conditional_t<Shape == __shape::__plane, float2, float3>> __Point;
+  typedef conditional_t<Shape == __shape::__line, float, vec<float, Shape == __shape::__plane ? 2 : 3>> __Point;
   typedef vec<int, Shape == __shape::__volume ? 3 : 2> __Offset;
   static constexpr bool __samples = A == access::sample, __compares = __samples && !__vector<Pixel>;
   static constexpr bool __is_flat = Shape == __shape::__plane || Shape == __shape::__cube;
@@ -136,7 +136,8 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
     return this->__narrow(__look_up<false>(s, point, slice..., 0.0f, options...).sample());
   }
   template <class... Option> requires __compares
-  __ASSAY_INLINE Pixel sample_compare(sampler s, __Point point, Slice... slice, float reference, Option... options) const {
+  __ASSAY_INLINE Pixel sample_compare(sampler s, __Point point, Slice... slice, float reference,
+                                      Option... options) const {
     return __look_up<true>(s, point, slice..., reference, options...).sample().x;
   }
   template <class... Option> requires(__samples && __is_flat)
@@ -144,7 +145,8 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
     return vec<__T, 4>(__look_up<false>(s, point, slice..., 0.0f, options...).gather());
   }
   template <class... Option> requires __compares
-  __ASSAY_INLINE vec<__T, 4> gather_compare(sampler s, __Point point, Slice... slice, float reference, Option... options) const {
+  __ASSAY_INLINE vec<__T, 4> gather_compare(sampler s, __Point point, Slice... slice, float reference,
+                                            Option... options) const {
     return vec<__T, 4>(__look_up<true>(s, point, slice..., reference, options...).gather());
   }
 
@@ -152,8 +154,8 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, __Offset offset) const requires __samples {
     return sample<__Offset>(s, point, slice..., offset);
   }
-  __ASSAY_INLINE vec<__T, 4> gather(sampler s, __Point point, Slice... slice, int2 offset, component c = component::x) const
-    requires __samples {
+  __ASSAY_INLINE vec<__T, 4> gather(sampler s, __Point point, Slice... slice, int2 offset,
+                                    component c = component::x) const requires __samples {
     return gather<int2, component>(s, point, slice..., offset, c);
   }
 
@@ -162,8 +164,8 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   }
 };
 
-#define __ASSAY_TEXTURE(name, Pixel, shape, ...)                                                   \
-  template <class T, access A = access::sample, memory_coherence = memory_coherence_threadgroup>   \
+#define __ASSAY_TEXTURE(name, Pixel, shape, ...)                                                 \
+  template <class T, access A = access::sample, memory_coherence = memory_coherence_threadgroup> \
   struct name : __sampled_texture<Pixel, A, __shape::shape __VA_OPT__(,) __VA_ARGS__> {};
 template <class T> using __color = vec<T, 4>;
 __ASSAY_TEXTURE(texture1d, __color<T>, __line)

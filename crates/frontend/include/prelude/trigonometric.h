@@ -37,21 +37,21 @@ __ASSAY_INLINE double __precise_half_turns(double x) {
 // Off by about |x| * 2^-53.
 __ASSAY_INLINE double __fast_half_turns(double x) { return 2 * __past_whole_turns(x * 0.15915494309189535); }
 
-#define __ASSAY_CIRCULAR(half_turns)                                                       \
-  __ASSAY_INLINE float sin(float x) {                                                      \
-    float r = __sin_of_half_turns(half_turns(x));                                          \
-    return __builtin_fabsf(x) < 0x1p-12f ? x : r;                                          \
-  }                                                                                        \
-  __ASSAY_INLINE float cos(float x) { return __cos_of_half_turns(half_turns(x)); }         \
-  __ASSAY_INLINE float sincos(float x, float &cosine) {                                    \
-    double angle = half_turns(x);                                                          \
-    float r = __sin_of_half_turns(angle);                                                  \
-    cosine = __cos_of_half_turns(angle);                                                   \
-    return __builtin_fabsf(x) < 0x1p-12f ? x : r;                                          \
-  }                                                                                        \
-  __ASSAY_INLINE float tan(float x) {                                                      \
-    float cosine, sine = sincos(x, cosine);                                                \
-    return sine / cosine;                                                                  \
+#define __ASSAY_CIRCULAR(half_turns)                                               \
+  __ASSAY_INLINE float sin(float x) {                                              \
+    float r = __sin_of_half_turns(half_turns(x));                                  \
+    return __builtin_fabsf(x) < 0x1p-12f ? x : r;                                  \
+  }                                                                                \
+  __ASSAY_INLINE float cos(float x) { return __cos_of_half_turns(half_turns(x)); } \
+  __ASSAY_INLINE float sincos(float x, float &cosine) {                            \
+    double angle = half_turns(x);                                                  \
+    float r = __sin_of_half_turns(angle);                                          \
+    cosine = __cos_of_half_turns(angle);                                           \
+    return __builtin_fabsf(x) < 0x1p-12f ? x : r;                                  \
+  }                                                                                \
+  __ASSAY_INLINE float tan(float x) {                                              \
+    float cosine, sine = sincos(x, cosine);                                        \
+    return sine / cosine;                                                          \
   }
 namespace precise { __ASSAY_CIRCULAR(__precise_half_turns) }
 namespace fast { __ASSAY_CIRCULAR(__fast_half_turns) }

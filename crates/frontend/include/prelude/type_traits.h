@@ -100,8 +100,8 @@ __ASSAY_PREDICATE(is_const, __is_const(T))
 __ASSAY_PREDICATE(is_volatile, __is_volatile(T))
 #undef __ASSAY_PREDICATE
 
-#define __ASSAY_RELATION(name)                                                  \
-  template <class A, class B> struct name : bool_constant<__##name(A, B)> {};   \
+#define __ASSAY_RELATION(name)                                                \
+  template <class A, class B> struct name : bool_constant<__##name(A, B)> {}; \
   template <class A, class B> constexpr bool name##_v = __##name(A, B);
 __ASSAY_RELATION(is_same)
 __ASSAY_RELATION(is_convertible)

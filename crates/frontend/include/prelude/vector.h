@@ -45,31 +45,31 @@ template <class T, int N> struct __vector_base : __components<T, N> {
     }
   }
 
-#define __ASSAY_OPERATOR(Result, op, STEP)                                \
-  friend __ASSAY_CONSTEXPR Result operator op(__Value a, __Value b) {     \
-    Result r;                                                             \
-    __ASSAY_EACH(N, STEP, op)                                             \
-    return r;                                                             \
+#define __ASSAY_OPERATOR(Result, op, STEP)                            \
+  friend __ASSAY_CONSTEXPR Result operator op(__Value a, __Value b) { \
+    Result r;                                                         \
+    __ASSAY_EACH(N, STEP, op)                                         \
+    return r;                                                         \
   }
-#define __ASSAY_ASSIGNING(op, STEP)                                                          \
-  __ASSAY_OPERATOR(__Value, op, STEP)                                                        \
-  template <class Self> __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, __Value b) {    \
-    Self &r = a;                                                                             \
-    __ASSAY_EACH(N, STEP, op)                                                                \
-    return a;                                                                                \
+#define __ASSAY_ASSIGNING(op, STEP)                                                       \
+  __ASSAY_OPERATOR(__Value, op, STEP)                                                     \
+  template <class Self> __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, __Value b) { \
+    Self &r = a;                                                                          \
+    __ASSAY_EACH(N, STEP, op)                                                             \
+    return a;                                                                             \
   }
 // The count may have another component type.
-#define __ASSAY_SHIFTING(op)                                                                 \
-  __ASSAY_ASSIGNING(op, __ASSAY_SHIFT)                                                       \
-  template <class U> requires(!__is_same(U, T))                                              \
+#define __ASSAY_SHIFTING(op)                                                                       \
+  __ASSAY_ASSIGNING(op, __ASSAY_SHIFT)                                                             \
+  template <class U> requires(!__is_same(U, T))                                                    \
   friend __ASSAY_CONSTEXPR __Value operator op(__Value a, vec<U, N> b) { return a op __Value(b); } \
-  template <class Self, class U> requires(!__is_same(U, T))                                  \
+  template <class Self, class U> requires(!__is_same(U, T))                                        \
   __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, vec<U, N> b) { return a op##= __Value(b); }
-#define __ASSAY_PREFIX(Result, op)                            \
-  friend __ASSAY_CONSTEXPR Result operator op(__Value a) {    \
-    Result r;                                                 \
-    __ASSAY_EACH(N, __ASSAY_UNARY, op)                        \
-    return r;                                                 \
+#define __ASSAY_PREFIX(Result, op)                         \
+  friend __ASSAY_CONSTEXPR Result operator op(__Value a) { \
+    Result r;                                              \
+    __ASSAY_EACH(N, __ASSAY_UNARY, op)                     \
+    return r;                                              \
   }
   typedef vec<bool, N> __Mask;
   __ASSAY_ASSIGNING(+, __ASSAY_BINARY)
@@ -141,47 +141,47 @@ template <class T, int N> struct __vector_base : __components<T, N> {
 
 // The constructors of both classes. Inheriting them would add a call to each use. Copies are the
 // implicit, trivial ones, so that a whole vector moves as one access.
-#define __ASSAY_CONSTRUCTORS(Vector, Other)                                                        \
-  __attribute__((nodebug)) Vector() = default;                                                     \
-  template <class U> requires(__is_arithmetic(U) || __is_enum(U))                                  \
-  __ASSAY_CONSTEXPR Vector(U scalar) {                                                             \
-    T value = T(__via<T, U>(scalar));                                                              \
-    __ASSAY_EACH(N, __ASSAY_SPLAT, value)                                                          \
-  }                                                                                                \
-  template <class U> requires(__is_class(U) && __is_convertible(U, T) && !__is_convertible(U, Vector)) \
-  __ASSAY_CONSTEXPR explicit Vector(U scalar) : Vector(T(scalar)) {}                               \
-  template <class... U> requires(sizeof...(U) == N && N >= 2 && N <= 4 && !(__vector<U> || ...))   \
-  __ASSAY_CONSTEXPR Vector(U... scalars) : __vector_base<T, N>{{{}, T(__via<T, U>(scalars))...}} {} \
-  template <class... U>                                                                            \
-    requires(sizeof...(U) > 1 && (__width<U> + ... + 0) == N && (N > 4 || (__vector<U> || ...)))   \
-  __ASSAY_CONSTEXPR Vector(U... parts) { this->template __concatenate<0>(parts...); }              \
-  /* A braced list may be short, and the rest is zero. */                                          \
-  __ASSAY_CONSTEXPR Vector(initializer_list<T> list) {                                             \
-    const T *p = list.__first;                                                                     \
-    size_t size = list.__size;                                                                     \
-    if constexpr (N < 2 || N > 4) {                                                                \
-      for (int i = 0; i < N; ++i) this->__e[i] = i < size ? p[i] : T(0);                           \
-    } else {                                                                                       \
-      this->x = size > 0 ? p[0] : T(0);                                                            \
-      this->y = size > 1 ? p[1] : T(0);                                                            \
-      if constexpr (N > 2) this->z = size > 2 ? p[2] : T(0);                                       \
-      if constexpr (N > 3) this->w = size > 3 ? p[3] : T(0);                                       \
-    }                                                                                              \
-  }                                                                                                \
-  __ASSAY_CONSTEXPR Vector(Other<T, N> other) { __ASSAY_EACH(N, __ASSAY_COPY, (*this), other) }    \
-  template <class U> requires(!__is_same(U, T))                                                    \
-  __ASSAY_CONSTEXPR explicit(!__both_char<T, U>) Vector(vec<U, N> other) {                         \
-    __ASSAY_EACH(N, __ASSAY_CONVERT, other)                                                        \
-  }                                                                                                \
-  template <class U> requires(!__is_same(U, T))                                                    \
-  __ASSAY_CONSTEXPR explicit Vector(packed_vec<U, N> other) { __ASSAY_EACH(N, __ASSAY_CONVERT, other) } \
-  /* The implicit copies do not take volatile objects. As templates, these leave them trivial. */  \
-  template <class = void>                                                                          \
-  __ASSAY_INLINE Vector(const volatile Vector &other) { __ASSAY_EACH(N, __ASSAY_COPY, (*this), other) } \
+#define __ASSAY_CONSTRUCTORS(Vector, Other)                                                              \
+  __attribute__((nodebug)) Vector() = default;                                                           \
+  template <class U> requires(__is_arithmetic(U) || __is_enum(U))                                        \
+  __ASSAY_CONSTEXPR Vector(U scalar) {                                                                   \
+    T value = T(__via<T, U>(scalar));                                                                    \
+    __ASSAY_EACH(N, __ASSAY_SPLAT, value)                                                                \
+  }                                                                                                      \
+  template <class U> requires(__is_class(U) && __is_convertible(U, T) && !__is_convertible(U, Vector))   \
+  __ASSAY_CONSTEXPR explicit Vector(U scalar) : Vector(T(scalar)) {}                                     \
+  template <class... U> requires(sizeof...(U) == N && N >= 2 && N <= 4 && !(__vector<U> || ...))         \
+  __ASSAY_CONSTEXPR Vector(U... scalars) : __vector_base<T, N>{{{}, T(__via<T, U>(scalars))...}} {}      \
+  template <class... U>                                                                                  \
+    requires(sizeof...(U) > 1 && (__width<U> + ... + 0) == N && (N > 4 || (__vector<U> || ...)))         \
+  __ASSAY_CONSTEXPR Vector(U... parts) { this->template __concatenate<0>(parts...); }                    \
+  /* A braced list may be short, and the rest is zero. */                                                \
+  __ASSAY_CONSTEXPR Vector(initializer_list<T> list) {                                                   \
+    const T *p = list.__first;                                                                           \
+    size_t size = list.__size;                                                                           \
+    if constexpr (N < 2 || N > 4) {                                                                      \
+      for (int i = 0; i < N; ++i) this->__e[i] = i < size ? p[i] : T(0);                                 \
+    } else {                                                                                             \
+      this->x = size > 0 ? p[0] : T(0);                                                                  \
+      this->y = size > 1 ? p[1] : T(0);                                                                  \
+      if constexpr (N > 2) this->z = size > 2 ? p[2] : T(0);                                             \
+      if constexpr (N > 3) this->w = size > 3 ? p[3] : T(0);                                             \
+    }                                                                                                    \
+  }                                                                                                      \
+  __ASSAY_CONSTEXPR Vector(Other<T, N> other) { __ASSAY_EACH(N, __ASSAY_COPY, (*this), other) }          \
+  template <class U> requires(!__is_same(U, T))                                                          \
+  __ASSAY_CONSTEXPR explicit(!__both_char<T, U>) Vector(vec<U, N> other) {                               \
+    __ASSAY_EACH(N, __ASSAY_CONVERT, other)                                                              \
+  }                                                                                                      \
+  template <class U> requires(!__is_same(U, T))                                                          \
+  __ASSAY_CONSTEXPR explicit Vector(packed_vec<U, N> other) { __ASSAY_EACH(N, __ASSAY_CONVERT, other) }  \
+  /* The implicit copies do not take volatile objects. As templates, these leave them trivial. */        \
+  template <class = void>                                                                                \
+  __ASSAY_INLINE Vector(const volatile Vector &other) { __ASSAY_EACH(N, __ASSAY_COPY, (*this), other) }  \
   template <class Self, class U> requires(__is_volatile(Self) || __is_volatile(__remove_reference_t(U))) \
-  __ASSAY_INLINE void operator=(this Self &self, U &&other) {                                      \
-    Vector value = other;                                                                          \
-    __ASSAY_EACH(N, __ASSAY_COPY, self, value)                                                     \
+  __ASSAY_INLINE void operator=(this Self &self, U &&other) {                                            \
+    Vector value = other;                                                                                \
+    __ASSAY_EACH(N, __ASSAY_COPY, self, value)                                                           \
   }
 
 // A vector takes the room of the next power of two of components, and is aligned to its size.
@@ -203,11 +203,11 @@ template <class T, int N> struct __packed_vec<T[N]> : __vector_base<T, N> {
 }
 
 // The assertions also instantiate each class, so that the precompiled header holds it.
-#define __ASSAY_NAME(N, T)                                        \
-  typedef metal::vec<T, N> T##N;                                  \
-  typedef metal::packed_vec<T, N> packed_##T##N;                  \
-  static_assert(sizeof(T##N) == sizeof(T) * (N == 3 ? 4 : N));    \
-  static_assert(sizeof(packed_##T##N) == sizeof(T) * N);          \
+#define __ASSAY_NAME(N, T)                                     \
+  typedef metal::vec<T, N> T##N;                               \
+  typedef metal::packed_vec<T, N> packed_##T##N;               \
+  static_assert(sizeof(T##N) == sizeof(T) * (N == 3 ? 4 : N)); \
+  static_assert(sizeof(packed_##T##N) == sizeof(T) * N);       \
   namespace metal { using ::T##N, ::packed_##T##N; }
 #define __ASSAY_NAMES(T) __ASSAY_WIDTHS(__ASSAY_NAME, T)
 __ASSAY_NAMES(bool)

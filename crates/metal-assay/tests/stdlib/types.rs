@@ -110,7 +110,9 @@ fn names_that_metal_lacks_are_free() {
 #[test]
 fn the_names_of_headers_shared_with_the_host() {
     let gpu = Gpu::new(
-        "#include <simd/simd.h>
+        "#include <TargetConditionals.h>
+         #include <simd/simd.h>
+         static_assert(TARGET_OS_OSX && !TARGET_OS_IPHONE, \"macOS\");
          struct Uniforms { matrix_float2x2 m; vector_float2 v; simd::float2 w; };
          kernel void apply(device Uniforms& u) { u.w = u.m * u.v; }",
     );
