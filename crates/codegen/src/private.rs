@@ -10,10 +10,13 @@ const MOST_BYTES: u64 = 512 << 10;
 pub fn lay_out(program: &mut Program) -> Result<(), BuildError> {
     // Every offset and size that a slot is accessed with, or-ed together.
     let mut sizes = vec![4; program.slots.len()];
-    for value in program.instructions() {
-        if let Op::Load(access) | Op::Store(access) = &program[value].op
-            && let Some(slot) = program.slot_of(program[value].args[0])
-        {
+    for value in program.instructions().collect::<Vec<_>>() {
+        let slot = program[value].args.first().and_then(|&origin| program.slot_of(origin));
+        let slot = slot.filter(|&slot| matches!(program.slots[slot].storage, Storage::Private { .. }));
+        if let (Some(slot), Op::Load(access) | Op::Store(access)) = (slot, &mut program[value].op) {
+            // On a GPU these are mostly registers, where a vector needs no more alignment than its components.
+            let widest = access.fields.iter().map(|field| field.size).max().unwrap_or(1);
+            access.alignment = access.alignment.min(widest);
             sizes[slot] |= access.fields.iter().fold(access.alignment, |all, field| all | field.offset | field.size);
         }
     }

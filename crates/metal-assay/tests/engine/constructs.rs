@@ -135,3 +135,12 @@ fn offsets_beyond_32_bits() {
     assert_same("out", &out.to_vec::<u32>(), (0..64).map(|i| (i ^ 1) + 1 + 1000 * (1 - i % 2)));
     assert_same("data", &data.read::<u32>(1 << 32..(1 << 32) + 256).unwrap(), 1..=64);
 }
+
+#[test]
+fn a_vector_read_from_the_middle_of_a_private_array() {
+    let body = "uint parts[8];
+        for (uint k = 0; k < 8; k++) parts[k] = k * i;
+        uint4 run = *(thread uint4*)(parts + i % 4);
+        return run.x + run.w;";
+    check("", body, |i| (2 * (i % 4) + 3) * i);
+}
