@@ -35,7 +35,7 @@ impl Importer<'_> {
         } else if name == self.source.kernel.symbol {
             Err(self.invalid(format!("the kernel `{}` calls itself, which Metal does not allow", demangle(&name))))
         } else if !callee.is_declaration() {
-            Err(self.unsupported(&format!("recursion, in `{}`", demangle(&name))))
+            Err(self.unsupported(&format!("recursion other than by a last call (in `{}`)", demangle(&name))))
         } else if name == ARGUMENT {
             Ok(self.argument(self.literal(call, 0)?))
         } else if name == ATTRIBUTE {

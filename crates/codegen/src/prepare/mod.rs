@@ -64,6 +64,14 @@ pub fn prepare(
     // Tidying each function once, before it is copied, keeps template-heavy code small.
     promote("")?;
     module.run("always-inline,globaldce")?;
+    if definitions(module).count() > entries.len() {
+        // What is left is recursive. Where the call comes last it is a loop, but no kernel may call itself.
+        promote(TIDY)?;
+        for kernel in kernels.iter().filter_map(|kernel| module.function(&kernel.symbol)) {
+            kernel.set_attribute("optnone", true);
+        }
+        module.run("function(tailcallelim),always-inline,globaldce")?;
+    }
     for &entry in &entries {
         globals::localise(module, entry, &globals.computed);
     }
