@@ -22,6 +22,8 @@ pub struct Program {
     pub slots: Vec<Slot>,
     /// Bytes of private memory per SIMD-group.
     pub private_bytes: u64,
+    /// Whether a pointer that is not traced may lead to private memory.
+    pub(crate) private_escapes: bool,
     /// The indices of function constants that are read but have no value.
     pub unset_constants: Vec<u32>,
 }

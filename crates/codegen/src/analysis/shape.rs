@@ -4,7 +4,7 @@ use assay_frontend::Attribute;
 
 use super::{Bounds, Divergence};
 use crate::Rows;
-use crate::ir::{Binary, Block, Cast, Op, Program, Type, Value};
+use crate::ir::{Binary, Block, Cast, Op, Program, Storage, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -90,11 +90,12 @@ impl Rules<'_> {
         })
     }
 
-    /// Whether all lanes see the same bytes at an address. Any origin that is not traced may be private.
+    /// Whether all lanes see the same bytes at an address. An origin that is not traced may be private.
     fn is_shared(&self, origin: Value) -> bool {
-        let slot = self.program.slot_of(origin).map(|slot| &self.program.slots[slot].storage);
-        slot.is_some_and(|storage| !matches!(storage, crate::ir::Storage::Private { .. }))
-            || self.program.private_bytes == 0
+        match self.program.slot_of(origin) {
+            Some(slot) => !matches!(self.program.slots[slot].storage, Storage::Private { .. }),
+            None => !self.program.private_escapes,
+        }
     }
 
     fn attribute(&self, attribute: Attribute, axis: usize) -> Shape {
