@@ -55,3 +55,17 @@ fn mlx_sum_and_logsumexp() {
     gpu.kernel("logsumexp").input(&x.bytes).buffer(&out.buffer).value(777).threadgroups(6, 224);
     out.assert_close("logsumexp", &by_row(&x.values, 777, |row| vec![row.iter().map(|x| x.exp()).sum::<f64>().ln()]));
 }
+
+#[test]
+#[ignore = "make test-corpora"]
+fn mlx_complex_sum_over_two_axes() {
+    // Sums a tensor of [9, 2, 7, 45] over its first and third axes.
+    let gpu = mlx().open("reduce");
+    let (x, out) = (F32.random(0, 9 * 2 * 7 * 90), F32.output(&gpu, 2 * 90));
+    let launch = gpu.kernel("col_reduce_looped").input(&x.bytes).buffer(&out.buffer).each([7_i64, 45]);
+    let launch = launch.value(2).value(315_i64).value(1).value([9, 7]).value([630_i64, 45]).value(2);
+    launch.each([9_i64, 0]).threadgroups([2, 2], 256);
+    let mut want = vec![0.0; 2 * 90];
+    x.values.iter().enumerate().for_each(|(i, value)| want[i / 630 % 2 * 90 + i % 90] += value);
+    out.assert_close("col_reduce_looped", &want);
+}
