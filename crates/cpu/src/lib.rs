@@ -4,6 +4,7 @@
 
 mod access;
 mod atomic;
+mod bytes;
 mod findings;
 mod jit;
 mod pipeline;
@@ -62,5 +63,5 @@ impl Engine for Cpu {
 
 /// Compiling recurses as deep as the kernel's blocks nest.
 fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::grow(1 << 30, work)
+    stacker::grow(256 << 20, work)
 }

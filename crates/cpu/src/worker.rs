@@ -6,6 +6,7 @@ use assay_codegen::abi::{Context, Lanes, Region, SimdGroup, SiteKind, State};
 use assay_engine::{BuildError, LogMessage, SIMD_WIDTH, Thread};
 use rustc_hash::FxHashMap;
 
+use crate::access::Request;
 use crate::findings::Findings;
 use crate::pipeline::{Launch, Variant, threadgroup_size};
 use crate::regions::{Arena, Regions};
@@ -162,7 +163,9 @@ impl<'a> Worker<'a> {
     fn serve(&mut self, group: &SimdGroup, site: u32, mask: u32, origin: u32, base: i64) {
         let site = &self.variant.sites[site as usize];
         match &site.kind {
-            SiteKind::Memory(memory) => self.access(memory, &site.stack, group, mask, origin, base),
+            SiteKind::Memory(memory) => {
+                self.access(&Request { site: memory, stack: &site.stack, group, base }, mask, origin)
+            }
             SiteKind::Loop => {
                 self.context.fuel = FUEL;
                 if self.is_late() {

@@ -63,15 +63,7 @@ pub fn prepare(
 
     // Tidying each function once, before it is copied, keeps template-heavy code small.
     promote("")?;
-    module.run("always-inline,globaldce")?;
-    if definitions(module).count() > entries.len() {
-        // What is left is recursive. Where the call comes last it is a loop, but no kernel may call itself.
-        promote(TIDY)?;
-        for kernel in kernels.iter().filter_map(|kernel| module.function(&kernel.symbol)) {
-            kernel.set_attribute("optnone", true);
-        }
-        module.run("function(tailcallelim),always-inline,globaldce")?;
-    }
+    inline(module, kernels, entries.len(), || promote(TIDY))?;
     for &entry in &entries {
         globals::localise(module, entry, &globals.computed);
     }
@@ -86,6 +78,30 @@ pub fn prepare(
     entries.iter().copied().for_each(mark_constant_loads);
     module.run(&format!("function(scalarizer<load-store>,{TIDY},lower-switch,fix-irreducible,loop-simplify,lcssa)"))?;
     Ok(Prepared { entries, names })
+}
+
+/// Inlines all that can be. What the first round leaves is recursive, or is called through a pointer.
+fn inline(
+    module: &Module<'_>,
+    kernels: &[&Kernel],
+    entries: usize,
+    tidy: impl Fn() -> Result<(), String>,
+) -> Result<(), String> {
+    module.run("always-inline,globaldce")?;
+    let mut before = usize::MAX;
+    loop {
+        let left = definitions(module).count();
+        if left == entries || left >= before {
+            return Ok(());
+        }
+        before = left;
+        // This finds the targets of pointers. A call that comes last then becomes a loop, unless a kernel calls itself.
+        tidy()?;
+        for kernel in kernels.iter().filter_map(|kernel| module.function(&kernel.symbol)) {
+            kernel.set_attribute("optnone", true);
+        }
+        module.run("function(tailcallelim),always-inline,globaldce")?;
+    }
 }
 
 fn definitions(module: &Module<'_>) -> impl Iterator<Item = Value> {

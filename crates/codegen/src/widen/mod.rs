@@ -13,6 +13,7 @@ mod lanes;
 mod memory;
 mod private;
 mod service;
+mod shared;
 mod support;
 
 use std::collections::BTreeSet;

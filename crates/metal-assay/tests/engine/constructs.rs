@@ -144,3 +144,11 @@ fn a_vector_read_from_the_middle_of_a_private_array() {
         return run.x + run.w;";
     check("", body, |i| (2 * (i % 4) + 3) * i);
 }
+
+#[test]
+fn functions_passed_as_arguments() {
+    let declarations = "uint twice(uint x) { return 2 * x; }
+        template <class F> uint apply(F f, uint x) { return f(x); }
+        uint twice_more(uint x) { return apply(twice, x) + 1; }";
+    check(declarations, "return apply(twice_more, i);", |i| 2 * i + 1);
+}
