@@ -41,5 +41,8 @@
 #include "prelude/sampling.h"
 #include "prelude/texture.h"
 #include "prelude/logging.h"
+#include "prelude/simd_names.h"
+#include "prelude/indirect.h"
+#include "prelude/graphics.h"
 #include "prelude/undocumented.h"
 #include "prelude/macros_end.h"

@@ -22,14 +22,15 @@ const BITCODE: &str = "unit.bc";
 const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc -w \
     -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
 const PREPROCESS: &str = "-E -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__METAL_MACOS__=1 -D__HAVE_BFLOAT__=1 \
-    -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
+    -D__APPLE__=1 -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
 /// `half` and `bfloat` round after every operation, and nothing is fused.
 const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
 /// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
 const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -fno-strict-float-cast-overflow -no-enable-noundef-analysis \
     -relaxed-aliasing -fconvergent-functions -O0 -disable-O0-optnone -disable-llvm-passes";
 const DIALECT: &str = "-undef -fdeclspec -fno-rtti -fno-threadsafe-statics -fno-builtin -Wno-c++11-narrowing \
-    -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr";
+    -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr -Wno-register \
+    -Wno-elaborated-enum-base";
 /// The precompiled header carries its sources, which are gone by the time it is used.
 const PRECOMPILE: &str = "-x c++-header -emit-pch -fpch-instantiate-templates -fmodules-embed-all-files -I .";
 const GENERATE: &str = "-x c++ -emit-llvm-bc -fno-validate-pch -debug-info-kind=standalone -dwarf-version=5 \

@@ -23,7 +23,7 @@ static TYPES: LazyLock<Rules> = LazyLock::new(|| {
         (r"\b__bf16\b", "bfloat"),
         (r"\bunsigned (char|short|int|long)\b", "u$1"),
         (r"\bsigned char\b", "char"),
-        (r"\bmetal::(__\w+::)?", ""),
+        (r"\bmetal::(__\w+::)?|\b__vectors::", ""),
         (r"\b(\d+)U?L?\b", "$1"),
         (r"\b__((?:packed_)?vec)<(\w+) ?\[(\w+)\]>", "$1<$2, $3>"),
         (r"\b(packed_)?vec<([a-z]+), ([234])>", "$1$2$3"),

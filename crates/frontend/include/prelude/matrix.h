@@ -18,7 +18,8 @@ template <class T, int N> __ASSAY_CONSTEXPR T __dot(vec<T, N> a, vec<T, N> b) {
   else return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
 }
 
-template <class T, int C, int R = C> struct matrix {
+// `packed` is for packed structs that hold one, as with vectors.
+template <class T, int C, int R = C> struct [[gnu::packed]] alignas(vec<T, R>) matrix {
   static_assert(C >= 2 && C <= 4 && R >= 2 && R <= 4, "a matrix has 2 to 4 columns and rows");
   typedef vec<T, R> __Column;
   typedef vec<T, C> __Row;

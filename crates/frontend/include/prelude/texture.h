@@ -154,10 +154,18 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, __Offset offset) const requires __samples {
     return sample<__Offset>(s, point, slice..., offset);
   }
+  template <class Option> requires __samples
+  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, Option option, __Offset offset) const {
+    return this->__narrow(__look_up<false>(s, point, slice..., 0.0f, option, offset).sample());
+  }
   __ASSAY_INLINE vec<__T, 4> gather(sampler s, __Point point, Slice... slice, int2 offset,
                                     component c = component::x) const requires __samples {
     return gather<int2, component>(s, point, slice..., offset, c);
   }
+
+  // Only for fragment functions: see graphics.h.
+  float calculate_clamped_lod(sampler, __Point) const;
+  float calculate_unclamped_lod(sampler, __Point) const;
 
   __ASSAY_INLINE uint get_array_size() const requires(sizeof...(Slice) > 0) {
     return this->__level(0).images / (Shape == __shape::__cube ? 6 : 1);

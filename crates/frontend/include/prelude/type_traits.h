@@ -3,10 +3,14 @@
 namespace metal {
 // The width is an array bound because a bound, unlike a template argument, can be deduced as any
 // integer type: programs write `template <class T, short N> void f(vec<T, N>)`.
+// They have a namespace to themselves: Metal's vectors are built in, so passing one to a program's
+// own `reflect` must not bring metal::reflect into the overloads.
+namespace __vectors {
 template <class Components> struct __vec;
 template <class Components> struct __packed_vec;
-template <class T, int N> using vec = __vec<T[N]>;
-template <class T, int N> using packed_vec = __packed_vec<T[N]>;
+}
+template <class T, int N> using vec = __vectors::__vec<T[N]>;
+template <class T, int N> using packed_vec = __vectors::__packed_vec<T[N]>;
 
 template <class T, T Value> struct integral_constant {
   static constexpr T value = Value;

@@ -10,6 +10,7 @@ using __via = conditional_t<(__is_same(To, half) && __is_same(From, bfloat)) ||
 // Metal has one signed 8-bit type where C++ has two.
 template <class A, class B> concept __both_char = sizeof(A) == 1 && sizeof(B) == 1 && __is_signed(A) && __is_signed(B);
 
+namespace __vectors {
 // Generated: `struct __swizzles`, an empty base with a property for each swizzle.
 #include "swizzles.inc"
 
@@ -155,6 +156,9 @@ template <class T, int N> struct __vector_base : __components<T, N> {
   template <class... U>                                                                                  \
     requires(sizeof...(U) > 1 && (__width<U> + ... + 0) == N && (N > 4 || (__vector<U> || ...)))         \
   __ASSAY_CONSTEXPR Vector(U... parts) { this->template __concatenate<0>(parts...); }                    \
+  /* A scalar converts to the second pair, as in float4(v.xy, 0). */                               \
+  template <class A, class B> requires(N == 4 && __width<A> + __width<B> == 3)                     \
+  __ASSAY_CONSTEXPR Vector(A a, B b) : Vector(vec<T, 2>(a), vec<T, 2>(b)) {}                       \
   /* A braced list may be short, and the rest is zero. */                                                \
   __ASSAY_CONSTEXPR Vector(initializer_list<T> list) {                                                   \
     const T *p = list.__first;                                                                           \
@@ -185,11 +189,12 @@ template <class T, int N> struct __vector_base : __components<T, N> {
   }
 
 // A vector takes the room of the next power of two of components, and is aligned to its size.
+// `packed` changes nothing here, but without it clang would not pack a vector in a packed struct.
 template <class T, int N>
-struct alignas(sizeof(T) << (31 - __builtin_clz(2 * N - 1))) __vec<T[N]> : __vector_base<T, N> {
+struct [[gnu::packed]] alignas(sizeof(T) << (31 - __builtin_clz(2 * N - 1))) __vec<T[N]> : __vector_base<T, N> {
   __ASSAY_CONSTRUCTORS(__vec, packed_vec)
 };
-template <class T, int N> struct __packed_vec<T[N]> : __vector_base<T, N> {
+template <class T, int N> struct [[gnu::packed]] __packed_vec<T[N]> : __vector_base<T, N> {
   __ASSAY_CONSTRUCTORS(__packed_vec, vec)
 };
 
@@ -200,6 +205,7 @@ template <class T, int N> struct __packed_vec<T[N]> : __vector_base<T, N> {
 #undef __ASSAY_COPY
 #undef __ASSAY_CONVERT
 #undef __ASSAY_CONSTRUCTORS
+}
 }
 
 // The assertions also instantiate each class, so that the precompiled header holds it.

@@ -237,7 +237,7 @@ impl Resource {
 
 /// The name of a class in the namespace `metal`, without template arguments.
 fn library_name(node: Node) -> Option<String> {
-    let in_library = node.child(operand::SCOPE)?.text(operand::NAME) == "metal";
+    let in_library = matches!(node.child(operand::SCOPE)?.text(operand::NAME).as_str(), "metal" | "__vectors");
     node.text(operand::NAME).split('<').next().filter(|_| in_library).map(str::to_owned)
 }
 

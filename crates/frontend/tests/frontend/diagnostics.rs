@@ -72,6 +72,7 @@ fn what_assay_lacks_is_refused_by_name() {
         ("#include `<metal_tensor>", "tensors"),
         ("kernel void k(tensor<device half, `dextents<int, 2>> t) {}", "tensors"),
         ("kernel void k(`raytracing::instance_acceleration_structure scene) {}", "ray tracing"),
+        ("#include `<SwiftUI/SwiftUI_Metal.h>", "frameworks"),
         ("using namespace metal::`raytracing;", "ray tracing"),
         ("kernel void k(`texture2d_ms<float> t) {}", "multisample"),
         ("kernel void k(texture2d<float> t) { t.`sparse_read(uint2(0)); }", "sparse"),

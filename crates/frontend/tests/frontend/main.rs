@@ -3,6 +3,7 @@
 mod cache;
 mod diagnostics;
 mod positions;
+mod programs;
 mod reflection;
 mod restrictions;
 mod rewrites;

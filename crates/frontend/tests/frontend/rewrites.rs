@@ -8,7 +8,7 @@ use crate::{compile, ir, parse, rejects};
 
 /// Runs `body` as a kernel with `device float* out`, which starts as zeros, and compares what it leaves there.
 #[track_caller]
-fn gives(declarations: &str, body: &str, expected: &[f32]) {
+pub fn gives(declarations: &str, body: &str, expected: &[f32]) {
     #[repr(align(64))]
     struct Memory([f32; 64]);
 

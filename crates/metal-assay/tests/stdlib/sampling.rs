@@ -144,6 +144,7 @@ fn the_options_of_a_2d_array() {
         &[
             ("t.sample(nearest, float2(0.3, 0.6), 1)", colour(at(2, 2))),
             ("t.sample(nearest, float2(0.3, 0.6), 9, {3, -1})", colour(at(5, 1))),
+            ("t.sample(nearest, float2(0.3, 0.6), 1, level(0), {3, -1})", colour(at(5, 1))),
             ("t.sample(smooth, float2(0.25, 0.625), 1)", colour((at(1, 2) + at(2, 2)) / 2.0)),
             ("t.sample(nearest, 0.6, 1, gradient2d(float2(0.25, 0), float2(0, 0.25)))", colour(red(1, [2, 1, 1]))),
             ("t.sample(nearest, 0.6, 0, min_lod_clamp(2))", colour(red(2, [1, 0, 0]))),

@@ -1,1 +1,1 @@
-#include <simd/simd.h>
+#include <metal_stdlib>
