@@ -8,6 +8,7 @@ mod entry_points;
 mod keywords;
 mod literals;
 mod methods;
+mod structures;
 mod variables;
 
 pub use draft::{Draft, Wrapper};
@@ -39,6 +40,9 @@ pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints) -> Draft {
             _ if tokens.is_word(i) => keywords::rewrite(tokens, &mut draft, i),
             _ => literals::rewrite(tokens, &mut draft, i),
         }
+    }
+    for kernel in &entry_points.kernels {
+        structures::rewrite(tokens, &mut draft, kernel);
     }
     draft
 }

@@ -1,5 +1,8 @@
 //! What the shaders of apps take for granted, beyond the specification.
 
+use assay_frontend::ArgumentKind;
+
+use crate::compile;
 use crate::rewrites::gives;
 
 #[test]
@@ -67,5 +70,27 @@ fn the_helpers_of_graphics_functions_are_not_fatal() {
          }",
         "out[0] = 1;",
         &[1.0],
+    );
+}
+
+#[test]
+fn the_members_of_a_structure_are_bound_one_by_one() {
+    let module = compile(
+        "struct Inputs { texture2d<float, access::read> image [[texture(1 + 1)]]; constant float& gain [[buffer(4)]]; };
+         typedef struct { uint2 at [[thread_position_in_grid]]; } Thread;
+         kernel void k(const Inputs in, device float* out, Thread t) { *out = in.image.read(t.at).x * in.gain; }",
+    );
+    let kinds: Vec<_> = module.kernels[0].arguments.iter().map(|argument| &argument.kind).collect();
+    assert!(
+        matches!(
+            kinds[..],
+            [
+                ArgumentKind::Texture { index: 2 },
+                ArgumentKind::Buffer { index: 4, reference: true, .. },
+                ArgumentKind::Buffer { index: 0, .. },
+                ArgumentKind::Attribute(_)
+            ]
+        ),
+        "{kinds:?}"
     );
 }

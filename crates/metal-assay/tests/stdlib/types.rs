@@ -120,3 +120,14 @@ fn the_names_of_headers_shared_with_the_host() {
     gpu.kernel("apply").buffer(&uniforms).threads(1, 1);
     assert_eq!(uniforms.to_vec::<f32>()[6..], [310.0, 420.0]);
 }
+
+#[test]
+fn a_structure_of_buffers_as_an_argument() {
+    let gpu = Gpu::new(
+        "struct Job { device const int* from [[buffer(1)]]; device int* to [[buffer(0)]]; };
+         kernel void twice(Job job, uint i [[thread_position_in_grid]]) { job.to[i] = 2 * job.from[i]; }",
+    );
+    let out = gpu.zeros::<i32>(3);
+    gpu.kernel("twice").buffer(&out).input(&[1i32, 2, 3]).threads(3, 3);
+    assert_eq!(out.to_vec::<i32>(), [2, 4, 6]);
+}
