@@ -117,7 +117,8 @@ pub struct DeviceOptions {
     /// Report a hang once a dispatch has run this long; 0 for no limit [default: 30]
     #[arg(long, env = "ASSAY_TIMEOUT", value_name = "SECONDS", allow_negative_numbers = true)]
     timeout: Option<String>,
-    #[arg(long, env = "ASSAY_SUPPRESS", hide = true)]
+    /// Leave out the findings that this TOML file lists by kind, kernel and file
+    #[arg(long, env = "ASSAY_SUPPRESS", value_name = "FILE")]
     suppress: Option<String>,
 }
 
@@ -145,7 +146,7 @@ impl DeviceOptions {
 
 #[derive(Args)]
 pub struct OutputOptions {
-    /// The report: human goes to standard error, json to standard output [default: human; json with --report]
+    /// The report: human goes to standard error, the others to standard output [default: human; json with --report]
     #[arg(long, env = "ASSAY_FORMAT")]
     pub format: Option<Format>,
     /// Write the report to this file, and the human one to standard error
@@ -153,12 +154,10 @@ pub struct OutputOptions {
     pub report: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
     Human,
     Json,
-    #[value(hide = true)]
     Sarif,
-    #[value(hide = true)]
     Github,
 }

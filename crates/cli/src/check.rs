@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use assay_report::suggest;
 use metal_assay::{CompileOptions, Device, FunctionConstant, FunctionConstantValues, Options};
 use toml::de::DeValue;
 
 use crate::args::Check;
 use crate::failure::{Failure, unless_findings};
-use crate::job::{Node, encode_constant, find_constant, suggest};
+use crate::job::{Node, encode_constant, find_constant};
 use crate::output::Output;
 
 pub fn run(arguments: &Check) -> Result<ExitCode, Failure> {

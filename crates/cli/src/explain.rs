@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
+use assay_report::suggest;
 use metal_assay::Kind;
 
 use crate::failure::Failure;
-use crate::job::suggest;
 use crate::output;
 
 pub fn run(name: Option<&str>) -> Result<ExitCode, Failure> {

@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use metal_assay::Report;
@@ -13,20 +13,14 @@ use crate::failure::Failure;
 
 /// The report's format and destination, checked before any work is done.
 pub struct Output<'a> {
-    json: bool,
+    format: Format,
     file: Option<&'a Path>,
 }
 
 impl<'a> Output<'a> {
     pub fn new(options: &'a OutputOptions) -> Result<Self, Failure> {
         let file = options.report.as_deref();
-        let json = match options.format {
-            None => file.is_some(),
-            Some(Format::Human) => false,
-            Some(Format::Json) => true,
-            Some(Format::Sarif) => return Err(Failure::not_yet("`--format sarif`")),
-            Some(Format::Github) => return Err(Failure::not_yet("`--format github`")),
-        };
+        let format = options.format.unwrap_or(if file.is_some() { Format::Json } else { Format::Human });
         // As in `assay check --report a.metal b.metal`, where the report's own name was forgotten.
         let is_input = |file: &&Path| file.extension().is_some_and(|end| end == "metal" || end == "toml");
         if let Some(file) = file.filter(is_input) {
@@ -35,7 +29,7 @@ impl<'a> Output<'a> {
                 "`--report {file}` names a source or a job; give the report its own file"
             )));
         }
-        Ok(Self { json, file })
+        Ok(Self { format, file })
     }
 
     /// Delivers the report, and gives the exit status.
@@ -50,13 +44,22 @@ impl<'a> Output<'a> {
     }
 
     fn deliver(&self, report: &Report) -> Result<(), Failure> {
-        if self.json && self.file.is_none() {
-            return to_stdout(&report.to_json());
+        if self.format != Format::Human && self.file.is_none() {
+            return to_stdout(&self.render(report));
         }
         to_stderr(&report.to_human(true));
-        let Some(file) = self.file else { return Ok(()) };
-        let text = if self.json { report.to_json() } else { report.to_human(false) };
-        write_file(file, |out| out.write_all(text.as_bytes()))
+        self.file.map_or(Ok(()), |file| write_file(file, |out| out.write_all(self.render(report).as_bytes())))
+    }
+
+    fn render(&self, report: &Report) -> String {
+        // GitHub finds a file by its path in the repository, wherever the step runs.
+        let root = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE").unwrap_or_default()).join(".");
+        match self.format {
+            Format::Human => report.to_human(false),
+            Format::Json => report.to_json(),
+            Format::Sarif => report.to_sarif(&root),
+            Format::Github => report.to_github(&root),
+        }
     }
 }
 
@@ -67,7 +70,7 @@ pub fn to_stderr(text: &str) {
 }
 
 pub fn to_stdout(text: &str) -> Result<(), Failure> {
-    match writeln!(io::stdout(), "{}", text.trim_end()) {
+    match text.trim_end().lines().try_for_each(|line| writeln!(io::stdout(), "{line}")) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::usage(format!("cannot write to standard output: {error}")))
         }

@@ -129,8 +129,13 @@ impl CommandBuffer {
     }
 
     fn note(&self, state: &mut State, error: Error) {
-        match self.0.device.recorded(error) {
-            Error::Findings(findings) => findings.into_iter().for_each(|finding| state.report.add(finding)),
+        match error {
+            Error::Findings(findings) => {
+                for finding in findings {
+                    self.0.device.add_finding(finding.clone());
+                    self.0.device.add_to(&mut state.report, finding);
+                }
+            }
             other => state.failure = state.failure.take().or(Some(other)),
         }
     }

@@ -70,14 +70,23 @@ impl Device {
         let allocations = self.allocations();
         let mut report = self.0.report.lock().clone();
         for allocation in allocations {
-            allocation.coverage.lock().findings().for_each(|finding| report.add(finding));
+            allocation.coverage.lock().findings().for_each(|finding| self.add_to(&mut report, finding));
         }
         report
     }
 
     /// Adds a finding of the caller's own, such as a `mismatch`.
     pub fn add_finding(&self, finding: Finding) {
-        self.0.report.lock().add(finding);
+        self.add_to(&mut self.0.report.lock(), finding);
+    }
+
+    /// Adds a finding to a report, as suppressed if the options say so.
+    pub(crate) fn add_to(&self, report: &mut Report, finding: Finding) {
+        if finding.kind != Kind::CompileError && self.options().suppress.matches(&finding) {
+            report.add_suppressed(finding);
+        } else {
+            report.add(finding);
+        }
     }
 
     /// The messages that kernels logged with `os_log` since the last call, by dispatch and then by thread.
@@ -107,10 +116,17 @@ impl Device {
     }
 
     /// Puts the findings of a failed call in the report, and hands the error back.
+    ///
+    /// They are never suppressed: the caller is left with nothing to run, and that must not look like a pass.
     pub(crate) fn recorded(&self, error: impl Into<Error>) -> Error {
         let error = error.into();
         if let Error::Findings(findings) = &error {
-            findings.iter().cloned().for_each(|finding| self.add_finding(finding));
+            for mut finding in findings.iter().cloned() {
+                if self.options().suppress.matches(&finding) {
+                    finding = finding.note("this cannot be suppressed, as it keeps the code from running");
+                }
+                self.0.report.lock().add(finding);
+            }
         }
         error
     }

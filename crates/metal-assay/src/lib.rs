@@ -43,6 +43,7 @@ mod pipeline;
 mod resource;
 mod sampler;
 mod size;
+mod suppress;
 mod texture;
 
 pub use assay_cache::cache_directory;
@@ -72,4 +73,5 @@ pub use sampler::{
     SamplerState,
 };
 pub use size::Size;
+pub use suppress::Suppressions;
 pub use texture::{PixelFormat, Region, Texture, TextureDescriptor, TextureType};

@@ -10,7 +10,7 @@ use assay_profile::Profile;
 use assay_report::{Kind, Severity};
 use glob::Pattern;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Suppressions};
 
 /// Long enough for a large matrix product on two cores, short enough to wait for.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -33,6 +33,8 @@ pub struct Options {
     pub timeout: Option<Duration>,
     /// A glob: only kernels whose names match are checked. The others still run.
     pub kernel: Option<String>,
+    /// Findings to leave out.
+    pub suppress: Suppressions,
     /// The severity of `uncovered`. A note by default, as frameworks pad and pool their buffers.
     pub uncovered: Severity,
 }
@@ -46,6 +48,7 @@ impl Default for Options {
             seed: 0,
             timeout: Some(DEFAULT_TIMEOUT),
             kernel: None,
+            suppress: Suppressions::default(),
             uncovered: Severity::Note,
         }
     }
@@ -93,7 +96,7 @@ impl Options {
                 self.timeout = (!timeout.is_zero()).then_some(timeout);
             }
             "kernel" => self.kernel = Some(kernel_pattern(value)?.to_string()),
-            "suppress" => return Err(Error::unsupported("suppression files")),
+            "suppress" => self.suppress = Suppressions::read(value)?,
             _ => return Err(Error::Usage(format!("there is no option `{name}`; there are {}", NAMES.join(", ")))),
         }
         Ok(())

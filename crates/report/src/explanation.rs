@@ -11,6 +11,11 @@ impl Kind {
         format!("{self}: {}\n{status}\nOn a real GPU\n  {on_a_gpu}\n\nUsual fixes\n{fixes}", self.summary())
     }
 
+    /// What a real GPU does, in one line.
+    pub(crate) fn on_a_gpu(self) -> String {
+        self.page().0.replace("\n  ", " ")
+    }
+
     fn page(self) -> (&'static str, &'static [&'static str]) {
         match self {
             Self::CompileError => (

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Kind, Position};
+use crate::{Kind, Position, counted};
 
 /// How sure a finding is to matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -137,6 +137,18 @@ impl Finding {
     /// The place of the fault, if it is known.
     pub fn position(&self) -> Option<&Position> {
         self.locations.first().map(|location| &location.position)
+    }
+
+    /// The note that says how often it happened, if that is more than once.
+    pub(crate) fn repeats(&self) -> Option<String> {
+        (self.count > 1).then(|| format!("this happened {}", counted(self.count - 1, "more time")))
+    }
+
+    /// The message, `details`, the notes and the help, one line each.
+    pub(crate) fn plain_text(&self, details: impl IntoIterator<Item = String>) -> String {
+        let notes = self.notes.iter().map(|note| format!("note: {note}"));
+        let help = self.help.lines().map(|line| format!("help: {line}"));
+        [self.message.clone()].into_iter().chain(details).chain(notes).chain(help).collect::<Vec<_>>().join("\n")
     }
 
     /// Whether the two are reported as one.

@@ -2,13 +2,18 @@
 
 mod explanation;
 mod finding;
+mod github;
 mod human;
 mod kind;
 mod position;
 mod report;
+mod sarif;
+mod source;
+mod wording;
 
 pub use finding::{Finding, Location, Severity};
-pub use human::counted;
 pub use kind::Kind;
 pub use position::Position;
 pub use report::{DispatchRecord, KernelRecord, Report};
+pub use source::normalized;
+pub use wording::{counted, suggest};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Finding, Kind};
 
@@ -16,6 +16,9 @@ const JSON_VERSION: u32 = 1;
 pub struct Report {
     /// One per kind and source position, in the order in which they were first seen.
     pub findings: Vec<Finding>,
+    /// Those that a suppression file leaves out. The JSON report has only their number.
+    #[serde(serialize_with = "length")]
+    pub suppressed: Vec<Finding>,
     /// One per executed dispatch.
     pub dispatches: Vec<DispatchRecord>,
     /// One per kernel that was checked without running.
@@ -57,10 +60,12 @@ impl Report {
 
     /// Adds a finding, or counts it in with the one of the same kind and position.
     pub fn add(&mut self, finding: Finding) {
-        match self.findings.iter_mut().find(|earlier| earlier.is_same_as(&finding)) {
-            Some(earlier) => earlier.merge(finding),
-            None => self.findings.push(finding),
-        }
+        merge_into(&mut self.findings, finding);
+    }
+
+    /// The same for a finding that is suppressed.
+    pub fn add_suppressed(&mut self, finding: Finding) {
+        merge_into(&mut self.suppressed, finding);
     }
 
     /// The JSON report, ending in a newline.
@@ -74,4 +79,15 @@ impl Report {
         let versioned = Versioned { version: JSON_VERSION, report: self };
         serde_json::to_string_pretty(&versioned).expect("a report has only string keys") + "\n"
     }
+}
+
+fn merge_into(findings: &mut Vec<Finding>, finding: Finding) {
+    match findings.iter_mut().find(|earlier| earlier.is_same_as(&finding)) {
+        Some(earlier) => earlier.merge(finding),
+        None => findings.push(finding),
+    }
+}
+
+fn length<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    findings.len().serialize(serializer)
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use metal_assay::Scalar;
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use py_literal::Value;
 
 use super::{Array, Number, numbers};
 
@@ -27,6 +28,9 @@ const TYPE_CODES: [(&str, Scalar); 12] = [
 /// Reads a file. `convert` picks the type of the result from the stored one, where `None` stands for float64.
 pub fn read(path: &Path, convert: impl FnOnce(Option<Scalar>) -> Option<Scalar>) -> Result<Array, String> {
     let file = std::fs::read(path).map_err(|error| error.to_string())?;
+    if shape_overflows(&file) == Some(true) {
+        return Err("the shape in its header is too large".into());
+    }
     let mut data = file.as_slice();
     let header = NpyHeader::from_reader(&mut data).map_err(|error| format!("not a .npy file ({error})"))?;
     let unsupported = || {
@@ -68,6 +72,17 @@ pub fn read(path: &Path, convert: impl FnOnce(Option<Scalar>) -> Option<Scalar>)
         }
     };
     converted.map(|array| Array { shape, ..array }).map_err(|(index, why)| format!("at element {index}, {why}"))
+}
+
+/// `npyz` multiplies the extents unchecked as it reads a header. `None` for a malformed one, which it does refuse.
+fn shape_overflows(file: &[u8]) -> Option<bool> {
+    let (length, rest) = file.get(8..)?.split_at_checked(if file[6] == 1 { 2 } else { 4 })?;
+    let length = length.iter().rev().fold(0, |length, &byte| length << 8 | usize::from(byte));
+    let header: Value = str::from_utf8(rest.get(..length)?).ok()?.trim_end().parse().ok()?;
+    let (_, shape) = header.as_dict()?.iter().rfind(|(key, _)| key.as_string().is_some_and(|key| key == "shape"))?;
+    // An extent of 0 counts as 1, as the strides are products of the others.
+    let multiply = |product: u64, extent: &Value| product.checked_mul(u64::try_from(extent.as_integer()?).ok()?.max(1));
+    Some(shape.as_tuple().or(shape.as_list())?.iter().try_fold(1, multiply).is_none())
 }
 
 fn to_row_major(data: &[u8], size: usize, header: &NpyHeader) -> Vec<u8> {

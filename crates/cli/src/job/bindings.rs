@@ -1,8 +1,9 @@
 //! The `bind` and `threadgroup_memory` tables of a dispatch.
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use metal_assay::{Argument, ArgumentKind, Buffer, Function, Layout, SamplerState, Texture};
+use metal_assay::{Argument, ArgumentKind, Buffer, DataType, Function, Layout, SamplerState, Texture};
 
 use super::buffers::scalar_type;
 use super::node::{Name, Node, Result, Table};
@@ -19,8 +20,13 @@ pub struct Binding {
 }
 
 pub enum Value {
-    Buffer { buffer: Buffer, offset: usize },
+    Buffer {
+        buffer: Buffer,
+        offset: usize,
+    },
     Bytes(Vec<u8>),
+    /// A buffer that the job cannot name or `use`.
+    ArgumentBuffer(Buffer),
     ThreadgroupMemory(usize),
     Texture(Texture),
     Sampler(SamplerState),
@@ -30,7 +36,7 @@ impl Value {
     /// Each argument table has indices of its own.
     fn table(&self) -> &'static str {
         match self {
-            Self::Buffer { .. } | Self::Bytes(_) => "buffer",
+            Self::Buffer { .. } | Self::Bytes(_) | Self::ArgumentBuffer(_) => "buffer",
             Self::ThreadgroupMemory(_) => "threadgroup",
             Self::Texture(_) => "texture",
             Self::Sampler(_) => "sampler",
@@ -121,13 +127,23 @@ fn buffer_value(job: &Job, node: Node, argument: Option<&Argument>) -> Result<Va
         node.mistake("the kernel has no argument at this index, so this value has no type")
             .help("check the index, or name a type as in `{ type = \"uint\", values = [1] }`")
     })?;
-    let address_of = |node: Node| Ok(job.resources.find(&node.name()?)?.handle());
+    let holds_resources = Cell::new(false);
+    let address_of = |node: Node, declared: &DataType| {
+        holds_resources.set(true);
+        job.resources.handle(node, declared)
+    };
     let encode = if matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. }) {
         typed::encode
     } else {
         typed::encode_many
     };
-    encode(node, &argument.data_type, &address_of).map(Value::Bytes)
+    let bytes = encode(node, &argument.data_type, &address_of)?;
+    if !holds_resources.get() {
+        return Ok(Value::Bytes(bytes));
+    }
+    // Unlike the data of `setBytes`, an argument buffer may be large, and the kernel may write it.
+    let buffer = job.device.make_buffer_with_data(&bytes).map_err(|error| node.mistake(error.to_string()))?;
+    Ok(Value::ArgumentBuffer(buffer))
 }
 
 /// A struct may have members named like the keys of a form, but then they seldom have just those, and a string.

@@ -152,6 +152,10 @@ impl Dispatch {
                         command.set_kernel_buffer(&buffer, 0, *index);
                         byte_buffers.push(buffer);
                     }
+                    Value::ArgumentBuffer(buffer) => {
+                        command.set_kernel_buffer(buffer, 0, *index);
+                        byte_buffers.push(buffer.clone());
+                    }
                     Value::ThreadgroupMemory(length) => command.set_threadgroup_memory_length(*length, *index),
                     Value::Texture(_) | Value::Sampler(_) => {
                         let mistake =
@@ -179,6 +183,7 @@ impl Dispatch {
                     file.calling(span, || match value {
                         Value::Buffer { buffer, offset } => encoder.set_buffer(buffer, *offset, *index),
                         Value::Bytes(bytes) => encoder.set_bytes(bytes, *index),
+                        Value::ArgumentBuffer(buffer) => encoder.set_buffer(buffer, 0, *index),
                         Value::ThreadgroupMemory(length) => encoder.set_threadgroup_memory_length(*length, *index),
                         Value::Texture(texture) => encoder.set_texture(texture, *index),
                         Value::Sampler(sampler) => encoder.set_sampler_state(sampler, *index),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use assay_report::suggest;
 use metal_assay::{Scalar, Size};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -58,19 +59,6 @@ impl Name<'_> {
             names.push(name);
         }
         Err(self.mistake(format!("there is no {what} `{}`", self.text)).help(suggest(self.text, &names)))
-    }
-}
-
-/// Names the nearest of `names`, and lists them all.
-pub fn suggest(wrong: &str, names: &[&str]) -> String {
-    if names.is_empty() {
-        return "there are none to choose from".into();
-    }
-    let list = format!("the choices are `{}`", names.join("`, `"));
-    let distance = |name: &&&str| strsim::damerau_levenshtein(&wrong.to_lowercase(), &name.to_lowercase());
-    match names.iter().min_by_key(distance) {
-        Some(nearest) if distance(&nearest) <= (wrong.len() + 1) / 3 => format!("did you mean `{nearest}`? {list}"),
-        _ => list,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use metal_assay::{Buffer, ComputeCommandEncoder, Device, ResourceUsage, SamplerState, Texture};
+use metal_assay::{Buffer, ComputeCommandEncoder, DataType, Device, Layout, ResourceUsage, SamplerState, Texture};
 
 use super::buffers::{self, TypedBuffer};
 use super::file::JobFile;
@@ -20,15 +20,6 @@ pub enum Resource {
 }
 
 impl Resource {
-    /// What stands for it in an argument buffer.
-    pub fn handle(&self) -> u64 {
-        match self {
-            Self::Buffer(typed) => typed.buffer.gpu_address(),
-            Self::Texture(texture) => texture.gpu_resource_id(),
-            Self::Sampler(sampler) => sampler.gpu_resource_id(),
-        }
-    }
-
     pub fn make_resident(&self, encoder: &ComputeCommandEncoder) {
         match self {
             Self::Buffer(typed) => encoder.use_resource(&typed.buffer, ResourceUsage::ReadWrite),
@@ -78,6 +69,34 @@ impl<'a> Resources<'a> {
         match self.find(&node.name()?)? {
             Resource::Buffer(typed) => Ok(&typed.buffer),
             _ => Err(node.mistake("this is not a buffer")),
+        }
+    }
+
+    /// What an argument buffer holds for a member of type `declared`: a `gpuAddress`, a `gpuResourceID`, or 0.
+    pub fn handle(&self, node: Node, declared: &DataType) -> Result<u64> {
+        if node.unsigned::<u64>().is_ok_and(|number| number == 0) {
+            return Ok(0);
+        }
+        let is_pointer = declared.layout == Layout::Pointer;
+        if is_pointer && let Ok(table) = node.table() {
+            table.allow(&["buffer", "address", "offset"])?;
+            let buffer = self.buffer(table.exactly_one(&["buffer", "address"])?.1)?;
+            return Ok(buffer.gpu_address().wrapping_add(table.optional("offset", Node::unsigned)?.unwrap_or(0)));
+        }
+        let name = node.name().map_err(|_| node.expected("the name of a resource, or 0 for none"))?;
+        let wrong =
+            |given: &str| node.mistake(format!("`{}` is {given}, but a `{}` is needed", name.text, declared.name));
+        let is_sampler = !is_pointer && declared.name == "sampler";
+        match self.find(&name)? {
+            Resource::Buffer(typed) if is_pointer => Ok(typed.buffer.gpu_address()),
+            Resource::Sampler(sampler) if is_sampler => Ok(sampler.gpu_resource_id()),
+            Resource::Texture(texture) if !is_pointer && !is_sampler => match texture.mismatch(declared) {
+                Some((given, help)) => Err(wrong(&given).help(help)),
+                None => Ok(texture.gpu_resource_id()),
+            },
+            Resource::Buffer(_) => Err(wrong("a buffer")),
+            Resource::Sampler(_) => Err(wrong("a sampler")),
+            Resource::Texture(_) => Err(wrong("a texture")),
         }
     }
 

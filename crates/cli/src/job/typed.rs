@@ -7,8 +7,8 @@ use super::node::{Node, Result};
 /// Far past what `setBytes` takes, which the device judges. This only keeps a vast type from being allocated.
 const LARGEST_VALUE: u64 = 1 << 24;
 
-/// Gives the `gpuAddress` or `gpuResourceID` of the resource that a node names.
-pub type AddressOf<'f> = &'f dyn Fn(Node) -> Result<u64>;
+/// Gives the `gpuAddress` or `gpuResourceID` of the resource that a node names, for a member of this type.
+pub type AddressOf<'f> = &'f dyn Fn(Node, &DataType) -> Result<u64>;
 
 /// The bytes of one value.
 pub fn encode(node: Node, data_type: &DataType, address_of: AddressOf) -> Result<Vec<u8>> {
@@ -59,7 +59,7 @@ fn write(node: Node, data_type: &DataType, bytes: &mut [u8], address_of: Address
             .try_for_each(|(index, item)| write(item, element, &mut bytes[place(index, element.size)], address_of)),
         Layout::Struct(members) => write_struct(node, name, members, bytes, address_of),
         Layout::Pointer | Layout::Opaque if bytes.len() == size_of::<u64>() => {
-            bytes.copy_from_slice(&address_of(node)?.to_le_bytes());
+            bytes.copy_from_slice(&address_of(node, data_type)?.to_le_bytes());
             Ok(())
         }
         Layout::Pointer | Layout::Opaque => Err(node
@@ -91,5 +91,5 @@ pub fn find_constant<'c>(constants: &'c [FunctionConstant], key: &str) -> Option
 }
 
 pub fn encode_constant(node: Node, constant: &FunctionConstant) -> Result<Vec<u8>> {
-    encode(node, &constant.data_type, &|node| Err(node.mistake("a function constant cannot hold an address")))
+    encode(node, &constant.data_type, &|node, _| Err(node.mistake("a function constant cannot hold an address")))
 }

@@ -91,3 +91,12 @@ fn sources_defines_includes_and_constants_reach_the_compiler() {
     folder.run("jobs/job.toml").finds_nothing();
     assert_eq!(folder.saved::<i32>("out"), [1114, 1107]);
 }
+
+#[test]
+fn a_member_before_a_last_array_is_named_as_itself() {
+    let folder =
+        Folder::with_kernel("struct S { int n; int list[2]; }; kernel void k(device S& s) { s.n = s.list[1]; }");
+    let job = format!("{ONE_THREAD}\nbind.s = {{ n = 0, list = [1, 2] }}");
+    let finding = folder.run_text(&job).exits(1).finding("invalid-binding");
+    assert_eq!(finding["message"], "`k` writes `s.n`, which is bound with `setBytes`");
+}

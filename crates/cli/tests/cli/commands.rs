@@ -83,9 +83,6 @@ fn what_assay_cannot_do_yet_is_refused_by_name() {
         ("cc -c main.m", "assay cc"),
         ("devices", "assay devices"),
         ("run good.toml --engine cuda", "cuda"),
-        ("run good.toml --format sarif", "sarif"),
-        ("check good.metal --format github", "github"),
-        ("run good.toml --suppress known.toml", "suppress"),
     ] {
         assert_eq!(folder.assay(arguments).exits(3).says(&[name]).stdout, "");
     }

@@ -83,7 +83,13 @@ fn npy_files_that_cannot_be_loaded_say_why() {
     folder.write("text.npy", "1, 2, 3");
     let whole = std::fs::read(folder.path("doubles.npy")).unwrap();
     folder.write("cut.npy", &whole[..whole.len() - 1]);
+    for (name, shape) in [("vast.npy", "4294967296, 4294967296"), ("void.npy", "0, 4294967296, 4294967296")] {
+        let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape})}}\n");
+        folder.write(name, [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes()].concat());
+    }
     for (buffer, why) in [
+        ("file = 'vast.npy'", "too large"),
+        ("file = 'void.npy'", "too large"),
         ("file = 'doubles.npy'", "add `type = \"float\"`"),
         ("file = 'doubles.npy', type = 'uchar'", "at element 1, 300.0 does not fit `uchar`"),
         ("file = 'text.npy'", "not a .npy file"),

@@ -1,11 +1,14 @@
 //! The `assay` command, driven as a user drives it.
 
+mod argument_buffers;
 mod bindings;
 mod cases;
 mod commands;
 mod examples;
+mod formats;
 mod job_data;
 mod job_mistakes;
 mod setup;
 mod support;
+mod suppress;
 mod textures;

@@ -101,11 +101,19 @@ impl<'a> Place<'a> {
         let offset = stray_offset(access) - (binding_offset + start) as i64;
         let index = offset.div_euclid(element_size as i64);
         let inner = inner_path(data_type, offset.rem_euclid(element_size as i64) as u64, access.size);
+        let element = match u64::try_from(offset + start as i64) {
+            // A member that comes before the array.
+            Ok(within) if within < start => {
+                let first = if is_reference(argument) { "" } else { "[0]" };
+                format!("`{}{first}{}`", argument.name, inner_path(&argument.data_type, within, access.size))
+            }
+            _ => format!("`{path}[{index}]{inner}`"),
+        };
         Self {
             storage,
             name: with_label(&path, argument, label.as_deref()),
             buffer: label.or_else(|| Some(argument.name.clone())),
-            element: format!("`{path}[{index}]{inner}`"),
+            element,
             element_type: Some(data_type),
             element_size,
             index,
@@ -134,12 +142,16 @@ fn with_label(path: &str, argument: &Argument, label: Option<&str>) -> String {
     }
 }
 
+fn is_reference(argument: &Argument) -> bool {
+    matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. })
+}
+
 /// The array that a kernel indexes through this argument: its path, its first byte and its element type.
 ///
 /// That is the argument itself, unless it stands for one aggregate that ends in an array. A last array of one
 /// element is how translators from other shading languages spell an array of any length.
 fn indexed_array(argument: &Argument, available: u64) -> (String, u64, &DataType) {
-    let reference = matches!(argument.kind, ArgumentKind::Buffer { reference: true, .. });
+    let reference = is_reference(argument);
     let (mut path, mut start, mut data_type) = (argument.name.clone(), 0, &argument.data_type);
     let mut separator = if reference { "." } else { "->" };
     while let Layout::Struct(members) = &data_type.layout

@@ -187,10 +187,21 @@ impl Channel {
             (Encoding::Sint, _) => value.clamp(-signed_max - 1.0, signed_max).round_ties_even() as i32 as u32,
             (Encoding::Float, 32) => (value as f32).to_bits(),
             (Encoding::Float, 16) => u32::from(f16::from_f64(value).to_bits()),
-            (Encoding::Float, width) => {
-                let half = u32::from(f16::from_f64(value.clamp(0.0, f64::INFINITY).abs()).to_bits());
-                (half + (1 << (14 - width))) >> (15 - width)
-            }
+            (Encoding::Float, width) => to_small_float(value, width),
         }
     }
+}
+
+/// An unsigned float with a half's exponent. As in kernels, ties go to even and a finite value stays finite.
+fn to_small_float(value: f64, width: u8) -> u32 {
+    let fraction_bits = i32::from(width) - 5;
+    let infinity = 31 << fraction_bits;
+    if value.is_nan() || value == f64::INFINITY {
+        return infinity + u32::from(value.is_nan());
+    }
+    let value = value.clamp(0.0, f16::MAX.to_f64());
+    // Subnormal numbers are spaced like the smallest normal ones.
+    let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(-14);
+    let steps = (value * 2f64.powi(fraction_bits - exponent)).round_ties_even() as u32;
+    ((((exponent + 14) as u32) << fraction_bits) + steps).min(infinity - 1)
 }

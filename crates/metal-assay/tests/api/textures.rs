@@ -156,6 +156,26 @@ fn pixels_decode_and_encode() {
 }
 
 #[test]
+fn small_floats_round_once_to_even_and_stay_finite() {
+    let (format, tiny) = (PixelFormat::Rg11b10Float, 2f64.powi(-20));
+    // From 64 to 128, red has steps of 1 and blue of 2.
+    for (value, red, blue) in [
+        (64.5, 64.0, 64.0),
+        (65.5, 66.0, 66.0),
+        (65.0, 65.0, 64.0),
+        (65.499, 65.0, 66.0),
+        (127.5, 128.0, 128.0),
+        (2.5 * tiny, 2.0 * tiny, 2.0 * tiny),
+        (1e9, 65024.0, 64512.0),
+        (-1.0, 0.0, 0.0),
+        (f64::INFINITY, f64::INFINITY, f64::INFINITY),
+    ] {
+        assert_eq!(format.decode(&format.encode([value; 4]).collect::<Vec<_>>()), [red, red, blue, 1.0], "{value}");
+    }
+    assert!(format.decode(&format.encode([f64::NAN; 4]).collect::<Vec<_>>())[2].is_nan());
+}
+
+#[test]
 fn blits_carry_pixels_between_buffers_and_textures() {
     let gpu = Gpu::new();
     let (from, to) = (gpu.buffer("from", &[9u8, 1, 2, 9, 3, 4]), gpu.buffer("to", &[0u8; 4]));

@@ -18,7 +18,7 @@ impl<'a> Binder<'a, '_> {
         let table = &self.launch.arguments.textures;
         let (data_type, count) = elements(argument);
         for (_, Set { value: texture, site }) in table.range(first..first + count) {
-            if let Some((given, help)) = mismatch(data_type, texture) {
+            if let Some((given, help)) = texture.mismatch(data_type) {
                 let message = format!("{} is given {given}", argument_name(argument, texture.label()));
                 let finding = self
                     .finding(Kind::InvalidBinding, argument, message, format!("declared as `{}`", data_type.name))
@@ -66,24 +66,26 @@ fn elements(argument: &Argument) -> (&DataType, usize) {
     }
 }
 
-/// What the texture is, and the fix, if it does not suit a type such as `texture2d<float, access::read>`.
-fn mismatch(declared: &DataType, texture: &Texture) -> Option<(String, String)> {
-    let mut words = declared.name.split(['<', ',', '>']).map(str::trim);
-    let (template, scalar) = (words.next()?, words.next()?);
-    let (given, format) = (texture.descriptor().texture_type.name(), texture.descriptor().pixel_format);
-    if template.replace("depth", "texture") != given {
-        return Some((format!("a `{given}`"), format!("make the texture a `{template}`, or declare a `{given}`")));
+impl Texture {
+    /// What it is, and the fix, if it does not suit a type such as `texture2d<float, access::read>`.
+    pub fn mismatch(&self, declared: &DataType) -> Option<(String, String)> {
+        let mut words = declared.name.split(['<', ',', '>']).map(str::trim);
+        let (template, scalar) = (words.next()?, words.next()?);
+        let (given, format) = (self.descriptor().texture_type.name(), self.descriptor().pixel_format);
+        if template.replace("depth", "texture") != given {
+            return Some((format!("a `{given}`"), format!("make the texture a `{template}`, or declare a `{given}`")));
+        }
+        let scalars = match format.encoding() {
+            Encoding::Uint => ["uint", "ushort"],
+            Encoding::Sint => ["int", "short"],
+            _ => ["float", "half"],
+        };
+        // 64-bit atomics see two 32-bit channels as one number.
+        let suits = scalars.contains(&scalar) || scalar == "ulong" && format == crate::PixelFormat::Rg32Uint;
+        let [wide, narrow] = scalars;
+        let help = format!("that format is accessed as `{wide}` or `{narrow}`, not as `{scalar}`");
+        (!suits).then(|| (format!("a texture of `{}`", format.name()), help))
     }
-    let scalars = match format.encoding() {
-        Encoding::Uint => ["uint", "ushort"],
-        Encoding::Sint => ["int", "short"],
-        _ => ["float", "half"],
-    };
-    // 64-bit atomics see two 32-bit channels as one number.
-    let suits = scalars.contains(&scalar) || scalar == "ulong" && format == crate::PixelFormat::Rg32Uint;
-    let [wide, narrow] = scalars;
-    let help = format!("that format is accessed as `{wide}` or `{narrow}`, not as `{scalar}`");
-    (!suits).then(|| (format!("a texture of `{}`", format.name()), help))
 }
 
 /// The finding for a write to `target`, if that is a bound texture whose descriptor does not allow writing.
