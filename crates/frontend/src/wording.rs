@@ -71,6 +71,12 @@ pub fn library_message(text: &str) -> String {
 
 pub fn message(text: &str) -> String {
     static ALIAS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"('[^']*') \(aka ('[^']*')\)").expect("it is valid"));
+    // Here the namespace is the whole point.
+    if let Some((start, name)) = text.split_once("; did you mean 'metal::")
+        && !name.contains("__")
+    {
+        return format!("{}; did you mean 'metal::{name}", message(start));
+    }
     // Only quoted text holds types.
     let parts: Vec<_> =
         text.split('\'').enumerate().map(|(i, part)| if i % 2 == 1 { type_name(part) } else { part.into() }).collect();
@@ -95,6 +101,12 @@ mod tests {
         assert_eq!(type_name("const __attribute__((address_space(4))) metal::vec<_Float16, 4> *"), "constant half4 *");
         assert_eq!(type_name("metal::array<metal::packed_vec<unsigned int, 3>, 2UL>"), "array<packed_uint3, 2>");
         assert_eq!(type_name("matrix<float, 4, 3>"), "float4x3");
+    }
+
+    #[test]
+    fn a_suggestion_keeps_its_namespace() {
+        let text = "unknown type name 'float4x4'; did you mean 'metal::float4x4'?";
+        assert_eq!(message(text), text);
     }
 
     #[test]

@@ -29,6 +29,9 @@ pub fn check(tokens: &Tokens, draft: &Draft, entry_points: &EntryPoints) -> Vec<
 fn violation(tokens: &Tokens, types: &PlainTypes, i: usize) -> Option<String> {
     match tokens.at(i) {
         word @ ("double" | "goto" | "virtual") => Some(format!("'{word}' is not supported in Metal")),
+        "long" if tokens.at(i + 1) == "long" => {
+            Some("'long long' is not supported in Metal: 'long' has 64 bits".into())
+        }
         "asm" | "__asm" | "__asm__" if is_statement_start(tokens, i) => {
             Some("inline assembly is not supported in Metal".into())
         }

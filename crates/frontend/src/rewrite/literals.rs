@@ -19,6 +19,8 @@ fn translate(token: &str) -> Option<String> {
     let number = token.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let is_float = if token.starts_with("0x") { number.contains('p') } else { number.contains(['.', 'e']) };
     match &token[number.len()..] {
+        // There is no `long long`, and so no overload for it.
+        suffix if suffix.contains("ll") => Some(token.replace("ll", "l")),
         _ if !is_float || number.ends_with("f16") => None,
         "" | "l" => Some(format!("{number}f")),
         "h" => Some(format!("{number}f16")),
@@ -37,6 +39,12 @@ mod tests {
         for (metal, cxx) in cases.into_iter().chain([("2.0bf", "((__bf16)2.0f)")]) {
             assert_eq!(translate(metal).as_deref(), Some(cxx));
         }
+    }
+
+    #[test]
+    fn long_long_literals_are_long() {
+        assert_eq!(translate("3ULL").as_deref(), Some("3ul"));
+        assert_eq!(translate("0xFFLL").as_deref(), Some("0xffl"));
     }
 
     #[test]

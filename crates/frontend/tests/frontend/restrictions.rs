@@ -5,6 +5,7 @@ use crate::{compile, rejects};
 #[test]
 fn missing_features_of_cxx() {
     rejects("kernel void k(device float* p) { `double d = p[0]; }", "'double' is not supported");
+    rejects("kernel void k(device unsigned `long long* p) {}", "'long long'");
     rejects("kernel void k() { `goto end; end:; }", "'goto'");
     rejects("kernel void k(device int* p) { if (*p) `asm volatile(\"exit;\"); }", "inline assembly");
     rejects("kernel void k(constant float* `kernel) {}", "keyword");
