@@ -21,7 +21,9 @@ pub fn missing_header(message: &str) -> Option<&'static str> {
         "metal_raytracing" => Some(RAY_TRACING),
         "metal_imageblocks" => Some(IMAGEBLOCKS),
         "metal_visible_function_table" => Some(FUNCTION_TABLES),
-        "CoreImage" | "RealityKit" | "SceneKit" | "SwiftUI" => Some("the shader headers of Apple's frameworks"),
+        "CoreImage" | "MetalPerformanceShaders" | "RealityKit" | "SceneKit" | "SwiftUI" => {
+            Some("the shader headers of Apple's frameworks")
+        }
         "metal_command_buffer" => Some(COMMAND_ENCODING),
         _ => None,
     }
