@@ -45,7 +45,12 @@ impl Report {
             0 => tally,
             suppressed => format!("{tally} ({suppressed} suppressed)"),
         };
+        let failed = self.kernels.iter().filter(|kernel| !kernel.ok).count();
         let mut text = match (self.dispatches.len() as u64, self.kernels.len() as u64) {
+            // "No findings" would read as a pass.
+            (0, kernels) if failed > 0 && self.findings.is_empty() => {
+                format!("assay: {failed} of {} did not pass; nothing was run\n", counted(kernels, "kernel"))
+            }
             (0, 0) => format!("assay: {tally}; nothing was run\n"),
             (0, kernels) => format!("assay: {tally} in {}; nothing was run\n", counted(kernels, "kernel")),
             (dispatches, _) => format!("assay: {tally} in {}\n{}", counted(dispatches, "dispatch"), self.scope()),

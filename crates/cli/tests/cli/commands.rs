@@ -166,3 +166,9 @@ fn calls_that_cannot_be_inlined_are_errors_or_refused() {
         Folder::with_kernel(source).assay("check k.metal").exits(status).says(&[words, "k.metal:3"]);
     }
 }
+
+#[test]
+fn a_refused_kernel_does_not_read_as_a_pass() {
+    let folder = Folder::with_kernel("kernel void k(texture2d_ms<float> t) {}");
+    folder.assay("check k.metal").exits(3).says(&["1 of 1 kernel did not pass"]);
+}
