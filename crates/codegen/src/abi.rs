@@ -60,7 +60,7 @@ pub struct Context {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Region {
-    /// Its first byte, aligned to 4. The word that holds its last byte is readable as a whole.
+    /// Its first byte, aligned for any atomic.
     pub host: *mut u8,
     /// Bytes that may be read.
     pub readable: u64,

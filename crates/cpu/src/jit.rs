@@ -80,10 +80,6 @@ fn host_machine() -> Result<TargetMachine, String> {
     static NATIVE: OnceLock<Result<(), String>> = OnceLock::new();
     NATIVE.get_or_init(|| Target::initialize_native(&InitializationConfig::default())).clone()?;
     let mut features = TargetMachine::get_host_cpu_features().to_string();
-    if cfg!(target_arch = "x86_64") {
-        // Else LLVM expands a masked gather into 32 branches on some processors, which is slower still.
-        features += ",+fast-gather";
-    }
     for feature in std::env::var(DISABLED_FEATURES).iter().flat_map(|list| list.split_terminator(',')) {
         features += &format!(",-{feature}");
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::pipeline::Launch;
 
-/// Bytes that are aligned and padded for any access.
+/// Bytes that are aligned for any access.
 #[derive(Default)]
 pub struct Arena(Vec<Line>);
 

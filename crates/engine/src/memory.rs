@@ -64,7 +64,7 @@ impl Memory {
             return None;
         }
         // Aligned by hand: only at small alignments does the allocator hand out untouched zero pages.
-        let layout = Layout::from_size_align(length + 2 * Self::ALIGNMENT, 1).ok()?;
+        let layout = Layout::from_size_align(length + Self::ALIGNMENT, 1).ok()?;
         let mut ids = IDS.lock().unwrap_or_else(PoisonError::into_inner);
         let fresh = ids.next < 1 << (64 - Address::OFFSET_BITS);
         let id = if fresh { ids.next } else { ids.free.pop_front()? };
@@ -89,7 +89,7 @@ impl Memory {
         Address { id: self.id, offset: 0 }.encode()
     }
 
-    /// Its first byte, aligned to 64. The bytes up to the next multiple of 64 past its end are readable too.
+    /// Its first byte, aligned to 64.
     pub fn as_ptr(&self) -> *mut u8 {
         self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(Self::ALIGNMENT))
     }

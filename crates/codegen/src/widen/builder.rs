@@ -247,10 +247,11 @@ impl Builder {
         self.value(Ty::I32, format_args!("bitcast {conditions} to i32"))
     }
 
-    /// A vector of conditions, from a bit per lane.
+    /// A vector of conditions, from a bit per lane. Without mask registers, LLVM may do a plain cast bit by bit.
     pub fn unpack(&mut self, mask: &Operand) -> Operand {
-        let ty = Ty::lanes(Type::BOOL);
-        self.value(ty, format_args!("bitcast {mask} to {ty}"))
+        let masks = self.splat(mask);
+        let own = self.binary("and", &masks, &Operand::sequence(Type::I32, (0..SIMD_WIDTH).map(|lane| 1 << lane)));
+        self.compare_with("icmp ne", &own, 0)
     }
 
     pub fn extract(&mut self, vector: &Operand, lane: &Operand) -> Operand {

@@ -65,6 +65,16 @@ impl Widener<'_> {
         access.fields.iter().map(|&field| vec![self.assemble(field, private.granule, read)]).collect()
     }
 
+    /// Builds a field from pieces, each read at its offset in the access.
+    fn assemble(&mut self, field: Field, piece: u64, mut read: impl FnMut(&mut Self, u64) -> Operand) -> Operand {
+        (0..field.size).step_by(piece as usize).fold(Ty::lanes(field.ty()).constant(0), |low, at| {
+            let piece = read(self, field.offset + at);
+            let piece = self.b.resize(&piece, field.ty(), false);
+            let piece = self.b.with_constant("shl", &piece, at * 8);
+            self.b.binary("or", &low, &piece)
+        })
+    }
+
     pub(super) fn store_private(
         &mut self,
         private: &Private,

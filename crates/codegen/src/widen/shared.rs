@@ -66,30 +66,10 @@ impl Widener<'_> {
             return access.fields.iter().map(field).collect();
         }
         let offsets = self.check_lanes(&memory.length, offset, access, slow);
-        let field = |field: &Field| {
-            let is_aligned = (access.alignment | field.offset).is_multiple_of(field.size);
-            let piece = if is_aligned { field.size } else { 1 };
-            vec![self.assemble(*field, piece, |this, at| this.gather(&memory.host, &offsets, at, piece))]
-        };
-        access.fields.iter().map(field).collect()
+        access.fields.iter().map(|field| vec![self.gather(&memory.host, &offsets, field.offset, field.size)]).collect()
     }
 
-    /// Builds a field from pieces, each read at its offset in the access.
-    pub(super) fn assemble(
-        &mut self,
-        field: Field,
-        piece: u64,
-        mut read: impl FnMut(&mut Self, u64) -> Operand,
-    ) -> Operand {
-        (0..field.size).step_by(piece as usize).fold(Ty::lanes(field.ty()).constant(0), |low, at| {
-            let piece = read(self, field.offset + at);
-            let piece = self.b.resize(&piece, field.ty(), false);
-            let piece = self.b.with_constant("shl", &piece, at * 8);
-            self.b.binary("or", &low, &piece)
-        })
-    }
-
-    /// Reads `size` aligned bytes at each active lane's offset plus `further`.
+    /// Reads `size` bytes at each active lane's offset plus `further`.
     pub(super) fn gather(&mut self, host: &Operand, offsets: &Operand, further: u64, size: u64) -> Operand {
         let (offsets, mask) = (self.b.with_constant("add", offsets, further), self.mask.clone());
         self.routine(Routine::Gather(size), Ty::lanes(Type::Int(size as u32 * 8)), &[host, &offsets, &mask])

@@ -1,4 +1,4 @@
-; Reads an aligned value at each active lane's offset, which has been checked. The other lanes get anything.
+; Reads a value at each active lane's offset, which has been checked. The other lanes get anything.
 define internal <32 x i$BITS> $NAME(ptr %host, <32 x i32> %offsets, i32 %mask) noinline nounwind willreturn memory(argmem: read) {
   %firsts = shufflevector <32 x i32> %offsets, <32 x i32> poison, <32 x i32> zeroinitializer
   %expected = add <32 x i32> %firsts, $STEPS
@@ -13,5 +13,9 @@ contiguous:
   %run = load <32 x i$BITS>, ptr %start, align 1
   ret <32 x i$BITS> %run
 scattered:
-  %active = bitcast i32 %mask to <32 x i1>
-$SCATTERED}
+$ACTIVE  ; Offset 0 is inside too, and without a mask LLVM needs no branches where it has no gather instruction.
+  %safe = select <32 x i1> %active, <32 x i32> %offsets, <32 x i32> zeroinitializer
+  %places = getelementptr i8, ptr %host, <32 x i32> %safe
+  %values = call <32 x i$BITS> @llvm.masked.gather.v32i$BITS.v32p0(<32 x ptr> align 1 %places, <32 x i1> splat (i1 true), <32 x i$BITS> poison)
+  ret <32 x i$BITS> %values
+}

@@ -60,11 +60,7 @@ impl Routine {
             text.replace("$BITS", &(size * 8).to_string()).replace("$STEPS", &steps.text)
         };
         let text = match self {
-            Routine::Gather(size) => {
-                let scattered =
-                    if size == 4 { include_str!("gather_words.ll") } else { include_str!("gather_parts.ll") };
-                sized(&include_str!("gather.ll").replace("$SCATTERED", scattered), size)
-            }
+            Routine::Gather(size) => sized(include_str!("gather.ll"), size),
             Routine::Scatter(size) => sized(include_str!("scatter.ll"), size),
             Routine::Count { shared } => count(shared),
             Routine::NoteWrites => include_str!("note_writes.ll")
@@ -77,8 +73,15 @@ impl Routine {
             Routine::Divide { signed, .. } => include_str!("divide_64.ll").replace("$S", sign(signed)),
             Routine::MatrixMultiply(element) => matrix_multiply(element),
         };
-        text.replace("$NAME", &self.name())
+        text.replace("$NAME", &self.name()).replace("$ACTIVE", &active_lanes())
     }
+}
+
+/// Instructions that make the vector `%active` from the bits of `%mask`.
+fn active_lanes() -> String {
+    let mut b = Builder::default();
+    let active = b.unpack(&Operand::new(Ty::I32, "%mask"));
+    b.body.replace(&*active.text, "%active")
 }
 
 fn sign(signed: bool) -> &'static str {

@@ -1,7 +1,6 @@
 ; As @note_writes, for writes that span %extent bytes from each active lane's offset.
 define internal void $NAME(ptr %region, <32 x i32> %offsets, i64 %extent, i32 %mask, i64 %size) noinline nounwind willreturn memory(argmem: readwrite) {
-  %active = bitcast i32 %mask to <32 x i1>
-  %lows = select <32 x i1> %active, <32 x i32> %offsets, <32 x i32> splat (i32 -1)
+$ACTIVE  %lows = select <32 x i1> %active, <32 x i32> %offsets, <32 x i32> splat (i32 -1)
   %highs = select <32 x i1> %active, <32 x i32> %offsets, <32 x i32> zeroinitializer
   %lowest = call i32 @llvm.vector.reduce.umin.v32i32(<32 x i32> %lows)
   %highest = call i32 @llvm.vector.reduce.umax.v32i32(<32 x i32> %highs)
