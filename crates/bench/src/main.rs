@@ -14,7 +14,9 @@ use assay::Assay;
 use pocl::Pocl;
 use workload::{Words, Workload};
 
-const REPEATS: usize = 15;
+/// The runners take turns, so that a busy spell of the machine does not fall on one alone.
+const ROUNDS: usize = 12;
+const REPEATS: usize = 4;
 
 /// A compiled kernel with its buffers.
 trait Runner {
@@ -62,11 +64,11 @@ fn measure(workload: &Workload, device: &Device) -> Result<[f64; 3]> {
         ensure!(runner.contents()? == reference.contents()?, "assay and PoCL disagree on {}", workload.name);
     }
     let mut least = [f64::INFINITY; 3];
-    for (runner, least) in runners.iter().zip(&mut least) {
+    for which in (0..runners.len()).cycle().take(ROUNDS * runners.len()) {
         for _ in 0..REPEATS {
             let start = Instant::now();
-            runner.run()?;
-            *least = least.min(start.elapsed().as_nanos() as f64 / workload.items() as f64);
+            runners[which].run()?;
+            least[which] = least[which].min(start.elapsed().as_nanos() as f64 / workload.items() as f64);
         }
     }
     Ok(least)

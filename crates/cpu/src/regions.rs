@@ -32,7 +32,9 @@ impl Arena {
 
     /// Makes room for this many bytes, which may move it.
     pub fn grow(&mut self, length: u64) {
-        self.0.resize(self.0.len().max((length as usize).div_ceil(size_of::<Line>())), Line([0; _]));
+        if length as usize > size_of_val(&self.0[..]) {
+            self.0.resize((length as usize).div_ceil(size_of::<Line>()), Line([0; _]));
+        }
     }
 
     pub fn as_mut_ptr(&mut self) -> *mut u8 {

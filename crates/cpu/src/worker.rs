@@ -73,8 +73,14 @@ impl<'a> Worker<'a> {
     /// Runs the threadgroups with these linear indices. Returns whether there is time for more.
     pub fn run(&mut self, threadgroups: impl Iterator<Item = u64>) -> bool {
         let [width, height, _] = self.context.threadgroups_per_grid.map(u64::from);
+        let mut following = u64::MAX;
         for (turn, index) in threadgroups.enumerate() {
-            let position = [index % width, index / width % height, index / width / height].map(|at| at as u32);
+            let position = match self.context.threadgroup {
+                // Dividing costs as much as a small threadgroup does.
+                [x, y, z] if index == following && u64::from(x) + 1 < width => [x + 1, y, z],
+                _ => [index % width, index / width % height, index / width / height].map(|at| at as u32),
+            };
+            following = index + 1;
             self.context.threadgroup = position;
             if turn == 0 && self.is_late() {
                 self.findings.time_out(&[], self.thread([0; 3]));

@@ -71,7 +71,20 @@ impl Memory {
         ids.next += u32::from(fresh);
         // SAFETY: the layout's size is not zero.
         let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some(Self { allocation, layout, length, id })
+        let memory = Self { allocation, layout, length, id };
+        memory.ask_for_huge_pages();
+        Some(memory)
+    }
+
+    /// Kernels sweep whole buffers, often a column at a time, and small pages then miss the TLB.
+    fn ask_for_huge_pages(&self) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = self.as_ptr().align_offset(HUGE_PAGE);
+        let length = self.length.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if length > 0 {
+            // SAFETY: the range is inside the allocation, and the advice changes no contents. It may be ignored.
+            unsafe { libc::madvise(self.as_ptr().add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        }
     }
 
     /// Bytes in it.
