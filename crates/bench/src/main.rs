@@ -51,7 +51,7 @@ fn print_row(name: &str, [pocl, one, two]: [f64; 3]) {
     println!("| {name:14} | {pocl:8.2} | {one:15.2} | {two:16.2} | {:12.2} | {:13.2} |", pocl / one, one / two);
 }
 
-/// The least nanoseconds per item on PoCL, and on assay with one thread and with two.
+/// The median nanoseconds per item on PoCL, and on assay with one thread and with two.
 fn measure(workload: &Workload, device: &Device) -> Result<[f64; 3]> {
     let runners: [&dyn Runner; 3] =
         [&Pocl::new(workload, device, true)?, &Assay::new(workload, 1)?, &Assay::new(workload, 2)?];
@@ -63,13 +63,17 @@ fn measure(workload: &Workload, device: &Device) -> Result<[f64; 3]> {
     for runner in &runners[1..] {
         ensure!(runner.contents()? == reference.contents()?, "assay and PoCL disagree on {}", workload.name);
     }
-    let mut least = [f64::INFINITY; 3];
+    let mut times = [const { Vec::new() }; 3];
     for which in (0..runners.len()).cycle().take(ROUNDS * runners.len()) {
         for _ in 0..REPEATS {
             let start = Instant::now();
             runners[which].run()?;
-            least[which] = least[which].min(start.elapsed().as_nanos() as f64 / workload.items() as f64);
+            times[which].push(start.elapsed().as_nanos() as f64 / workload.items() as f64);
         }
     }
-    Ok(least)
+    // On a shared host the minimum is a lucky spell, which one thread has more often than two at once.
+    Ok(times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    }))
 }
