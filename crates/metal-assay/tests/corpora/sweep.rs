@@ -27,11 +27,13 @@ fn sweep(package: &Package, kernels: usize, too_large: &[(&str, usize)]) {
             finding.kind == Kind::InvalidDispatch && too_large.iter().any(explains)
         };
         let (real, false_alarms): (Vec<_>, Vec<_>) = report.findings.iter().partition(is_real);
+        // Instantiations by one macro share a position, and so a finding.
+        let real = real.iter().map(|finding| finding.count as usize).sum::<usize>();
         let listed = report.kernels.iter().filter(|record| too_large.iter().any(|(kernel, _)| *kernel == record.name));
-        assert_eq!(real.len(), listed.count(), "{name}: a kernel that is too large was not reported");
-        let ok = report.kernels.iter().filter(|record| record.ok).count() + real.len();
+        assert_eq!(real, listed.count(), "{name}: a kernel that is too large was not reported");
+        let ok = report.kernels.iter().filter(|record| record.ok).count() + real;
         println!("{name}: {ok} of {} kernels", report.kernels.len());
-        if ok != report.kernels.len() || !false_alarms.is_empty() || (result.is_err() && real.is_empty()) {
+        if ok != report.kernels.len() || !false_alarms.is_empty() || (result.is_err() && real == 0) {
             failures.push(format!("{name}: {result:?}"));
         }
         passed += ok;
