@@ -52,7 +52,8 @@ pub fn prepare(
     let entry = |(index, kernel): (usize, &&Kernel)| entry::build(module, index, kernel, &constructors);
     let entries = kernels.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
     let globals = globals::classify(module);
-    let promote = |passes| promote(module, &globals, passes);
+    let promote = || promote(module, &globals);
+    let tidy = || promote().and_then(|()| module.run(&format!("function({TIDY})")));
     module.run("globaldce,strip-nonlinetable-debuginfo")?;
     for function in definitions(module) {
         defined::define_behaviour(module, function);
@@ -62,19 +63,19 @@ pub fn prepare(
     }
 
     // Tidying each function once, before it is copied, keeps template-heavy code small.
-    promote("")?;
-    inline(module, kernels, entries.len(), || promote(TIDY))?;
+    promote()?;
+    inline(module, kernels, entries.len(), tidy)?;
     for &entry in &entries {
         globals::localise(module, entry, &globals.computed);
     }
-    promote(TIDY)?;
+    tidy()?;
     // The second round unrolls loops whose bounds the first took out of memory.
     for _ in 0..2 {
         module.run("function(loop-simplify,lcssa,loop(loop-unroll-full),instsimplify)")?;
-        promote(TIDY)?;
+        tidy()?;
     }
     copies::expand(module, &entries)?;
-    promote("")?;
+    promote()?;
     entries.iter().copied().for_each(mark_constant_loads);
     module.run(&format!("function(scalarizer<load-store>,{TIDY},lower-switch,fix-irreducible,loop-simplify,lcssa)"))?;
     Ok(Prepared { entries, names })
@@ -108,14 +109,14 @@ fn definitions(module: &Module<'_>) -> impl Iterator<Item = Value> {
     module.functions().into_iter().filter(|function| !function.is_declaration())
 }
 
-/// Moves variables into registers, then runs `passes`.
-fn promote(module: &Module<'_>, globals: &globals::Globals, passes: &str) -> Result<(), String> {
+/// Moves variables into registers.
+fn promote(module: &Module<'_>, globals: &globals::Globals) -> Result<(), String> {
     module.run("function(mem2reg,instsimplify)")?;
     for function in definitions(module) {
         globals::fold_table_reads(module, function, &globals.tables);
         pin::pin_overruns(module, function);
     }
-    module.run(&format!("function(sroa<preserve-cfg>,{passes})").replace(",)", ")"))
+    module.run("function(sroa<preserve-cfg>)")
 }
 
 /// What a pointer is derived from, and its offset from that if it is constant.

@@ -170,7 +170,6 @@ impl Widener<'_> {
         let Some(region) = &memory.tracked else { return };
         let [extent, bytes] = [access.extent(), access.bytes()].map(|size| Ty::I64.constant(size));
         let mask = self.mask.clone();
-        self.support.insert(Routine::NoteWrites);
         self.routine(Routine::NoteLaneWrites, Ty::VOID, &[region, offsets, &extent, &mask, &bytes]);
     }
 }

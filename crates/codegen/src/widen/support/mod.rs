@@ -32,15 +32,21 @@ pub enum Routine {
 
 impl Widener<'_> {
     pub(super) fn routine(&mut self, routine: Routine, result: Ty, arguments: &[&Operand]) -> Operand {
-        self.support.insert(routine);
-        if let Routine::Divide { signed, .. } = routine {
-            self.support.insert(Routine::Divide { bits: 32, signed });
-        }
+        self.support.extend(std::iter::successors(Some(routine), |routine| routine.callee()));
         self.b.call(result, &routine.name(), arguments)
     }
 }
 
 impl Routine {
+    /// The other routine that it calls, if any.
+    fn callee(self) -> Option<Routine> {
+        match self {
+            Routine::NoteLaneWrites => Some(Routine::NoteWrites),
+            Routine::Divide { bits: 64, signed } => Some(Routine::Divide { bits: 32, signed }),
+            _ => None,
+        }
+    }
+
     fn name(self) -> String {
         match self {
             Routine::Gather(size) => format!("@gather.{size}"),
