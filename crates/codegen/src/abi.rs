@@ -11,15 +11,15 @@ use assay_report::Position;
 use crate::event::Event;
 use crate::ir::{Access, Atomic};
 
-/// The symbol of the [`Start`] function.
-pub const START: &str = "start";
-/// The symbol of the [`Resume`] function.
-pub const RESUME: &str = "resume";
+/// The symbol of the [`Run`] function.
+pub const RUN: &str = "run";
 
-/// Runs a SIMD-group until it ends or suspends; [`SimdGroup::state`] tells which. The regions are one per slot.
-pub type Start = unsafe extern "C" fn(*mut Context, *mut Region, *mut SimdGroup);
-/// Goes on with the suspended SIMD-group whose frame this is.
-pub type Resume = unsafe extern "C" fn(*mut u8);
+/// `(context, regions, groups, ready)`: runs each SIMD-group that has its bit in `ready`, lowest first, until it ends
+/// or suspends; [`SimdGroup::state`] tells which. The regions are one per slot, and `ready` is not 0.
+pub type Run = unsafe extern "C" fn(*mut Context, *mut Region, *mut SimdGroup, u32);
+
+/// The [`SimdGroup::exit`] of one that has not left as a whole.
+pub const NO_EXIT: u32 = u32::MAX;
 
 /// The alignment of frames and private memory, which is that of the widest vector.
 pub const FRAME_ALIGNMENT: usize = 256;
@@ -64,8 +64,6 @@ pub struct Context {
     pub service: unsafe extern "C" fn(*mut Context, *mut SimdGroup, u32, u32, u32, i64) -> u32,
     /// The region of an origin. It is empty unless all lanes see the same bytes there.
     pub resolve: unsafe extern "C" fn(*mut Context, u32) -> *mut Region,
-    /// Finds this many bytes for a [`SimdGroup::frame`] that is still null.
-    pub allocate_frame: unsafe extern "C" fn(*mut Context, u64) -> *mut u8,
     /// For a service: each lane's origin, where they differ.
     pub origins: Lanes,
     /// For a service: each lane's [`Index`].
@@ -128,15 +126,19 @@ pub struct SimdGroup {
     pub index: u32,
     /// Why it last returned.
     pub state: State,
+    /// Where it goes on; 0 is its start.
+    pub resumption: u32,
     /// At a barrier, unless the code is plain: the site of its [`Event::Barrier`].
     pub barrier: u32,
     /// The lanes that wait there.
     pub waiting: u32,
+    /// The site of the [`Event::Leave`] that all its lanes took together, which needs no service.
+    pub exit: u32,
     /// Its private variables.
     pub private: *mut u8,
     /// For each slot that is private: how many of its granules are unset or spoilt in some lane.
     pub doubts: *const u32,
-    /// Its values while it is suspended.
+    /// Its values while it is suspended, in [`Widened::frame_bytes`](crate::Widened::frame_bytes).
     pub frame: *mut u8,
 }
 

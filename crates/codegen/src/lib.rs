@@ -48,7 +48,16 @@ pub use shelter::sheltered;
 pub use usage::{Deed, Usage, Usages};
 pub use widen::{Widened, widen};
 
-/// How the threads of a threadgroup fall into SIMD-groups. A row is a run of lanes that differ in x alone.
+/// How the threads of a threadgroup fall into SIMD-groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// Where their rows are.
+    pub rows: Rows,
+    /// Whether each is known to have all 32 lanes.
+    pub is_full: bool,
+}
+
+/// Where the rows of a SIMD-group are. A row is a run of lanes that differ in x alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rows {
     /// Every SIMD-group is made of rows of this many lanes: 8, 16 or 32.

@@ -160,6 +160,10 @@ impl<'a> Barriers<'a> {
         }
     }
 
+    pub fn has_absences(&self) -> bool {
+        !self.absences.is_empty()
+    }
+
     pub fn leave(&mut self, exit: Arrival<'a>) {
         self.exits.push(exit);
     }

@@ -1,6 +1,6 @@
 //! Acts on what generated code reports beside its accesses.
 
-use assay_codegen::abi::{Lanes, SimdGroup, Site, SiteKind, State};
+use assay_codegen::abi::{Lanes, NO_EXIT, SimdGroup, Site, SiteKind, State};
 use assay_codegen::{Event, Flags, Label, Mode, NumberType};
 use assay_engine::{Cause, Divergence, Fault, FaultKind, Number, SIMD_WIDTH, StepKind, Use};
 
@@ -64,7 +64,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn start_checks(&mut self) {
-        self.journal.start_threadgroup(self.launch.may_defer() && self.context.threadgroups_per_grid != [1; 3]);
+        self.journal.start_threadgroup();
         self.shadow.start_threadgroup();
         self.barriers.start_threadgroup(self.context.threads_per_threadgroup.iter().product());
         self.stalls.start_threadgroup();
@@ -75,29 +75,31 @@ impl<'a> Worker<'a> {
         self.update_attention(true);
     }
 
+    /// Every thread waits at one barrier, and is about to go on.
+    #[inline(always)]
+    pub fn release_whole_barrier(&mut self, groups: &[SimdGroup]) {
+        let barrier = groups[0].barrier;
+        let first = Arrival { site: &self.variant.sites[barrier as usize], group: 0, mask: self.barriers.existing(0) };
+        if self.journal.is_deferred && (!self.checks_barriers || self.barriers.pass_whole(first)) {
+            self.pass_barrier(barrier, 0);
+        } else {
+            self.release_barrier(groups);
+        }
+    }
+
     /// Every SIMD-group has ended or waits, and those that wait are about to go on.
+    #[inline(never)]
     pub fn release_barrier(&mut self, groups: &[SimdGroup]) {
         let sites = &self.variant.sites;
         let waiting = groups.iter().filter(|group| group.state == State::AtBarrier);
-        let waiting = waiting.map(|group| Arrival {
-            site: &sites[group.barrier as usize],
-            group: group.index,
-            mask: group.waiting,
-        });
-        let is_with_the_rest = |group: &SimdGroup| {
-            (group.state == State::AtBarrier) & (group.barrier == groups[0].barrier) & (group.waiting == group.mask)
-        };
-        let is_whole = groups.iter().all(is_with_the_rest);
-        let lowest = match is_whole {
-            true => Some((groups[0].barrier, 0, self.barriers.existing(0))),
-            false => (groups.iter().filter(|group| group.state == State::AtBarrier))
-                .min_by_key(|group| group.index)
-                .map(|group| (group.barrier, group.index, group.waiting)),
-        };
-        let Some((barrier, group, mask)) = lowest else { return };
-        let first = Arrival { site: &sites[barrier as usize], group, mask };
+        let Some(lowest) = waiting.clone().min_by_key(|group| group.index) else { return };
+        let arrival = |group: &SimdGroup| Arrival { site: &sites[group.barrier as usize], group: group.index, mask: group.waiting };
+        let (first, waiting) = (arrival(lowest), waiting.map(arrival));
         let SiteKind::Event(Event::Barrier { flags, .. }) = first.site.kind else { return };
-        if self.checks_barriers && !(is_whole && self.barriers.pass_whole(first)) {
+        let is_with_the_rest = |group: &SimdGroup| {
+            group.state == State::AtBarrier && group.barrier == lowest.barrier && group.waiting == group.mask
+        };
+        if self.checks_barriers && !(groups.iter().all(is_with_the_rest) && self.barriers.pass_whole(first)) {
             self.barriers.pass_together(first, waiting.clone());
             self.report_divergences();
         }
@@ -108,8 +110,13 @@ impl<'a> Worker<'a> {
             self.step(&arrival.site.stack, StepKind::Barrier);
         }
         self.stalls.pass_barrier();
-        self.journal_barrier(barrier, first.group);
         self.judge.iter_mut().for_each(|judge| judge.timeline.pass_barrier(None, flags));
+        self.pass_barrier(lowest.barrier, first.group);
+    }
+
+    #[inline(always)]
+    fn pass_barrier(&mut self, site: u32, lowest_group: u32) {
+        self.journal_barrier(site, lowest_group);
         if !self.journal.is_deferred {
             self.read_journal();
             self.update_attention(false);
@@ -118,10 +125,14 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub fn end_checks(&mut self) {
+    pub fn end_checks(&mut self, groups: &[SimdGroup]) {
         self.close_journal();
         self.shadow.end_threadgroup();
-        if !self.is_stopped {
+        if !self.is_stopped && self.barriers.has_absences() {
+            for group in groups.iter().filter(|group| group.exit != NO_EXIT) {
+                let site = &self.variant.sites[group.exit as usize];
+                self.barriers.leave(Arrival { site, group: group.index, mask: group.mask });
+            }
             self.barriers.end_threadgroup();
             self.report_divergences();
         }

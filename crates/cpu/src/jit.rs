@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use assay_cache::Key;
-use assay_codegen::abi::{self, Resume, Start};
+use assay_codegen::abi::{self, Run};
 use assay_engine::BuildError;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
@@ -16,17 +16,16 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetMachine};
 
 /// The code is vectorised and inlined already, so most of LLVM's default pipeline would only cost time.
-const PASSES: &str = "always-inline,function(mem2reg,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
+const PASSES: &str = "always-inline,function(mem2reg,dce,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
     jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg),\
-    coro-early,cgscc(coro-split),coro-cleanup,function(sroa,early-cse,simplifycfg),globaldce";
+    globaldce";
 
 /// A comma-separated list of LLVM's names for features to do without, to test narrower vectors.
 const DISABLED_FEATURES: &str = "ASSAY_DISABLE_CPU_FEATURES";
 
 /// Machine code, which lives as long as this does.
 pub struct Machine {
-    pub start: Start,
-    pub resume: Resume,
+    pub run: Run,
     _loader: Loader,
 }
 
@@ -56,8 +55,10 @@ fn object_code(ir: &str, machine: &TargetMachine) -> Result<Vec<u8>, String> {
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
     module.run_passes(PASSES, machine, PassBuilderOptions::create()).map_err(|error| error.to_string())?;
-    assay_codegen::dump(&[("widened.ll", &|| ir.to_owned()), ("optimised.ll", &|| module.to_string())])?;
+    let optimised = if assay_codegen::is_dumping() { module.to_string() } else { String::new() };
     let object = machine.write_to_memory_buffer(&module, FileType::Object).map_err(|error| error.to_string())?;
+    let forms = [("widened.ll", ir.as_bytes()), ("optimised.ll", optimised.as_bytes()), ("o", object.as_slice())];
+    assay_codegen::dump(&forms)?;
     Ok(object.as_slice().to_vec())
 }
 
@@ -89,11 +90,9 @@ fn load(object: &[u8]) -> Result<Machine, String> {
     let object = std::mem::ManuallyDrop::new(MemoryBuffer::create_from_memory_range_copy(object, "kernel"));
     // SAFETY: the JIT is live, and takes over the buffer, which is not dropped here.
     outcome(unsafe { LLVMOrcLLJITAddObjectFile(jit, LLVMOrcLLJITGetMainJITDylib(jit), object.as_mut_ptr()) })?;
-    let (start, resume) = (loader.address(abi::START)?, loader.address(abi::RESUME)?);
-    // SAFETY: the code generator defines these symbols with these signatures.
-    let (start, resume) =
-        unsafe { (std::mem::transmute::<usize, Start>(start), std::mem::transmute::<usize, Resume>(resume)) };
-    Ok(Machine { start, resume, _loader: loader })
+    // SAFETY: the code generator defines this symbol with this signature.
+    let run = unsafe { std::mem::transmute::<usize, Run>(loader.address(abi::RUN)?) };
+    Ok(Machine { run, _loader: loader })
 }
 
 struct Loader(LLVMOrcLLJITRef);

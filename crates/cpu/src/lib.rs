@@ -1,6 +1,7 @@
 //! Runs one bound dispatch on the CPU's vector units.
 //!
-//! A SIMD-group is one call of generated code or of the interpreter, a threadgroup belongs to one worker, and workers are threads.
+//! The SIMD-groups of a threadgroup take turns in generated code or in the interpreter. A threadgroup belongs to one
+//! worker, and workers are threads.
 
 mod access;
 mod atomic;
@@ -31,7 +32,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use assay_codegen::{Mode, Program, Rows, Specialisation, Unset, sheltered};
+use assay_codegen::{Layout, Mode, Program, Rows, Specialisation, Unset, sheltered};
 use assay_engine::{BuildError, ConstantValues, Dispatch, Engine, Executable, Needs, Outcome};
 use assay_frontend::{Kernel, Module};
 use assay_report::Kind;
@@ -99,7 +100,8 @@ impl Engine for Cpu {
     fn check(&self, module: &Module, values: &ConstantValues) -> Vec<Result<Needs, BuildError>> {
         self.check_with(module, values, |_, program| {
             let watched = program.instrument(Mode::Watch, &Kind::ALL.iter().copied().collect());
-            jit::verify(&assay_codegen::widen(&watched, Rows::Of(assay_engine::SIMD_WIDTH)).ir)
+            let layout = Layout { rows: Rows::Of(assay_engine::SIMD_WIDTH), is_full: false };
+            jit::verify(&assay_codegen::widen(&watched, layout).ir)
         })
     }
 

@@ -1,11 +1,11 @@
-//! A specialised kernel, and its code for each mode and layout of rows that has been dispatched.
+//! A specialised kernel, and its code for each mode and layout that has been dispatched.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use assay_codegen::abi::Site;
-use assay_codegen::{Mode, Program, Rows, Usage, Usages, sheltered};
-use assay_engine::{BuildError, Dispatch, Executable, Grid, Memory, Needs, Outcome};
+use assay_codegen::{Layout, Mode, Program, Rows, Usage, Usages, Widened, sheltered};
+use assay_engine::{BuildError, Dispatch, Executable, Grid, Memory, Needs, Outcome, SIMD_WIDTH};
 use assay_frontend::Kernel;
 use assay_report::Kind;
 use rustc_hash::FxHashMap;
@@ -35,8 +35,8 @@ pub struct Pipeline {
     programs: [OnceLock<Program>; 5],
     interpreted: [OnceLock<Arc<Variant>>; 5],
     needs: Needs,
-    allowances: Mutex<FxHashMap<(Mode, Rows), Arc<Allowance>>>,
-    compiled: Mutex<FxHashMap<(Mode, Rows), Arc<Variant>>>,
+    allowances: Mutex<FxHashMap<(Mode, Layout), Arc<Allowance>>>,
+    compiled: Mutex<FxHashMap<(Mode, Layout), Arc<Variant>>>,
 }
 
 /// Each size of threadgroup in a grid, with its code.
@@ -45,6 +45,8 @@ pub type Sizes = Vec<([u32; 3], Arc<Variant>)>;
 pub struct Variant {
     pub code: Code,
     pub sites: Vec<Site>,
+    pub frame_bytes: usize,
+    pub may_suspend: bool,
 }
 
 pub enum Code {
@@ -103,37 +105,38 @@ impl Pipeline {
 
     /// That of the variant for a grid's first threadgroup, and so for most.
     pub(crate) fn allowance(&self, mode: Mode, grid: &Grid) -> Arc<Allowance> {
-        let rows = Rows::of_threadgroup(grid.threadgroup_size([0; 3]), grid.threads_per_threadgroup[0]);
+        let layout = layout(grid, &threadgroup_sizes(grid), grid.threadgroup_size([0; 3]));
         let mut allowances = self.allowances.lock().unwrap_or_else(PoisonError::into_inner);
-        allowances.entry((mode, rows)).or_insert_with(|| Allowance::new(self.program(mode), rows).into()).clone()
+        allowances.entry((mode, layout)).or_insert_with(|| Allowance::new(self.program(mode), layout).into()).clone()
     }
 
     pub(crate) fn sizes(&self, mode: Mode, grid: &Grid, is_interpreted: bool) -> Result<Sizes, BuildError> {
+        let sizes = threadgroup_sizes(grid);
         let variant = |size| match is_interpreted {
             true => Ok(self.interpreted(mode)),
-            false => self.compiled(mode, Rows::of_threadgroup(size, grid.threads_per_threadgroup[0])),
+            false => self.compiled(mode, layout(grid, &sizes, size)),
         };
-        threadgroup_sizes(grid).into_iter().map(|size| Ok((size, variant(size)?))).collect()
+        sizes.iter().map(|&size| Ok((size, variant(size)?))).collect()
     }
 
     fn interpreted(&self, mode: Mode) -> Arc<Variant> {
         let make = || {
             let (script, sites) = sheltered(|| assay_codegen::script(self.program(mode)));
-            Arc::new(Variant { code: Code::Interpreted(Interpreted::new(script)), sites })
+            Arc::new(Variant { code: Code::Interpreted(Interpreted::new(script)), sites, frame_bytes: 0, may_suspend: true })
         };
         self.interpreted[mode as usize].get_or_init(make).clone()
     }
 
-    fn compiled(&self, mode: Mode, rows: Rows) -> Result<Arc<Variant>, BuildError> {
+    fn compiled(&self, mode: Mode, layout: Layout) -> Result<Arc<Variant>, BuildError> {
         let mut variants = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(variant) = variants.get(&(mode, rows)) {
+        if let Some(variant) = variants.get(&(mode, layout)) {
             return Ok(variant.clone());
         }
         let variant = sheltered(|| {
-            let widened = assay_codegen::widen(self.program(mode), rows);
-            jit::compile(&widened.ir).map(|code| Arc::new(Variant { code: Code::Machine(code), sites: widened.sites }))
+            let Widened { ir, sites, frame_bytes, may_suspend } = assay_codegen::widen(self.program(mode), layout);
+            jit::compile(&ir).map(|code| Arc::new(Variant { code: Code::Machine(code), sites, frame_bytes, may_suspend }))
         })?;
-        variants.insert((mode, rows), variant.clone());
+        variants.insert((mode, layout), variant.clone());
         Ok(variant)
     }
 }
@@ -141,6 +144,14 @@ impl Pipeline {
 impl Executable for Pipeline {
     fn needs(&self) -> &Needs {
         &self.needs
+    }
+}
+
+/// That of one of a grid's sizes. If any has a partial SIMD-group none counts as full, so that they may share their code.
+fn layout(grid: &Grid, sizes: &[[u32; 3]], size: [u32; 3]) -> Layout {
+    Layout {
+        rows: Rows::of_threadgroup(size, grid.threads_per_threadgroup[0]),
+        is_full: sizes.iter().all(|size| size.iter().product::<u32>().is_multiple_of(SIMD_WIDTH as u32)),
     }
 }
 

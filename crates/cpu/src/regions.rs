@@ -32,10 +32,6 @@ impl Arena {
         Self(bytes.chunks(size_of::<Line>()).map(line).collect())
     }
 
-    pub fn of_length(length: u64) -> Self {
-        Self(vec![Line([0; _]); (length as usize).div_ceil(size_of::<Line>())])
-    }
-
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
         self.0.as_mut_ptr().cast()
     }

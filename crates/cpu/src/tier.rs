@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use assay_cache::Key;
-use assay_codegen::{Op, Program, Rows};
+use assay_codegen::{Layout, Op, Program};
 
 /// What compiling takes, in the time of an interpreted step: at least, and for each operation and each access.
 const LEAST_EFFORT: u64 = 1_000_000;
@@ -21,8 +21,8 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    pub fn new(program: &Program, rows: Rows) -> Self {
-        let mark = Key::of((Vec::from_iter(program.operations()), program.mode, rows));
+    pub fn new(program: &Program, layout: Layout) -> Self {
+        let mark = Key::of((Vec::from_iter(program.operations()), program.mode, layout));
         let effort = |op: &Op| if op.is_access() { ACCESS_EFFORT } else { OPERATION_EFFORT };
         let steps = match std::env::var(COMPILE).as_deref() {
             Ok("always") => 0,

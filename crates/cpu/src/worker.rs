@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use assay_codegen::abi::{Context, Lanes, Region, SimdGroup, SiteKind, State};
+use assay_codegen::abi::{Context, Lanes, NO_EXIT, Region, SimdGroup, SiteKind, State};
 use assay_codegen::{Deed, Label, LabelKind, Mode};
 use assay_engine::{BuildError, LogMessage, SIMD_WIDTH, Thread};
 use assay_report::Kind;
@@ -55,8 +55,8 @@ pub struct Worker<'a> {
     threadgroups_run: u64,
     /// For each of the launch's sizes, in the order that they run in.
     groups: Vec<Vec<SimdGroup>>,
-    /// The frames of machine code.
-    coroutines: Vec<Arena>,
+    /// The frames of machine code, and the size of each.
+    machine_frames: (Arena, usize),
     private: Arena,
     /// The arguments so far of each thread's log message.
     log_arguments: FxHashMap<[u32; 3], Vec<u64>>,
@@ -71,8 +71,12 @@ impl<'a> Worker<'a> {
         let checks = |kind| launch.program.mode != Mode::Trace && launch.checks.contains(&kind);
         let mut shadow =
             Shadow::new(launch.backup, checks(Kind::DataRace) && matches!(launch.purpose, Purpose::Results));
-        let mut journal = if launch.program.mode == Mode::Plain { Journal::default() } else { Journal::new() };
         let may_defer = launch.may_defer();
+        let mut journal = match launch.program.mode {
+            Mode::Plain => Journal::default(),
+            _ => Journal::new(may_defer && grid.threadgroups() != [1; 3]),
+        };
+        let frame_bytes = launch.sizes.iter().map(|(_, variant)| variant.frame_bytes).max().unwrap_or(0);
         Ok(Self {
             context: Context {
                 threadgroup: [0; 3],
@@ -88,7 +92,6 @@ impl<'a> Worker<'a> {
                 attend,
                 service,
                 resolve,
-                allocate_frame,
                 origins: no_lanes,
                 indices: no_lanes,
                 data: [no_lanes; _],
@@ -118,7 +121,7 @@ impl<'a> Worker<'a> {
             frames: Frames::default(),
             effort: 0,
             threadgroups_run: 0,
-            coroutines: Vec::new(),
+            machine_frames: (Arena::zeroed(frame_bytes as u64 * u64::from(most_groups))?, frame_bytes),
             private: Arena::zeroed(launch.program.private_bytes * u64::from(most_groups))?,
             log_arguments: FxHashMap::default(),
             deadline,
@@ -190,48 +193,61 @@ impl<'a> Worker<'a> {
         if is_watched {
             self.start_checks();
         }
-        let (variant, regions, count) = (self.variant, self.regions.table(), groups.len());
-        // Suspended code holds on to these pointers, so nothing else touches the worker until all of it has ended.
-        let (worker, first) = (std::ptr::from_mut(self), groups.as_mut_ptr());
-        // By state, a bit for each SIMD-group. Threads that have ended neither take part in a barrier nor block it.
-        let (mut ready, mut states, mut is_fresh) = (u32::MAX >> (SIMD_WIDTH - count), [0; 3], true);
-        // SAFETY: the code was made for these rows and regions, and checks each access against them. A frame is
-        // resumed only in the state that its suspension set, and lives in the worker.
-        unsafe {
-            while ready != 0 {
-                for turn in lanes(ready) {
-                    let group = first.add(turn);
-                    match &variant.code {
-                        Code::Machine(code) if is_fresh => (code.start)(worker.cast(), regions, group),
-                        Code::Machine(code) => (code.resume)((*group).frame),
-                        Code::Interpreted(code) => (*worker).interpret(code, &mut *group),
-                    }
-                    let state = (*group).state;
-                    if state != State::Done {
-                        states[state as usize] |= 1 << turn;
-                    }
-                }
-                let state = if states[State::Spinning as usize] != 0 { State::Spinning } else { State::AtBarrier };
-                ready = if (*worker).is_stopped { 0 } else { std::mem::take(&mut states[state as usize]) };
-                is_fresh = false;
-                match state {
-                    _ if !is_watched || ready == 0 => {}
-                    State::AtBarrier => (*worker).release_barrier(std::slice::from_raw_parts(first, count)),
-                    _ => (*worker).stop_if_stuck(std::slice::from_raw_parts(first, count)),
-                }
-            }
+        self.take_turns(&mut groups, is_watched);
+        if is_watched {
+            self.end_checks(&groups);
         }
         self.groups[which] = groups;
-        if is_watched {
-            self.end_checks();
-        }
         self.is_stopped |= is_traced;
+    }
+
+    /// Runs the SIMD-groups to their ends. Threads that have ended neither take part in a barrier nor block it.
+    #[inline(always)]
+    fn take_turns(&mut self, groups: &mut [SimdGroup], is_watched: bool) {
+        let all = u32::MAX >> (SIMD_WIDTH - groups.len());
+        let mut ready = all;
+        loop {
+            match &self.variant.code {
+                // SAFETY: the code was made for this layout and these regions, and checks each access against them.
+                // The worker starts with its context, and each SIMD-group has a frame of the size that the code needs.
+                Code::Machine(code) => unsafe {
+                    let regions = self.regions.table();
+                    (code.run)(std::ptr::from_mut(self).cast(), regions, groups.as_mut_ptr(), ready);
+                },
+                Code::Interpreted(code) => lanes(ready).for_each(|turn| self.interpret(code, &mut groups[turn])),
+            }
+            if self.is_stopped || !self.variant.may_suspend {
+                return;
+            }
+            let Some((first, others)) = groups.split_first() else { return };
+            let differences = others.iter().fold(first.waiting ^ first.mask, |so_far, group| {
+                so_far | group.state as u32 ^ first.state as u32 | group.barrier ^ first.barrier | group.waiting ^ group.mask
+            });
+            if first.state == State::AtBarrier && differences == 0 {
+                ready = all;
+                if is_watched {
+                    self.release_whole_barrier(groups);
+                }
+                continue;
+            }
+            let with = |state| (0..).zip(&*groups).fold(0, |all, (turn, group)| all | u32::from(group.state == state) << turn);
+            match (with(State::Spinning), with(State::AtBarrier)) {
+                (0, 0) => return,
+                (0, waiting) => ready = waiting,
+                (spinning, _) => ready = spinning,
+            }
+            match groups[ready.trailing_zeros() as usize].state {
+                _ if !is_watched => {}
+                State::AtBarrier => self.release_barrier(groups),
+                _ => self.stop_if_stuck(groups),
+            }
+        }
     }
 
     fn simdgroups(&mut self, size: [u32; 3]) -> Vec<SimdGroup> {
         let (count, threads) = (group_count(size), size.iter().product::<u32>());
         let order = Order::new(count.into(), self.launch.dispatch.seed);
-        let private = self.private.as_mut_ptr();
+        let (private, frames) = (self.private.as_mut_ptr(), self.machine_frames.0.as_mut_ptr());
         let group = |index: u32| {
             let first = index * SIMD_WIDTH as u32;
             let mut at = [first % size[0], first / size[0] % size[1], first / size[0] / size[1]];
@@ -252,11 +268,13 @@ impl<'a> Worker<'a> {
                 mask,
                 index,
                 state: State::Done,
+                resumption: 0,
                 barrier: 0,
-                waiting: 0,
+                waiting: mask,
+                exit: NO_EXIT,
                 private,
                 doubts,
-                frame: std::ptr::null_mut(),
+                frame: frames.wrapping_add(index as usize * self.machine_frames.1),
             }
         };
         (0..count).map(|turn| order.at(turn.into()) as u32).map(group).collect()
@@ -375,13 +393,4 @@ unsafe extern "C" fn resolve(context: *mut Context, origin: u32) -> *mut Region 
     // SAFETY: as in `service`.
     let worker = unsafe { &mut *context.cast::<Worker<'_>>() };
     worker.regions.resolve(origin, None, &mut worker.shadow).1
-}
-
-unsafe extern "C" fn allocate_frame(context: *mut Context, size: u64) -> *mut u8 {
-    // SAFETY: as in `service`.
-    let worker = unsafe { &mut *context.cast::<Worker<'_>>() };
-    let mut frame = Arena::of_length(size);
-    let start = frame.as_mut_ptr();
-    worker.coroutines.push(frame);
-    start
 }

@@ -118,7 +118,7 @@ fn compile(ir: &str, runtime: Runtime) -> Result<String, BuildError> {
             .inspect(|ptx| key.store(&(), ptx))?,
     };
     let ptx = String::from_utf8_lossy(&ptx).into_owned();
-    assay_codegen::dump(&[("gpu.ll", &|| ir.to_owned()), ("ptx", &|| ptx.clone())]).map_err(BuildError::Internal)?;
+    assay_codegen::dump(&[("gpu.ll", ir.as_bytes()), ("ptx", ptx.as_bytes())]).map_err(BuildError::Internal)?;
     Ok(ptx)
 }
 

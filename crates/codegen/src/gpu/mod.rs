@@ -161,11 +161,12 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
     writer.program_body();
     writer.call_with_thread(Ty::VOID, "finish", &[]);
 
-    let Writer { b: Builder { variables, body, .. }, declarations, sites, views, .. } = writer;
+    let Writer { b, declarations, sites, views, .. } = writer;
+    let body = b.finish();
     let (declarations, Variant { most_threads, parameter_bytes, .. }) = (String::from_iter(declarations), variant);
     let ir = format!(
         "define ptx_kernel void @{ENTRY}(ptr byval([{parameter_bytes} x i8]) align 8 %parameters) \
-         convergent nounwind \"nvvm.maxntid\"=\"{most_threads}\" {{\n{variables}{body}  ret void\n}}\n{declarations}"
+         convergent nounwind \"nvvm.maxntid\"=\"{most_threads}\" {{\n{body}  ret void\n}}\n{declarations}"
     );
     Code { ir, sites, shared_bytes: views.shared_bytes }
 }

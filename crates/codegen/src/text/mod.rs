@@ -101,6 +101,10 @@ impl Operand {
         Self { ty, text: text.into() }
     }
 
+    pub fn is_constant(&self) -> bool {
+        !self.text.starts_with('%')
+    }
+
     /// A constant vector of integers.
     pub fn sequence(element: Type, items: impl IntoIterator<Item = i64>) -> Self {
         let items: Vec<_> = items.into_iter().map(|item| Ty::Scalar(element).constant(item as u64)).collect();
@@ -134,15 +138,47 @@ pub struct Variable {
     ty: Ty,
 }
 
+impl Variable {
+    pub fn ty(&self) -> Ty {
+        self.ty
+    }
+}
+
+/// A place between two statements.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Position(usize);
+
 /// The body of one function.
 #[derive(Default)]
 pub struct Builder {
-    pub variables: String,
-    pub body: String,
+    variables: String,
+    body: String,
+    insertions: Vec<(Position, String)>,
     names: u32,
 }
 
 impl Builder {
+    pub fn position(&self) -> Position {
+        Position(self.body.len())
+    }
+
+    /// Adds statements at an earlier position.
+    pub fn insert(&mut self, position: Position, write: impl FnOnce(&mut Self)) {
+        let body = std::mem::take(&mut self.body);
+        write(self);
+        self.insertions.push((position, std::mem::replace(&mut self.body, body)));
+    }
+
+    /// All its statements, with the variables first.
+    pub fn finish(mut self) -> String {
+        self.insertions.sort_by_key(|(position, _)| position.0);
+        let (mut text, mut done) = (self.variables, 0);
+        for (Position(at), statements) in self.insertions {
+            text.extend([&self.body[std::mem::replace(&mut done, at)..at], &statements]);
+        }
+        text + &self.body[done..]
+    }
+
     pub fn statement(&mut self, text: impl Display) {
         // Writing to a string cannot fail.
         let _ = writeln!(self.body, "  {text}");

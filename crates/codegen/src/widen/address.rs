@@ -52,6 +52,27 @@ impl Widener<'_> {
         Offset { base: self.sum_in_row(&Ty::I64.constant(0), &uniform, 0), terms, variables }
     }
 
+    /// Whether each value is needed. The arithmetic that [`offset`](Self::offset) looks through may not be.
+    pub(super) fn needed(&self) -> Vec<bool> {
+        let program = self.program;
+        let roots = program.instructions().filter(|&value| !matches!(program[value].op, Op::Binary(_) | Op::Cast(_)));
+        let conditions = program.blocks.iter().filter_map(|block| block.condition);
+        let (mut work, mut is_needed) = (Vec::from_iter(roots.chain(conditions)), vec![false; program.values.len()]);
+        while let Some(value) = work.pop() {
+            if std::mem::replace(&mut is_needed[value], true) {
+                continue;
+            }
+            let (op, mut args) = (&program[value].op, program[value].args.clone());
+            if op.is_access() || matches!(op, Op::TaintOf { .. } | Op::Taint { .. }) {
+                let mut terms = Vec::new();
+                self.collect_terms(args.remove(1), 1, DEPTH, &mut terms);
+                work.extend(terms.iter().map(|term| term.value));
+            }
+            work.extend(args);
+        }
+        is_needed
+    }
+
     fn collect_terms(&self, value: Value, scale: i64, depth: u32, terms: &mut Vec<Term>) {
         let instruction = &self.program[value];
         let args = &instruction.args;

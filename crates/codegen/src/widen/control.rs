@@ -7,10 +7,11 @@
 use std::mem::offset_of;
 
 use super::Widener;
-use crate::abi::{Context, SiteKind, State};
+use crate::abi::{Context, NO_EXIT, SimdGroup, SiteKind, State};
 use crate::analysis::Shape;
-use crate::ir::Block;
-use crate::text::{Operand, Ty};
+use crate::event::Event;
+use crate::ir::{Block, Op};
+use crate::text::{Builder, Operand, Ty, Variable};
 
 impl Widener<'_> {
     pub(super) fn program_body(&mut self) {
@@ -23,7 +24,10 @@ impl Widener<'_> {
                 self.arrivals[block] = Some(self.b.variable(if self.is_owner(block) { Ty::I32 } else { Ty::BOOL }));
             }
         }
-        self.masks[0] = Some(self.whole_mask.clone());
+        if self.program.operations().any(|op| matches!(op, Op::Notice(Event::Leave { .. }))) {
+            self.set_in_group(offset_of!(SimdGroup, exit), &Ty::I32.constant(NO_EXIT.into()));
+        }
+        self.masks[0] = Some(self.frame.hold(&self.b, self.mask.clone()));
         self.subtree(Block(0));
     }
 
@@ -31,11 +35,20 @@ impl Widener<'_> {
         self.analysis.divergence.owner[block] == block
     }
 
+    /// The variables in which edges leave their lanes and values for a block.
+    pub(super) fn left_for(&self, block: Block) -> Vec<Variable> {
+        self.program.phis(block).flat_map(|phi| &self.phis[&phi]).chain(&self.arrivals[block]).cloned().collect()
+    }
+
     /// Writes a block and those nested in it, for the lanes that have arrived.
     fn when_reached(&mut self, block: Block) {
         let Some(arrival) = self.arrivals[block].clone() else { return self.subtree(block) };
         let is_loop = self.analysis.structure.is_header(block);
         let (top, after) = (self.b.label(), self.b.label());
+        let may_suspend = is_loop && self.may_suspend(block);
+        if may_suspend {
+            self.frame.enter_loop();
+        }
         if is_loop {
             self.b.jump(top);
         } else {
@@ -44,7 +57,8 @@ impl Widener<'_> {
         }
         self.b.begin(top);
         if self.is_owner(block) {
-            self.masks[block] = Some(self.b.get(&arrival));
+            let arrived = self.b.get(&arrival);
+            self.masks[block] = Some(self.frame.hold(&self.b, arrived));
         }
         if is_loop {
             self.b.clear(&arrival);
@@ -57,6 +71,10 @@ impl Widener<'_> {
             self.b.begin(next);
             self.mask = if self.is_owner(block) { arrived } else { self.mask_of(block) };
             self.burn_fuel(block);
+            self.pending.retain(|&other| other != block);
+        }
+        if may_suspend {
+            self.frame.leave_loop();
         }
         self.b.jump(if is_loop { top } else { after });
         self.b.begin(after);
@@ -69,31 +87,44 @@ impl Widener<'_> {
         (arrived, reached)
     }
 
-    fn mask_of(&self, block: Block) -> Operand {
-        self.masks[self.analysis.divergence.owner[block]].clone().expect("an owner is an ancestor of its blocks")
+    pub(super) fn mask_of(&mut self, block: Block) -> Operand {
+        let mask = self.masks[self.analysis.divergence.owner[block]].as_ref();
+        self.frame.fetch(&mut self.b, mask.expect("an owner is an ancestor of its blocks"))
     }
 
     fn subtree(&mut self, block: Block) {
         let (program, analysis) = (self.program, self.analysis);
-        self.mask = self.mask_of(block);
+        self.pending.retain(|&other| other != block || analysis.structure.is_header(block));
+        (self.block, self.mask) = (block, self.mask_of(block));
         for &value in &program[block].body {
-            self.instruction(value);
+            let epoch = self.frame.epoch();
+            if self.is_needed[value] {
+                self.instruction(value);
+            }
+            if self.frame.epoch() != epoch {
+                self.mask = self.mask_of(block);
+            }
         }
         let children = &analysis.structure.children[block];
         for &child in children {
-            for variable in program.phis(child).flat_map(|phi| &self.phis[&phi]).chain(&self.arrivals[child]) {
-                self.b.clear(variable);
-            }
+            self.left_for(child).iter().for_each(|variable| self.b.clear(variable));
+            self.pending.push(child);
         }
         let mut written = Vec::new();
         match (&program[block].successors[..], program[block].condition) {
             (&[yes, no], Some(condition)) if analysis.divergence.splits[block] => {
-                let condition = self.vector(condition);
-                let (all, holds) = (self.mask.clone(), self.b.pack(&condition));
-                self.mask = self.b.binary("and", &all, &holds);
-                self.edge(block, yes);
-                self.mask = self.b.binary("xor", &all, &self.mask);
-                self.edge(block, no);
+                let holds = self.lanes_where(condition);
+                let fails = self.b.binary("xor", &self.mask, &holds);
+                for (target, lanes) in [(yes, holds), (no, fails)] {
+                    self.mask = lanes;
+                    // In most passes no lane leaves, and blending would hold up the next.
+                    if analysis.structure.loops_left(block, target).next().is_some() {
+                        let is_empty = self.b.compare_with("icmp eq", &self.mask, 0);
+                        self.unless(&is_empty, |this| this.edge(block, target));
+                    } else {
+                        self.edge(block, target);
+                    }
+                }
             }
             (&[yes, no], Some(condition)) => {
                 let (arms, after) = ([self.b.label(), self.b.label()], self.b.label());
@@ -159,22 +190,15 @@ impl Widener<'_> {
         self.b.begin(empty);
         let latch = self.program[header].predecessors.iter().copied().max().unwrap_or(header);
         let stop = self.service(SiteKind::Loop, self.program[latch].location, None);
-        self.take_fuel();
+        take_fuel(&mut self.b, &self.context, &variable);
         let stop = self.b.compare_with("icmp ne", &stop, 0);
-        self.b.statement(format_args!("br {stop}, label %done, label {running}"));
+        self.b.branch(&stop, self.turns.done, running);
         self.b.begin(running);
         if self.analysis.structure.may_spin(self.program, header) {
-            self.suspend(State::Spinning);
+            self.suspend(State::Spinning, Some(header));
         }
         self.b.jump(next);
         self.b.begin(next);
-    }
-
-    pub(super) fn take_fuel(&mut self) {
-        let Some(variable) = &self.fuel else { return };
-        let place = self.b.at(&self.context, offset_of!(Context, fuel));
-        let fuel = self.b.load(Ty::I32, &place);
-        self.b.set(variable, &fuel);
     }
 
     pub(super) fn leave_fuel(&mut self) {
@@ -182,4 +206,10 @@ impl Widener<'_> {
         let (fuel, place) = (self.b.get(variable), self.b.at(&self.context, offset_of!(Context, fuel)));
         self.b.store(&fuel, &place);
     }
+}
+
+pub fn take_fuel(b: &mut Builder, context: &Operand, variable: &Variable) {
+    let place = b.at(context, offset_of!(Context, fuel));
+    let fuel = b.load(Ty::I32, &place);
+    b.set(variable, &fuel);
 }

@@ -41,10 +41,6 @@ impl Widener<'_> {
         self.b.fixed(Ty::I64, &region, offset_of!(Region, start))
     }
 
-    pub(super) fn field(&mut self, field: Value, index: usize) -> Vec<Operand> {
-        self.fields[&self.program[field].args[0]][index].clone()
-    }
-
     pub(super) fn load(&mut self, load: Value, access: &Access) {
         let offset = self.offset(self.program[load].args[1]);
         let types = self.part_types(load);
@@ -74,13 +70,14 @@ impl Widener<'_> {
         self.b.begin(done);
         let fields =
             variables.chunks(types.len()).map(|parts| parts.iter().map(|part| self.b.get(part)).collect()).collect();
-        self.fields.insert(load, fields);
+        self.set_fields(load, fields);
     }
 
     pub(super) fn store(&mut self, store: Value, access: &Access) {
         let args = &self.program[store].args;
         if self.program.waits_before(store) {
-            self.suspend(State::Spinning);
+            self.suspend(State::Spinning, None);
+            self.mask = self.mask_of(self.block);
         }
         let offset = self.offset(args[1]);
         let (slow, done) = (self.b.label(), self.b.label());

@@ -7,7 +7,9 @@ mod address;
 mod arithmetic;
 mod atomics;
 mod attributes;
+mod conditions;
 mod control;
+mod frame;
 mod lanes;
 mod memory;
 mod private;
@@ -16,6 +18,7 @@ mod service;
 mod shared;
 mod support;
 mod tripwires;
+mod turns;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -24,19 +27,24 @@ use std::mem::offset_of;
 use assay_engine::SIMD_WIDTH;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Rows;
-use crate::abi::{self, Context, SimdGroup, Site, State};
+use self::frame::{Frame, Held};
+use self::turns::Turns;
+use crate::abi::{SimdGroup, Site, State};
+use crate::{Layout, Rows};
 use crate::analysis::{Analysis, Shape, Steps};
-use crate::instrument::Mode;
-use crate::ir::{Op, Program, Value};
+use crate::ir::{Block, Op, Program, Value};
 use crate::text::{Builder, Operand, Ty, Variable};
 
 /// A widened kernel.
 pub struct Widened {
-    /// An LLVM module in text form, defining [`abi::START`] and [`abi::RESUME`].
+    /// An LLVM module in text form, defining [`RUN`](crate::abi::RUN).
     pub ir: String,
     /// What each site number means.
     pub sites: Vec<Site>,
+    /// The size of a SIMD-group's frame.
+    pub frame_bytes: usize,
+    /// If not, each SIMD-group ends in its first turn.
+    pub may_suspend: bool,
 }
 
 struct Widener<'a> {
@@ -44,20 +52,24 @@ struct Widener<'a> {
     analysis: &'a Analysis,
     rows: Rows,
     b: Builder,
+    /// Per value: whether it is written at all.
+    is_needed: Vec<bool>,
     /// One scalar, a scalar per row, or one vector.
-    parts: Vec<Vec<Operand>>,
+    parts: Vec<Vec<Held>>,
     /// The parts of each field of a load.
-    fields: FxHashMap<Value, Vec<Vec<Operand>>>,
+    fields: FxHashMap<Value, Vec<Vec<Held>>>,
     /// Where edges leave the parts of each phi.
     phis: FxHashMap<Value, Vec<Variable>>,
     /// Where edges leave the lanes that reach an owner, or the fact that another block is reached.
     arrivals: Vec<Option<Variable>>,
     /// The mask of each owner, a bit per lane.
-    masks: Vec<Option<Operand>>,
+    masks: Vec<Option<Held>>,
+    /// The blocks that edges may yet leave something for.
+    pending: Vec<Block>,
+    /// The block that is being written.
+    block: Block,
     /// The lanes that run the current block. Never empty.
     mask: Operand,
-    /// The lanes that exist.
-    whole_mask: Operand,
     context: Operand,
     regions: Operand,
     group: Operand,
@@ -65,7 +77,8 @@ struct Widener<'a> {
     support: BTreeSet<support::Routine>,
     /// The offsets from which memory is fetched ahead already.
     fetched: FxHashSet<Vec<Value>>,
-    suspends: bool,
+    turns: Turns,
+    frame: Frame,
     /// The access being written and its region, until the engine has been shown it.
     watched: Option<(Value, Operand)>,
     /// Per slot: whether it is a private variable that starts without a value.
@@ -75,15 +88,17 @@ struct Widener<'a> {
     fuel: Option<Variable>,
 }
 
-/// Widens a kernel for threadgroups whose SIMD-groups have these rows.
-pub fn widen(program: &Program, rows: Rows) -> Widened {
+/// Widens a kernel for threadgroups with this layout.
+pub fn widen(program: &Program, Layout { rows, is_full }: Layout) -> Widened {
     let analysis = Analysis::new(program, rows);
     let mut b = Builder::default();
-    let [context, regions, group] = ["%context", "%regions", "%group"].map(|name| Operand::new(Ty::Pointer, name));
-    let mask = b.fixed(Ty::I32, &group, offset_of!(SimdGroup, mask));
+    let [context, regions] = ["%context", "%regions"].map(|name| Operand::new(Ty::Pointer, name));
     let suspicion = b.variable(Ty::I32);
     b.clear(&suspicion);
     let fuel = program.block_ids().any(|block| analysis.structure.is_header(block)).then(|| b.variable(Ty::I32));
+    fuel.iter().for_each(|fuel| control::take_fuel(&mut b, &context, fuel));
+    let (turns, group, frame) = Turns::begin(&mut b);
+    let mask = if is_full { Ty::I32.constant(u64::MAX) } else { b.fixed(Ty::I32, &group, offset_of!(SimdGroup, mask)) };
     let mut is_declared_unset = vec![false; program.slots.len()];
     let declarations = program.instructions().filter(|&value| matches!(program[value].op, Op::Forget { .. }));
     declarations
@@ -94,12 +109,14 @@ pub fn widen(program: &Program, rows: Rows) -> Widened {
         analysis: &analysis,
         rows,
         b,
+        is_needed: Vec::new(),
         parts: vec![Vec::new(); program.values.len()],
         fields: FxHashMap::default(),
         phis: FxHashMap::default(),
         arrivals: vec![None; program.blocks.len()],
         masks: vec![None; program.blocks.len()],
-        whole_mask: mask.clone(),
+        pending: Vec::new(),
+        block: Block(0),
         mask,
         context,
         regions,
@@ -107,13 +124,14 @@ pub fn widen(program: &Program, rows: Rows) -> Widened {
         sites: Vec::new(),
         support: BTreeSet::new(),
         fetched: FxHashSet::default(),
-        suspends: false,
+        turns,
+        frame,
         watched: None,
         is_declared_unset,
         suspicion,
         fuel,
     };
-    widener.take_fuel();
+    widener.is_needed = widener.needed();
     widener.program_body();
     widener.finish()
 }
@@ -121,24 +139,22 @@ pub fn widen(program: &Program, rows: Rows) -> Widened {
 impl Widener<'_> {
     fn instruction(&mut self, value: Value) {
         let args = &self.program[value].args;
-        self.parts[value] = match &self.program[value].op {
+        let parts = match &self.program[value].op {
             Op::Phi => self.phis[&value].iter().map(|variable| self.b.get(variable)).collect(),
             Op::Unset(_) => vec![Ty::Scalar(self.program[value].ty).constant(0)],
             Op::Padding(_) => self.parts_like(args[0], value),
             Op::Notice(event) => self.notice(value, event),
             Op::Constant(bits) => vec![Ty::Scalar(self.program[value].ty).constant(*bits)],
             Op::Attribute(attribute, axis) => self.attribute(value, *attribute, *axis),
-            Op::Origin(slot) => vec![self.origin(*slot)],
-            Op::Start(slot) => vec![self.start(*slot)],
+            Op::Origin(_) | Op::Start(_) | Op::Field(_) => return,
             Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Math(_) => self.arithmetic(value),
-            Op::Field(index) => self.field(value, *index),
             Op::Atomic(atomic) => vec![self.atomic(value, *atomic)],
             Op::Ballot | Op::Shuffle | Op::Reduce(..) | Op::Prefix { .. } | Op::MatrixMultiply(_) => {
                 self.across_lanes(value)
             }
             Op::Load(access) => return self.load(value, access),
             Op::Store(access) => return self.store(value, access),
-            Op::Barrier => return self.suspend(State::AtBarrier),
+            Op::Barrier => return self.suspend(State::AtBarrier, None),
             Op::Fence => return self.b.statement("fence seq_cst"),
             Op::LogArgument | Op::Log(_) => return self.log(value),
             Op::Forget { .. } => return self.forget(value),
@@ -148,6 +164,32 @@ impl Widener<'_> {
             Op::SuspectInactive => return self.suspect_inactive(args[0]),
             Op::SuspectOverflow(op) => return self.suspect_overflow(*op, [args[0], args[1], args[2]]),
         };
+        self.parts[value] = self.hold(parts);
+    }
+
+    fn hold(&self, parts: Vec<Operand>) -> Vec<Held> {
+        parts.into_iter().map(|part| self.frame.hold(&self.b, part)).collect()
+    }
+
+    /// One of the parts that a value is kept in.
+    fn part(&mut self, value: Value, index: usize) -> Operand {
+        let instruction = &self.program[value];
+        match instruction.op {
+            // Reading these again is as cheap as keeping them, and often only a slow path wants them.
+            Op::Origin(slot) => self.origin(slot),
+            Op::Start(slot) => self.start(slot),
+            Op::Field(field) => self.frame.fetch(&mut self.b, &self.fields[&instruction.args[0]][field][index]),
+            _ => self.frame.fetch(&mut self.b, &self.parts[value][index]),
+        }
+    }
+
+    fn own_parts(&mut self, value: Value) -> Vec<Operand> {
+        (0..self.part_types(value).len()).map(|index| self.part(value, index)).collect()
+    }
+
+    fn set_fields(&mut self, value: Value, fields: Vec<Vec<Operand>>) {
+        let fields = fields.into_iter().map(|parts| self.hold(parts)).collect();
+        self.fields.insert(value, fields);
     }
 
     fn shape(&self, value: Value) -> Shape {
@@ -175,12 +217,13 @@ impl Widener<'_> {
 
     /// A value that is not varying, in the first lane of a row.
     fn row(&mut self, value: Value, row: usize) -> Operand {
-        if let Some(own) = self.parts[value].get(row) {
-            return own.clone();
+        if row == 0 || self.shape(value) == (Shape::Stepped { per_row: true }) {
+            return self.part(value, row);
         }
+        let first = self.part(value, 0);
         match self.steps(value).map_or(0, |steps| steps[row * self.rows.width()]) {
-            0 => self.parts[value][0].clone(),
-            step => self.b.with_constant("add", &self.parts[value][0], step as u64),
+            0 => first,
+            step => self.b.with_constant("add", &first, step as u64),
         }
     }
 
@@ -188,8 +231,11 @@ impl Widener<'_> {
     fn vector(&mut self, value: Value) -> Operand {
         match (self.program.constant(value), self.steps(value)) {
             (Some(bits), _) => Ty::lanes(self.program[value].ty).constant(bits),
-            (_, None) => self.parts[value][0].clone(),
-            (_, Some(steps)) => self.spread(&self.parts[value].clone(), steps),
+            (_, None) => self.part(value, 0),
+            (_, Some(steps)) => {
+                let starts = self.own_parts(value);
+                self.spread(&starts, steps)
+            }
         }
     }
 
@@ -218,77 +264,24 @@ impl Widener<'_> {
         self.b.select(&active, value, other)
     }
 
-    fn set_state(&mut self, state: State) {
-        let place = self.b.at(&self.group, offset_of!(SimdGroup, state));
-        self.b.store(&Ty::I32.constant(state as u64), &place);
+    /// Whether every lane that exists runs the current block.
+    fn is_whole(&self) -> bool {
+        self.analysis.divergence.owner[self.block] == Block(0)
     }
 
-    /// Returns to the scheduler, which resumes here.
-    fn suspend(&mut self, state: State) {
-        self.suspends = true;
-        self.set_state(state);
-        self.leave_fuel();
-        let resumed = self.b.label();
-        let way = self.b.value(Ty::Scalar(crate::ir::Type::Int(8)), "call i8 @llvm.coro.suspend(token none, i1 false)");
-        self.b.statement(format_args!("switch {way}, label %return [i8 0, label {resumed}]"));
-        self.b.begin(resumed);
-        self.take_fuel();
+    /// Does something seldom needed.
+    fn when(&mut self, condition: &Operand, then: impl FnOnce(&mut Self)) {
+        let usual = self.b.with_constant("xor", condition, 1);
+        self.unless(&usual, then);
     }
 
-    fn finish(mut self) -> Widened {
-        self.b.statement("br label %done\ndone:");
-        self.set_state(State::Done);
-        self.leave_fuel();
-        if self.program.mode == Mode::Watch {
-            let (place, own) = (self.b.at(&self.context, offset_of!(Context, suspicion)), self.b.get(&self.suspicion));
-            let before = self.b.load(Ty::I32, &place);
-            let all = self.b.binary("or", &before, &own);
-            self.b.store(&all, &place);
-        }
-        let (attribute, prologue, epilogue, resume) = if self.suspends {
-            let prologue = format!(
-                "  %id = call token @llvm.coro.id(i32 {}, ptr null, ptr null, ptr null)
-  %frame.place = getelementptr i8, ptr %group, i64 {}
-  %kept = load ptr, ptr %frame.place
-  %is_first = icmp eq ptr %kept, null
-  br i1 %is_first, label %allocate, label %begin
-allocate:
-  %size = call i64 @llvm.coro.size.i64()
-  %allocator.place = getelementptr i8, ptr %context, i64 {}
-  %allocator = load ptr, ptr %allocator.place
-  %fresh = call ptr %allocator(ptr %context, i64 %size)
-  br label %begin
-begin:
-  %memory = phi ptr [%kept, %entry], [%fresh, %allocate]
-  %frame = call ptr @llvm.coro.begin(token %id, ptr %memory)
-  ; Unless the frame escapes, LLVM concludes that nothing resumes it.
-  store ptr %frame, ptr %frame.place\n",
-                abi::FRAME_ALIGNMENT,
-                offset_of!(SimdGroup, frame),
-                offset_of!(Context, allocate_frame),
-            );
-            let epilogue = "  call void @llvm.coro.end(ptr %frame, i1 false, token none)\n";
-            (" presplitcoroutine", prologue, epilogue, "  call void @llvm.coro.resume(ptr %frame)\n")
-        } else {
-            ("", String::new(), "", "")
-        };
-        let Builder { variables, body, .. } = self.b;
-        let support: String = self.support.iter().map(|routine| routine.definition()).collect();
-        let ir = format!(
-            "define void @{}(ptr %context, ptr %regions, ptr %group) nounwind{attribute} {{
-entry:
-{variables}{prologue}{body}  br label %return
-return:
-{epilogue}  ret void
-}}
-
-define void @{}(ptr %frame) nounwind {{
-{resume}  ret void
-}}
-{support}",
-            abi::START,
-            abi::RESUME,
-        );
-        Widened { ir, sites: self.sites }
+    fn unless(&mut self, usual: &Operand, then: impl FnOnce(&mut Self)) {
+        let (seldom, done) = (self.b.label(), self.b.label());
+        self.b.expect(usual, seldom);
+        self.b.jump(done);
+        self.b.begin(seldom);
+        then(self);
+        self.b.jump(done);
+        self.b.begin(done);
     }
 }

@@ -98,7 +98,7 @@ impl Widener<'_> {
                     Place::Together(first) => {
                         let pointer = self.b.at(first, further as usize);
                         // Lanes that do not exist have nothing to lose.
-                        if self.mask != self.whole_mask {
+                        if !self.is_whole() {
                             let before = self.b.load(piece.ty, &pointer);
                             piece = self.blend(&piece, &before);
                         }

@@ -31,10 +31,14 @@ impl Widener<'_> {
     /// `address` is an origin and a base offset.
     pub(super) fn service(&mut self, kind: SiteKind, location: Location, address: Option<[&Operand; 2]>) -> Operand {
         let site = self.site(kind, location);
+        self.serve(&site, &self.mask.clone(), address)
+    }
+
+    pub(super) fn serve(&mut self, site: &Operand, lanes: &Operand, address: Option<[&Operand; 2]>) -> Operand {
         let none = [Ty::I32.constant(0), Ty::I64.constant(0)];
         let [origin, base] = address.unwrap_or(none.each_ref());
         let service = self.b.fixed(Ty::Pointer, &self.context, offset_of!(Context, service));
-        self.b.call(Ty::I32, &service.text, &[&self.context, &self.group, &site, &self.mask, origin, base])
+        self.b.call(Ty::I32, &service.text, &[&self.context, &self.group, site, lanes, origin, base])
     }
 
     /// Has the engine carry out an access lane by lane. The operands that follow the address are its data.

@@ -170,7 +170,7 @@ impl Widener<'_> {
         let (apart, done) = (self.b.label(), self.b.label());
         match runs(&walk, access) {
             // No other worker sees threadgroup memory, so what inactive lanes would overwrite can be written back.
-            Some(runs) if memory.tracked.is_none() && self.mask != self.whole_mask => {
+            Some(runs) if memory.tracked.is_none() && !self.is_whole() => {
                 return self.store_runs(&rows, &runs, values, true);
             }
             Some(runs) => {

@@ -42,7 +42,7 @@ impl Widener<'_> {
         };
         let [lefts, rights] = [left, right].map(|operand| self.parts_like(operand, result));
         let wrapped = self.has_wrapped_steps(op, [left, right, result]);
-        for ((left, right), result) in lefts.iter().zip(&rights).zip(&self.parts[result].clone()) {
+        for ((left, right), result) in lefts.iter().zip(&rights).zip(&self.own_parts(result)) {
             let mut overflows = if wrapped { Ty::BOOL.constant(1) } else { self.b.overflows(op, left, right) };
             for step in extremes(&steps).into_iter().filter(|&step| step != 0) {
                 let wraps = self.b.overflows(Binary::Add, result, &result.ty.constant(step as u64));
@@ -55,7 +55,7 @@ impl Widener<'_> {
 
     /// Whether the steps of a result are not what those of its operands give in a type of any width.
     fn has_wrapped_steps(&self, op: Binary, values: [Value; 3]) -> bool {
-        let per_row = self.parts[values[2]].len() > 1;
+        let per_row = self.part_types(values[2]).len() > 1;
         let [Some(left), Some(right), Some(result)] = values.map(|value| self.analysis.shapes.steps(value, per_row))
         else {
             return true;

@@ -9,7 +9,7 @@ use super::service::data_row;
 use crate::abi::{Action, Attention, Context, Index, RECORD_HEAD, Region, SimdGroup, SiteKind, State, Walk};
 use crate::event::Event;
 use crate::instrument::Mode;
-use crate::ir::{Access, Type, Value};
+use crate::ir::{Access, Block, Type, Value};
 use crate::text::{Label, Operand, Ty};
 
 /// Where a fast path is about to touch memory.
@@ -32,7 +32,13 @@ impl Widener<'_> {
             None => self.has_attention(&region, self.attention(value, action)),
         };
         let (show, done) = (self.b.label(), self.b.label());
-        self.b.branch(&is_wanted, show, done);
+        if self.program.calm_loads.contains(&value) || self.program.private_slot(value).is_some() {
+            let is_unwanted = self.b.with_constant("xor", &is_wanted, 1);
+            self.b.expect(&is_unwanted, show);
+            self.b.jump(done);
+        } else {
+            self.b.branch(&is_wanted, show, done);
+        }
         self.b.begin(show);
         let (record, mut may_wait) = self.record(value, &region, places, action, &access);
         let slot = self.program.slot_of(self.program[value].args[0]);
@@ -142,18 +148,6 @@ impl Widener<'_> {
         }
     }
 
-    /// Does something seldom needed.
-    pub(super) fn when(&mut self, condition: &Operand, then: impl FnOnce(&mut Self)) {
-        let (seldom, done) = (self.b.label(), self.b.label());
-        let usual = self.b.with_constant("xor", condition, 1);
-        self.b.expect(&usual, seldom);
-        self.b.jump(done);
-        self.b.begin(seldom);
-        then(self);
-        self.b.jump(done);
-        self.b.begin(done);
-    }
-
     pub(super) fn taint_of(&mut self, value: Value, access: &Access) {
         let parts = access.fields.iter().flat_map(|field| [field.ty(), Type::I32]).collect::<Vec<_>>();
         let types = self.part_types(value);
@@ -168,7 +162,7 @@ impl Widener<'_> {
             variables.iter().flatten().zip(served.concat()).for_each(|(variable, part)| this.b.set(variable, &part));
         });
         let fields = variables.iter().map(|parts| parts.iter().map(|part| self.b.get(part)).collect()).collect();
-        self.fields.insert(value, fields);
+        self.set_fields(value, fields);
     }
 
     pub(super) fn taint(&mut self, value: Value, access: &Access, accumulates: bool) {
@@ -193,30 +187,33 @@ impl Widener<'_> {
         }
     }
 
-    /// The active lanes in which a condition holds: one for all of them, or one for each.
-    pub(super) fn active_where(&mut self, condition: &Operand) -> Operand {
-        if condition.ty == Ty::BOOL {
-            return self.b.select(condition, &self.mask, &Ty::I32.constant(0));
-        }
-        let holds = self.b.pack(condition);
-        self.b.binary("and", &holds, &self.mask)
-    }
-
-    pub(super) fn lanes_where(&mut self, condition: Value) -> Operand {
-        let condition = if self.is_uniform(condition) { self.row(condition, 0) } else { self.vector(condition) };
-        self.active_where(&condition)
+    fn leave(&mut self, value: Value, event: &Event) {
+        let instruction = &self.program[value];
+        let (lanes, all) = (self.lanes_where(instruction.args[0]), self.mask_of(Block(0)));
+        let (is_whole, [whole, other, done]) = (self.b.compare("icmp eq", &lanes, &all), [(); _].map(|()| self.b.label()));
+        // One site for both ways, as the engine tells exits apart by that.
+        let site = self.site(SiteKind::Event(event.clone()), instruction.location);
+        self.b.branch(&is_whole, whole, other);
+        self.b.begin(whole);
+        self.set_in_group(offset_of!(SimdGroup, exit), &site);
+        self.b.jump(done);
+        self.b.begin(other);
+        let stay = self.b.compare_with("icmp eq", &lanes, 0);
+        self.unless(&stay, |this| drop(this.serve(&site, &lanes, None)));
+        self.b.jump(done);
+        self.b.begin(done);
     }
 
     pub(super) fn notice(&mut self, value: Value, event: &Event) -> Vec<Operand> {
         let instruction = &self.program[value];
         if let Event::Barrier { is_simdgroup: false, .. } = event {
             let site = self.site(SiteKind::Event(event.clone()), instruction.location);
-            for (member, value) in
-                [(offset_of!(SimdGroup, barrier), site), (offset_of!(SimdGroup, waiting), self.mask.clone())]
-            {
-                let place = self.b.at(&self.group, member);
-                self.b.store(&value, &place);
-            }
+            self.set_in_group(offset_of!(SimdGroup, barrier), &site);
+            self.set_in_group(offset_of!(SimdGroup, waiting), &self.mask.clone());
+            return Vec::new();
+        }
+        if let Event::Leave { .. } = event {
+            self.leave(value, event);
             return Vec::new();
         }
         let labels = event.is_cause().then(|| self.b.variable(Ty::lanes(Type::I32)));
@@ -235,7 +232,7 @@ impl Widener<'_> {
                 this.b.set(labels, &served[0]);
             }
             if *event == Event::Stall {
-                this.suspend(State::Spinning);
+                this.suspend(State::Spinning, None);
             }
         };
         if self.program.constant(instruction.args[0]) == Some(1) {

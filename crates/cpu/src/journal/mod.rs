@@ -65,6 +65,7 @@ impl<'j, 'a> Record<'j, 'a> {
 pub struct Journal<'a> {
     /// Only its capacity is used. Generated code holds a pointer into it, so it never moves.
     words: Vec<u64>,
+    may_defer: bool,
     /// Whether nothing of the running threadgroup has been read yet, nor need be before its end.
     pub is_deferred: bool,
     /// The one that matched last comes first.
@@ -80,8 +81,9 @@ pub struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn new() -> Self {
-        Self { words: Vec::with_capacity(LONGEST + LONGEST_RECORD), ..Self::default() }
+    /// `may_defer` unless something needs each access as it happens, or there is no other threadgroup to repeat.
+    pub fn new(may_defer: bool) -> Self {
+        Self { words: Vec::with_capacity(LONGEST + LONGEST_RECORD), may_defer, ..Self::default() }
     }
 
     pub fn start(&mut self) -> *mut u64 {
@@ -93,9 +95,8 @@ impl<'a> Journal<'a> {
         self.start().wrapping_add(LONGEST)
     }
 
-    /// `may_defer` unless something needs each access as it happens.
-    pub fn start_threadgroup(&mut self, may_defer: bool) {
-        self.is_deferred = may_defer && self.rest == 0;
+    pub fn start_threadgroup(&mut self) {
+        self.is_deferred = self.may_defer && self.rest == 0;
         (self.rest, self.barriers) = (self.rest.saturating_sub(1), 0);
     }
 

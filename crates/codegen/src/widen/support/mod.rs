@@ -97,7 +97,7 @@ impl Routine {
 fn active_lanes() -> String {
     let mut b = Builder::default();
     let active = b.unpack(&Operand::new(Ty::I32, "%mask"));
-    b.body.replace(&*active.text, "%active")
+    b.finish().replace(&*active.text, "%active")
 }
 
 /// Instructions that fetch ahead of some lanes of `%places`.
@@ -117,17 +117,17 @@ fn sign(signed: bool) -> &'static str {
 }
 
 /// A function that only reads through its parameters.
-fn reader(parameters: &[Operand], b: &Builder, result: &Operand) -> String {
+fn reader(parameters: &[Operand], b: Builder, result: &Operand) -> String {
     let parameters = Vec::from_iter(parameters.iter().map(Operand::to_string)).join(", ");
     let attributes = "noinline nounwind willreturn memory(argmem: read)";
-    format!("define internal {} $NAME({parameters}) {attributes} {{\n{}  ret {result}\n}}\n", result.ty, b.body)
+    format!("define internal {} $NAME({parameters}) {attributes} {{\n{}  ret {result}\n}}\n", result.ty, b.finish())
 }
 
 fn load(runs: &Runs, rows: usize) -> String {
     let rows = Vec::from_iter((0..rows).map(|row| Operand::new(Ty::Pointer, format!("%row.{row}"))));
     let mut b = Builder::default();
     let vector = runs.load(&mut b, &rows).remove(0);
-    reader(&rows, &b, &vector)
+    reader(&rows, b, &vector)
 }
 
 /// Inactive lanes read what an active one does.
@@ -149,7 +149,7 @@ fn gather_quads() -> String {
     let word = |word| b.pick_among(&vectors, &Vec::from_iter((0..SIMD_WIDTH).map(|lane| lane * 4 + word)));
     let words = Vec::from_iter((0..4).map(word));
     let all = b.concatenate(&words);
-    reader(&parameters, &b, &all)
+    reader(&parameters, b, &all)
 }
 
 /// Adds each lane's operand to the word at its offset, which has been checked, and returns the old values.
@@ -174,6 +174,6 @@ fn count(shared: bool) -> String {
     });
     format!(
         "define internal {ty} $NAME({host}, {offsets}, {operands}) noinline nounwind {{\n{}  ret {olds}\n}}\n",
-        b.body
+        b.finish()
     )
 }

@@ -1,0 +1,141 @@
+//! Turns a condition into a bit for each lane. Most compare an index with a limit, which a row's ends decide.
+
+use assay_engine::SIMD_WIDTH;
+
+use super::Widener;
+use super::address::extremes;
+use crate::analysis::{Shape, Steps};
+use crate::ir::{Binary, Op, Predicate, Value};
+use crate::text::{Operand, Ty};
+
+/// How deep into a condition's logic to look.
+const DEPTH: u32 = 3;
+
+/// A comparison in which one operand is the same along each row.
+struct Threshold {
+    test: &'static str,
+    rows: usize,
+    /// Which operand differs along a row, and how.
+    side: usize,
+    steps: Steps,
+}
+
+impl Widener<'_> {
+    /// The active lanes in which a condition holds.
+    pub(super) fn lanes_where(&mut self, condition: Value) -> Operand {
+        let holds = self.bits(condition, DEPTH);
+        self.b.binary("and", &holds, &self.mask)
+    }
+
+    /// The same for a condition that is one for all lanes, or one for each.
+    pub(super) fn active_where(&mut self, condition: &Operand) -> Operand {
+        if condition.ty == Ty::BOOL {
+            return self.b.select(condition, &self.mask, &Ty::I32.constant(0));
+        }
+        let holds = self.b.pack(condition);
+        self.b.binary("and", &holds, &self.mask)
+    }
+
+    fn bits(&mut self, condition: Value, depth: u32) -> Operand {
+        let instruction = &self.program[condition];
+        if let Some(rows) = self.flat_rows(condition) {
+            let verdicts = Vec::from_iter((0..rows).map(|row| self.row(condition, row)));
+            return self.of_rows(&verdicts);
+        }
+        if let Some(threshold) = self.threshold(condition) {
+            return self.cross(&threshold, [0, 1].map(|side| instruction.args[side]));
+        }
+        if !self.has_scalar_part(condition, depth) {
+            let holds = self.vector(condition);
+            return self.b.pack(&holds);
+        }
+        let args = Vec::from_iter(instruction.args.iter().map(|&arg| self.bits(arg, depth - 1)));
+        match instruction.op {
+            Op::Binary(Binary::And) => self.b.binary("and", &args[0], &args[1]),
+            Op::Binary(Binary::Or) => self.b.binary("or", &args[0], &args[1]),
+            Op::Binary(_) => self.b.binary("xor", &args[0], &args[1]),
+            _ => {
+                let differing = self.b.binary("xor", &args[1], &args[2]);
+                let flipped = self.b.binary("and", &differing, &args[0]);
+                self.b.binary("xor", &flipped, &args[2])
+            }
+        }
+    }
+
+    /// Whether it is logic on conditions of which some need no vector.
+    fn has_scalar_part(&self, condition: Value, depth: u32) -> bool {
+        let instruction = &self.program[condition];
+        let is_scalar = |&arg: &Value| {
+            let is_flat = self.flat_rows(arg).is_some() && self.program.constant(arg).is_none();
+            is_flat || self.threshold(arg).is_some() || self.has_scalar_part(arg, depth - 1)
+        };
+        let is_logic = matches!(instruction.op, Op::Binary(Binary::And | Binary::Or | Binary::Xor) | Op::Select);
+        depth > 0 && is_logic && instruction.args.iter().any(is_scalar)
+    }
+
+    /// How many scalars a value has, if it is the same along each row.
+    fn flat_rows(&self, value: Value) -> Option<usize> {
+        (self.steps(value)? == [0; _]).then(|| self.part_types(value).len())
+    }
+
+    fn threshold(&self, condition: Value) -> Option<Threshold> {
+        let instruction = &self.program[condition];
+        let (Op::Compare(Predicate::Int(test)), Shape::Varying) = (&instruction.op, self.shape(condition)) else {
+            return None;
+        };
+        [false, true].into_iter().find_map(|per_row| {
+            let [left, right] = [0, 1].map(|side| self.analysis.shapes.steps(instruction.args[side], per_row));
+            let (side, steps) = match (left?, right?) {
+                (steps, flat) if flat == [0; _] => (0, steps),
+                (flat, steps) if flat == [0; _] => (1, steps),
+                _ => return None,
+            };
+            // A row that could wrap around twice would seem not to.
+            let [lowest, highest] = extremes(&steps);
+            (highest.abs_diff(lowest) <= self.program[instruction.args[side]].ty.mask() / 2).then(|| Threshold { test, rows: if per_row { self.rows.count() } else { 1 }, side, steps })
+        })
+    }
+
+    /// Only a row that wraps around, or lies on both sides of the threshold, is compared lane by lane.
+    fn cross(&mut self, threshold: &Threshold, args: [Value; 2]) -> Operand {
+        let (&Threshold { test, side, .. }, compare) = (threshold, format!("icmp {}", threshold.test));
+        let (mut verdicts, mut are_clear) = (Vec::new(), Vec::new());
+        for row in 0..threshold.rows {
+            let (operands, steps) = (args.map(|arg| self.row(arg, row)), extremes(&threshold.steps));
+            let ends = steps.map(|step| self.b.with_constant("add", &operands[side], step as u64));
+            if matches!(test, "eq" | "ne") {
+                let above = self.b.binary("sub", &operands[1 - side], &ends[0]);
+                are_clear.push(self.b.compare_with("icmp ugt", &above, steps[1].wrapping_sub(steps[0]) as u64));
+                verdicts.push(Ty::BOOL.constant((test == "ne").into()));
+                continue;
+            }
+            let [lowest, highest] = ends.clone().map(|end| {
+                let mut operands = operands.clone();
+                operands[side] = end;
+                self.b.compare(&compare, &operands[0], &operands[1])
+            });
+            let ascends = if test.starts_with('s') { "icmp sle" } else { "icmp ule" };
+            are_clear.extend([self.b.compare(ascends, &ends[0], &ends[1]), self.b.compare("icmp eq", &lowest, &highest)]);
+            verdicts.push(lowest);
+        }
+        let (bits, of_rows, is_clear) = (self.b.variable(Ty::I32), self.of_rows(&verdicts), self.b.all(&are_clear));
+        self.b.set(&bits, &of_rows);
+        self.unless(&is_clear, |this| {
+            let [left, right] = args.map(|arg| this.vector(arg));
+            let holds = this.b.compare(&compare, &left, &right);
+            let holds = this.b.pack(&holds);
+            this.b.set(&bits, &holds);
+        });
+        self.b.get(&bits)
+    }
+
+    /// The lanes of the rows for which a condition holds.
+    fn of_rows(&mut self, verdicts: &[Operand]) -> Operand {
+        let width = SIMD_WIDTH / verdicts.len();
+        verdicts.iter().enumerate().fold(Ty::I32.constant(0), |others, (row, verdict)| {
+            let lanes = Ty::I32.constant(((1 << width) - 1) << (row * width));
+            let own = self.b.select(verdict, &lanes, &Ty::I32.constant(0));
+            self.b.binary("or", &others, &own)
+        })
+    }
+}
