@@ -24,9 +24,37 @@ pub const NO_EXIT: u32 = u32::MAX;
 /// The alignment of frames and private memory, which is that of the widest vector.
 pub const FRAME_ALIGNMENT: usize = 256;
 
-/// The words that begin a record: its site, its mask and its track in 32 bits each, then its SIMD-group's index and the
-/// number of words that follow, in 16.
-pub const RECORD_HEAD: usize = 2;
+/// The word that begins a record of the journal. A word with the track follows if the access was not traced to a slot,
+/// and then come the offsets.
+#[derive(Clone, Copy)]
+pub struct Head {
+    /// `simdgroup_index_in_threadgroup`, in the lowest 5 bits.
+    pub group: u32,
+    /// How many words the offsets take, in the next 5.
+    pub words: usize,
+    /// In the next.
+    pub has_track: bool,
+    /// In the next 21.
+    pub site: u32,
+    /// In the high half.
+    pub mask: u32,
+}
+
+impl Head {
+    /// As generated code writes it.
+    #[inline(always)]
+    pub fn to_word(self) -> u64 {
+        let low = self.group | (self.words as u32) << 5 | u32::from(self.has_track) << 10 | self.site << 11;
+        u64::from(low) | u64::from(self.mask) << 32
+    }
+
+    /// The reverse.
+    #[inline(always)]
+    pub fn of_word(word: u64) -> Self {
+        let (low, mask) = (word as u32, (word >> 32) as u32);
+        Self { group: low & 31, words: low as usize >> 5 & 31, has_track: low >> 10 & 1 == 1, site: low >> 11, mask }
+    }
+}
 
 /// A value for each lane, packed at its own size.
 #[derive(Clone, Copy)]
@@ -52,7 +80,12 @@ pub struct Context {
     pub suspicion: u32,
     /// Not 0 if no other worker runs this dispatch, so that atomics need no lock.
     pub is_alone: u32,
-    /// Where the next record of the journal goes. Each is a head of [`RECORD_HEAD`] words, and the access's offsets.
+    /// Not 0 if all SIMD-groups have a turn, and a barrier that orders only threadgroup memory needs nothing of the
+    /// engine. If every thread comes to one, they then get another turn at once.
+    pub passes_barriers: u32,
+    /// A bit for the number of each barrier that was passed so.
+    pub passed_barriers: u64,
+    /// Where the next record of the journal goes. Each begins with a [`Head`].
     pub cursor: *mut u64,
     /// Once the cursor is past this, `attend` must be called.
     pub limit: *mut u64,
@@ -193,6 +226,8 @@ pub struct MemorySite {
     pub is_calm: bool,
     /// Whether it is an atomic that clears or collects a count, and so races with those that update it.
     pub is_tally: bool,
+    /// Whether its lanes' addresses come from what each has loaded.
+    pub is_lookup: bool,
     /// What it does.
     pub action: Action,
     /// What it touches.

@@ -84,6 +84,7 @@ pub struct Flags(pub u32);
 
 impl Flags {
     /// Whether they order this kind of memory.
+    #[inline]
     pub fn orders(self, space: Space) -> bool {
         self.0 >> space as u32 & 1 == 1
     }

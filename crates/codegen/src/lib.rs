@@ -26,6 +26,7 @@ mod private;
 mod script;
 mod shelter;
 mod sites;
+mod steering;
 mod text;
 mod usage;
 mod widen;

@@ -11,6 +11,7 @@ impl Program {
             id: self.access_ids.get(&value).copied().unwrap_or_default(),
             is_tally: self.tallies.contains(&value),
             is_calm: self.calm_loads.contains(&value),
+            is_lookup: false,
             action,
             access: access.clone(),
             index,

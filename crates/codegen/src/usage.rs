@@ -1,11 +1,10 @@
 //! What a kernel may do to each allocation, as its code shows before it runs.
 
-use std::collections::BTreeSet;
-
 use assay_engine::{Binding, Dispatch};
 
 use crate::abi::Action;
 use crate::ir::{Atomic, Program, Storage};
+use crate::steering::{self, Steering};
 
 /// Four bytes, the widest field.
 const WIDEST_GRANULE_SHIFT: u32 = 2;
@@ -114,15 +113,21 @@ pub struct Usages {
     untraced: Usage,
     /// How many accesses the kernel has.
     pub accesses: usize,
-    /// The slots whose contents go into an address or a branch. `None` is any memory.
-    steering: Vec<Option<usize>>,
+    steering: Steering,
+    /// By slot.
+    threadgroup_steering: Vec<Steering>,
 }
 
 impl Usages {
     /// Those of a kernel.
     pub fn new(program: &Program) -> Self {
-        let (slots, steering) = (vec![Usage::NONE; program.slots.len()], steering(program));
-        let mut this = Self { slots, untraced: Usage::NONE, accesses: 0, steering };
+        let mut this = Self {
+            slots: vec![Usage::NONE; program.slots.len()],
+            untraced: Usage::NONE,
+            accesses: 0,
+            steering: steering::of_kernel(program),
+            threadgroup_steering: steering::of_threadgroup_memory(program),
+        };
         for (slot, action, access) in program.accesses() {
             let deed = Deed::of(action);
             let sizes = access.fields.iter().fold(access.alignment, |all, field| all | field.offset | field.size);
@@ -143,14 +148,23 @@ impl Usages {
 
     /// Whether every run of a dispatch touches the same bytes, as nothing that it changes decides which.
     pub fn are_fixed(&self, program: &Program, dispatch: &Dispatch<'_>) -> bool {
-        let is_steady = |slot: usize| match program.slots[slot].storage {
+        self.is_steady(&self.steering, program, dispatch)
+    }
+
+    /// Whether a slot is threadgroup memory that all threadgroups of one size use in just the same way.
+    pub fn is_used_alike(&self, slot: usize, program: &Program, dispatch: &Dispatch<'_>) -> bool {
+        self.is_steady(&self.threadgroup_steering[slot], program, dispatch)
+    }
+
+    fn is_steady(&self, steering: &Steering, program: &Program, dispatch: &Dispatch<'_>) -> bool {
+        let is_steady = |&slot: &usize| match program.slots[slot].storage {
             Storage::Argument(place) => match dispatch.bindings[place] {
                 Binding::Buffer { memory, .. } => !self.of_memory(program, dispatch, memory.id()).writes(),
                 binding => matches!(binding, Binding::Bytes(_)),
             },
             _ => program.slots[slot].is_constant(),
         };
-        self.steering.iter().all(|slot| slot.is_some_and(is_steady))
+        steering.as_ref().is_some_and(|slots| slots.iter().all(is_steady))
     }
 
     /// That of the memory with this id, through every argument that it is bound to.
@@ -161,12 +175,4 @@ impl Usages {
         let bound = slots.filter(|(slot, _)| matches!(slot.storage, Storage::Argument(place) if is_bound(place)));
         bound.fold(self.untraced, |all, (_, &usage)| all.and(usage))
     }
-}
-
-fn steering(program: &Program) -> Vec<Option<usize>> {
-    let accesses = || program.instructions().filter(|&value| program[value].op.is_access());
-    let addresses = accesses().flat_map(|access| program[access].args[..2].iter().copied());
-    let steers = program.feeding(addresses.chain(program.blocks.iter().filter_map(|block| block.condition)), |_| true);
-    let slots = accesses().filter(|&access| steers[access]).map(|access| program.slot_of(program[access].args[0]));
-    BTreeSet::from_iter(slots).into_iter().collect()
 }

@@ -55,7 +55,6 @@ pub enum Divergence<'a> {
 /// The running threadgroup's barriers.
 #[derive(Default)]
 pub struct Barriers<'a> {
-    threads: u32,
     /// The lanes of each SIMD-group.
     existing: Vec<u32>,
     /// By barrier and SIMD-group: the lanes that have passed it.
@@ -71,11 +70,15 @@ pub struct Barriers<'a> {
 }
 
 impl<'a> Barriers<'a> {
-    pub fn start_threadgroup(&mut self, threads: u32) {
-        if std::mem::replace(&mut self.threads, threads) != threads {
-            let lanes = |first| u32::MAX >> (SIMD_WIDTH as u32).saturating_sub(threads - first);
-            self.existing = (0..threads).step_by(SIMD_WIDTH).map(lanes).collect();
-        }
+    /// Threadgroups have this size from now on.
+    pub fn resize(&mut self, size: [u32; 3]) {
+        let threads: u32 = size.iter().product();
+        let lanes = |first| u32::MAX >> (SIMD_WIDTH as u32).saturating_sub(threads - first);
+        self.existing = (0..threads).step_by(SIMD_WIDTH).map(lanes).collect();
+    }
+
+    #[inline]
+    pub fn start_threadgroup(&mut self) {
         self.passed.clear();
         self.passed_by_all = 0;
         self.exits.clear();
@@ -104,6 +107,11 @@ impl<'a> Barriers<'a> {
 
     pub fn existing(&self, group: u32) -> u32 {
         self.existing[group as usize]
+    }
+
+    /// Every thread has passed the barriers that have their bits here.
+    pub fn add_passed(&mut self, numbers: u64) {
+        self.passed_by_all |= numbers;
     }
 
     /// Every thread has come to this barrier. Returns whether that is all there is to it.

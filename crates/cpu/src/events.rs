@@ -1,7 +1,7 @@
 //! Acts on what generated code reports beside its accesses.
 
 use assay_codegen::abi::{Lanes, NO_EXIT, SimdGroup, Site, SiteKind, State};
-use assay_codegen::{Event, Flags, Label, Mode, NumberType};
+use assay_codegen::{Event, Flags, Label, Mode, NumberType, Space};
 use assay_engine::{Cause, Divergence, Fault, FaultKind, Number, SIMD_WIDTH, StepKind, Use};
 
 use crate::barriers::{self, Arrival};
@@ -17,10 +17,12 @@ impl<'a> Worker<'a> {
             // A threadgroup's barriers come through `release_barrier`.
             Event::Barrier { flags, .. } => {
                 if self.checks_barriers {
+                    self.barriers.add_passed(self.context.passed_barriers);
                     self.barriers.pass_alone(Arrival { site, group, mask });
+                    self.context.passes_barriers &= u32::from(!self.barriers.has_absences());
                     self.report_divergences();
                 }
-                if flags.0 != 0 {
+                if self.orders_what_is_watched(flags) {
                     self.journal_barrier(number, group);
                 }
                 self.judge.iter_mut().for_each(|judge| judge.timeline.pass_barrier(Some(group), flags));
@@ -63,16 +65,29 @@ impl<'a> Worker<'a> {
         self.context.data[0] = labels;
     }
 
+    #[inline(always)]
     pub fn start_checks(&mut self) {
         self.journal.start_threadgroup();
-        self.shadow.start_threadgroup();
-        self.barriers.start_threadgroup(self.context.threads_per_threadgroup.iter().product());
-        self.stalls.start_threadgroup();
-        self.values.clear();
-        self.turns.clear();
-        self.stale_polls = 0;
+        if self.variant.may_suspend || self.has_served {
+            self.barriers.start_threadgroup();
+            self.context.passed_barriers = 0;
+        }
+        if std::mem::take(&mut self.has_served) {
+            self.stalls.start_threadgroup();
+            self.values.clear();
+            self.turns.clear();
+            self.stale_polls = 0;
+        }
         self.judge.iter_mut().for_each(|judge| judge.start_threadgroup(self.context.threadgroup));
-        self.update_attention(true);
+        if self.watches_threadgroup_memory {
+            self.update_attention(true);
+        }
+    }
+
+    #[inline(always)]
+    fn orders_what_is_watched(&self, flags: Flags) -> bool {
+        let is_watched = |space| space != Space::Threadgroup || self.watches_threadgroup_memory;
+        Space::ALL.into_iter().any(|space| is_watched(space) && flags.orders(space))
     }
 
     /// Every thread waits at one barrier, and is about to go on.
@@ -81,7 +96,10 @@ impl<'a> Worker<'a> {
         let barrier = groups[0].barrier;
         let first = Arrival { site: &self.variant.sites[barrier as usize], group: 0, mask: self.barriers.existing(0) };
         if self.journal.is_deferred && (!self.checks_barriers || self.barriers.pass_whole(first)) {
-            self.pass_barrier(barrier, 0);
+            let SiteKind::Event(Event::Barrier { flags, .. }) = first.site.kind else { return };
+            if self.orders_what_is_watched(flags) {
+                self.pass_barrier(barrier, 0);
+            }
         } else {
             self.release_barrier(groups);
         }
@@ -93,13 +111,18 @@ impl<'a> Worker<'a> {
         let sites = &self.variant.sites;
         let waiting = groups.iter().filter(|group| group.state == State::AtBarrier);
         let Some(lowest) = waiting.clone().min_by_key(|group| group.index) else { return };
-        let arrival = |group: &SimdGroup| Arrival { site: &sites[group.barrier as usize], group: group.index, mask: group.waiting };
+        let arrival = |group: &SimdGroup| Arrival {
+            site: &sites[group.barrier as usize],
+            group: group.index,
+            mask: group.waiting,
+        };
         let (first, waiting) = (arrival(lowest), waiting.map(arrival));
         let SiteKind::Event(Event::Barrier { flags, .. }) = first.site.kind else { return };
         let is_with_the_rest = |group: &SimdGroup| {
             group.state == State::AtBarrier && group.barrier == lowest.barrier && group.waiting == group.mask
         };
         if self.checks_barriers && !(groups.iter().all(is_with_the_rest) && self.barriers.pass_whole(first)) {
+            self.barriers.add_passed(self.context.passed_barriers);
             self.barriers.pass_together(first, waiting.clone());
             self.report_divergences();
         }
@@ -125,9 +148,9 @@ impl<'a> Worker<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn end_checks(&mut self, groups: &[SimdGroup]) {
         self.close_journal();
-        self.shadow.end_threadgroup();
         if !self.is_stopped && self.barriers.has_absences() {
             for group in groups.iter().filter(|group| group.exit != NO_EXIT) {
                 let site = &self.variant.sites[group.exit as usize];

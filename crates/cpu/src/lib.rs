@@ -22,6 +22,7 @@ mod regions;
 mod schedule;
 mod shadow;
 mod stalls;
+mod stretch;
 mod tier;
 mod values;
 mod watch;

@@ -37,7 +37,7 @@ impl<'a> Worker<'a> {
                 }
                 return;
             }
-            Holder::Track(track) => track,
+            Holder::Track(track) if !self.shadow.tracks[track].is_excused => track,
             _ => return,
         };
         let action = match memory.action {

@@ -122,7 +122,12 @@ impl Pipeline {
     fn interpreted(&self, mode: Mode) -> Arc<Variant> {
         let make = || {
             let (script, sites) = sheltered(|| assay_codegen::script(self.program(mode)));
-            Arc::new(Variant { code: Code::Interpreted(Interpreted::new(script)), sites, frame_bytes: 0, may_suspend: true })
+            Arc::new(Variant {
+                code: Code::Interpreted(Interpreted::new(script)),
+                sites,
+                frame_bytes: 0,
+                may_suspend: true,
+            })
         };
         self.interpreted[mode as usize].get_or_init(make).clone()
     }
@@ -134,7 +139,8 @@ impl Pipeline {
         }
         let variant = sheltered(|| {
             let Widened { ir, sites, frame_bytes, may_suspend } = assay_codegen::widen(self.program(mode), layout);
-            jit::compile(&ir).map(|code| Arc::new(Variant { code: Code::Machine(code), sites, frame_bytes, may_suspend }))
+            jit::compile(&ir)
+                .map(|code| Arc::new(Variant { code: Code::Machine(code), sites, frame_bytes, may_suspend }))
         })?;
         variants.insert((mode, layout), variant.clone());
         Ok(variant)

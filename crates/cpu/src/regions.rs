@@ -133,6 +133,7 @@ impl<'a> Regions<'a> {
         };
         let mut slots: Vec<_> = (0..slots.len()).map(&mut slot_region).collect();
         slots.iter_mut().enumerate().for_each(|(slot, region)| track(launch, shadow, region, Some(slot)));
+        shadow.slot_tracks = slots.iter().map(|region| region.track).collect();
         Ok(Self { launch, slots, reached: FxHashMap::default(), threadgroup, threadgroup_length, _copies: copies })
     }
 

@@ -12,6 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::findings::Findings;
 use crate::plan::{Launch, Purpose};
 use crate::shadow::Backup;
+use crate::stretch::Stretches;
 use crate::worker::Worker;
 
 /// Generated code keeps its spilled vectors on the stack.
@@ -19,6 +20,8 @@ const LEAST_STACK: usize = 4 << 20;
 const STACK: usize = 64 << 20;
 /// Threads that a worker takes at a time, at most: few enough to share the work and to notice a timeout.
 const BATCH_THREADS: u64 = 1 << 14;
+/// Those of a stretch: few enough that its journal stays in the processor's first cache.
+const STRETCH_THREADS: u64 = 1 << 12;
 
 pub struct Pool {
     threads: usize,
@@ -48,9 +51,13 @@ impl Pool {
         let workers = helpers.map_or(1, |pool| pool.current_num_threads() as u64 + 1).min(total);
         let group_threads = grid.threads_per_threadgroup.into_iter().map(u64::from).product::<u64>();
         let batch = (total / (workers * 32)).min(BATCH_THREADS / group_threads).max(1);
-        let order = Order::new(total, launch.dispatch.seed);
         let is_backwards = matches!(launch.purpose, Purpose::Probe);
-        let threadgroup = |turn| order.at(if is_backwards { total - 1 - turn } else { turn });
+        // A seed orders single threadgroups.
+        let longest = if is_backwards || launch.dispatch.seed != 0 { 1 } else { STRETCH_THREADS / group_threads };
+        let stretches = Stretches::new(grid.threadgroups(), longest.clamp(1, batch));
+        let (total, batch) = (stretches.count, batch / stretches.longest());
+        let order = Order::new(total, launch.dispatch.seed);
+        let stretch = |turn| stretches.at(order.at(if is_backwards { total - 1 - turn } else { turn }));
 
         let started = Instant::now();
         let deadline = launch.timeout.and_then(|timeout| started.checked_add(timeout));
@@ -61,7 +68,7 @@ impl Pool {
             let worker = worker.as_mut().map_err(|error| error.clone())?;
             loop {
                 let first = next.fetch_add(batch, Relaxed);
-                if first >= total || !worker.run((first..total.min(first + batch)).map(threadgroup)) {
+                if first >= total || !worker.run((first..total.min(first + batch)).map(stretch)) {
                     return Ok(worker.finish());
                 }
             }

@@ -41,7 +41,13 @@ pub fn track<'a>(launch: &'a Launch<'a>, shadow: &mut Shadow<'a>, region: &mut R
     let index = known.unwrap_or_else(|| {
         let (origin, length, is_polled) = (region.origin, region.readable, launch.program.polls_device_memory);
         shadow.tracks.push(match slot.filter(|_| is_threadgroup) {
-            Some(slot) => Track::new(origin, Space::Threadgroup, length, None, launch.usages.slots[slot], is_polled),
+            Some(slot) => {
+                let mut track =
+                    Track::new(origin, Space::Threadgroup, length, None, launch.usages.slots[slot], is_polled);
+                track.is_used_alike =
+                    launch.may_defer() && launch.usages.is_used_alike(slot, launch.program, launch.dispatch);
+                track
+            }
             None => {
                 let Launch { dispatch, program, usages, .. } = launch;
                 let space = if dispatch.textures.contains(&origin) { Space::Texture } else { Space::Device };
@@ -64,6 +70,9 @@ pub fn track<'a>(launch: &'a Launch<'a>, shadow: &mut Shadow<'a>, region: &mut R
 /// What must be reported of a track, given whether it may hold bytes that are unwritten or spoilt.
 #[inline(always)]
 fn attention(launch: &Launch<'_>, track: &Track<'_>, is_doubtful: bool) -> u32 {
+    if track.is_excused {
+        return 0;
+    }
     let is_suspect = launch.is_suspect(track.origin);
     let wants_loads = track.is_paged() || launch.checks.contains(&Kind::Hazard) || launch.program.polls_device_memory;
     let wanted = [
@@ -142,6 +151,15 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Stops watching the threadgroup memory that all threadgroups use alike, or begins again.
+    pub fn excuse(&mut self, is_excused: bool) {
+        let tracks = &mut self.shadow.tracks;
+        tracks.iter_mut().for_each(|track| track.is_excused = is_excused && track.is_used_alike);
+        self.watches_threadgroup_memory =
+            tracks.iter().any(|track| track.space == Space::Threadgroup && !track.is_excused);
+        self.update_attention(true);
+    }
+
     /// The running threadgroup has written all of a threadgroup variable, though the shadow does not know yet.
     pub fn trust(&mut self, track: usize) {
         for region in self.regions.slots_mut().iter_mut().filter(|region| region.track as usize == track) {
@@ -151,7 +169,7 @@ impl<'a> Worker<'a> {
 
     /// Hands over what the checks have gathered.
     pub fn gather_evidence(&mut self) {
-        std::mem::take(&mut self.journal.memos).into_iter().for_each(|memo| self.forget_memo(memo));
+        self.forget_memos();
         std::mem::take(&mut self.spans).into_iter().flatten().for_each(|span| self.keep_span(span));
         let evidence = &mut self.findings.evidence;
         let read_unwritten = self.shadow.read_unwritten && self.launch.checks.contains(&Kind::Uninitialized);

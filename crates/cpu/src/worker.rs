@@ -1,5 +1,6 @@
 //! Runs threadgroups, one at a time, and answers the calls that their code makes.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -48,6 +49,12 @@ pub struct Worker<'a> {
     pub checks_barriers: bool,
     pub stalls: Stalls<'a>,
     pub stale_polls: u32,
+    /// Whether a service may have left something that the next threadgroup must not find.
+    pub has_served: bool,
+    pub watches_threadgroup_memory: bool,
+    /// Which of the launch's sizes the running threadgroup has, and a bit for each of which one has been clean.
+    size: usize,
+    clean_sizes: u8,
     pub variant: &'a Variant,
     pub frames: Frames,
     /// The steps that it has interpreted, and the threadgroups that it has run.
@@ -87,6 +94,8 @@ impl<'a> Worker<'a> {
                 fuel: FUEL,
                 suspicion: 0,
                 is_alone: is_alone.into(),
+                passes_barriers: 0,
+                passed_barriers: 0,
                 cursor: journal.start(),
                 limit: if may_defer { journal.limit() } else { journal.start() },
                 attend,
@@ -116,6 +125,10 @@ impl<'a> Worker<'a> {
             checks_barriers: checks(Kind::BarrierDivergence),
             stalls: Stalls::default(),
             stale_polls: 0,
+            has_served: false,
+            watches_threadgroup_memory: true,
+            size: 0,
+            clean_sizes: 0,
             variant: &launch.sizes[0].1,
             groups: launch.sizes.iter().map(|_| Vec::new()).collect(),
             frames: Frames::default(),
@@ -128,28 +141,45 @@ impl<'a> Worker<'a> {
         })
     }
 
-    /// Runs the threadgroups with these linear indices. Returns whether there is time for more.
-    pub fn run(&mut self, threadgroups: impl Iterator<Item = u64>) -> bool {
-        let [width, height, _] = self.context.threadgroups_per_grid.map(u64::from);
-        let mut following = u64::MAX;
-        for (turn, index) in threadgroups.enumerate() {
-            let position = match self.context.threadgroup {
-                // Dividing costs as much as a small threadgroup does.
-                [x, y, z] if index == following && u64::from(x) + 1 < width => [x + 1, y, z],
-                _ => [index % width, index / width % height, index / width / height].map(|at| at as u32),
-            };
-            following = index + 1;
-            self.context.threadgroup = position;
+    /// Runs stretches of threadgroups, given by their linear indices. Returns whether there is time for more.
+    pub fn run(&mut self, stretches: impl Iterator<Item = Range<u64>>) -> bool {
+        let [width, height, _] = self.context.threadgroups_per_grid;
+        let mut position = [0; 3];
+        let (mut following, mut groups) = (0, std::mem::take(&mut self.groups));
+        for (turn, stretch) in stretches.enumerate() {
+            // Dividing costs as much as a small threadgroup does.
+            if std::mem::replace(&mut following, stretch.end) != stretch.start {
+                let (row, x) = (stretch.start / u64::from(width), stretch.start % u64::from(width));
+                position = [x, row % u64::from(height), row / u64::from(height)].map(|at| at as u32);
+            }
             if turn == 0 {
+                self.context.threadgroup = position;
                 self.check_time(&[], 0, 0);
             }
-            if self.is_stopped {
-                break;
+            for _ in stretch {
+                if self.is_stopped {
+                    break;
+                }
+                self.context.threadgroup = position;
+                if self.launch.sizes.len() > 1 || groups[0].is_empty() {
+                    self.resize(&mut groups);
+                }
+                if let Purpose::Trace(thread) = self.launch.purpose {
+                    self.trace_threadgroup(thread, &mut groups[self.size]);
+                } else {
+                    self.run_threadgroup(&mut groups[self.size]);
+                }
+                self.threadgroups_run += 1;
+                self.check_effort();
+                position = match position {
+                    [x, y, z] if x + 1 < width => [x + 1, y, z],
+                    [_, y, z] if y + 1 < height => [0, y + 1, z],
+                    [_, _, z] => [0, 0, z + 1],
+                };
             }
-            self.run_threadgroup(self.launch.dispatch.grid.threadgroup_size(position));
-            self.threadgroups_run += 1;
-            self.check_effort();
+            self.end_stretch();
         }
+        self.groups = groups;
         !self.is_stopped
     }
 
@@ -166,39 +196,49 @@ impl<'a> Worker<'a> {
         self.launch.is_stopped.store(true, Relaxed);
     }
 
-    fn run_threadgroup(&mut self, size: [u32; 3]) {
-        let is_traced = match self.launch.purpose {
-            Purpose::Trace(thread) => {
-                let full = self.context.dispatch_threads_per_threadgroup;
-                let is_traced = [0, 1, 2].map(|axis| thread[axis] / full[axis]) == self.context.threadgroup;
-                // Only through atomics can a correct threadgroup depend on those before it.
-                if !is_traced && !self.launch.usages.slots.iter().any(|usage| usage.has(Deed::AtomicWrite)) {
-                    return;
-                }
-                is_traced
+    /// Makes ready for the size of the threadgroup that is about to run.
+    #[inline(never)]
+    fn resize(&mut self, groups: &mut [Vec<SimdGroup>]) {
+        let size = self.launch.dispatch.grid.threadgroup_size(self.context.threadgroup);
+        if size != self.context.threads_per_threadgroup {
+            self.end_stretch();
+            self.size = self.launch.sizes.iter().position(|(other, _)| *other == size).unwrap_or_default();
+            (self.context.threads_per_threadgroup, self.variant) = (size, &self.launch.sizes[self.size].1);
+            self.barriers.resize(size);
+            self.excuse(self.clean_sizes >> self.size & 1 == 1);
+            if groups[self.size].is_empty() {
+                groups[self.size] = self.simdgroups(size);
             }
-            _ => false,
-        };
-        let which = self.launch.sizes.iter().position(|(other, _)| *other == size).unwrap_or_default();
-        let mut groups = std::mem::take(&mut self.groups[which]);
-        if groups.is_empty() {
-            groups = self.simdgroups(size);
         }
-        self.variant = &self.launch.sizes[which].1;
-        self.context.threads_per_threadgroup = size;
+    }
+
+    #[cold]
+    fn trace_threadgroup(&mut self, thread: [u32; 3], groups: &mut [SimdGroup]) {
+        let full = self.context.dispatch_threads_per_threadgroup;
+        let is_traced = [0, 1, 2].map(|axis| thread[axis] / full[axis]) == self.context.threadgroup;
+        // Only through atomics can a correct threadgroup depend on those before it.
+        if is_traced || self.launch.usages.slots.iter().any(|usage| usage.has(Deed::AtomicWrite)) {
+            self.run_threadgroup(groups);
+        }
+        self.is_stopped |= is_traced;
+    }
+
+    #[inline(always)]
+    fn run_threadgroup(&mut self, groups: &mut [SimdGroup]) {
         // When loops yield must not depend on which worker runs a threadgroup.
         self.context.fuel = FUEL;
         self.regions.clear_threadgroup_memory();
-        let is_watched = self.launch.program.mode != Mode::Plain;
-        if is_watched {
-            self.start_checks();
+        if self.launch.program.mode == Mode::Plain {
+            return self.take_turns(groups, false);
         }
-        self.take_turns(&mut groups, is_watched);
-        if is_watched {
-            self.end_checks(&groups);
+        self.start_checks();
+        self.take_turns(groups, true);
+        self.end_checks(groups);
+        if self.clean_sizes >> self.size & 1 == 0 && self.shadow.troubles == 0 {
+            self.end_stretch();
+            self.clean_sizes |= u8::from(self.shadow.troubles == 0) << self.size;
+            self.excuse(self.shadow.troubles == 0);
         }
-        self.groups[which] = groups;
-        self.is_stopped |= is_traced;
     }
 
     /// Runs the SIMD-groups to their ends. Threads that have ended neither take part in a barrier nor block it.
@@ -207,6 +247,9 @@ impl<'a> Worker<'a> {
         let all = u32::MAX >> (SIMD_WIDTH - groups.len());
         let mut ready = all;
         loop {
+            let is_quiet =
+                || self.journal.is_deferred && !self.watches_threadgroup_memory && !self.barriers.has_absences();
+            self.context.passes_barriers = (ready == all && (!is_watched || is_quiet())).into();
             match &self.variant.code {
                 // SAFETY: the code was made for this layout and these regions, and checks each access against them.
                 // The worker starts with its context, and each SIMD-group has a frame of the size that the code needs.
@@ -221,7 +264,10 @@ impl<'a> Worker<'a> {
             }
             let Some((first, others)) = groups.split_first() else { return };
             let differences = others.iter().fold(first.waiting ^ first.mask, |so_far, group| {
-                so_far | group.state as u32 ^ first.state as u32 | group.barrier ^ first.barrier | group.waiting ^ group.mask
+                so_far
+                    | group.state as u32 ^ first.state as u32
+                    | group.barrier ^ first.barrier
+                    | group.waiting ^ group.mask
             });
             if first.state == State::AtBarrier && differences == 0 {
                 ready = all;
@@ -230,7 +276,8 @@ impl<'a> Worker<'a> {
                 }
                 continue;
             }
-            let with = |state| (0..).zip(&*groups).fold(0, |all, (turn, group)| all | u32::from(group.state == state) << turn);
+            let with =
+                |state| (0..).zip(&*groups).fold(0, |all, (turn, group)| all | u32::from(group.state == state) << turn);
             match (with(State::Spinning), with(State::AtBarrier)) {
                 (0, 0) => return,
                 (0, waiting) => ready = waiting,
@@ -311,6 +358,7 @@ impl<'a> Worker<'a> {
 
     pub fn serve(&mut self, group: &SimdGroup, number: u32, mask: u32, origin: u32, base: i64) {
         let site = &self.variant.sites[number as usize];
+        self.has_served = true;
         match &site.kind {
             SiteKind::Memory(memory) => self.access(&Request { site, memory, group, base }, mask, origin),
             SiteKind::Event(event) => self.event(number, event, group.index, mask),

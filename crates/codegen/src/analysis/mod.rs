@@ -14,13 +14,15 @@ pub use shape::{Shape, Shapes, Steps};
 pub use structure::Structure;
 
 use crate::Rows;
-use crate::ir::Program;
+use crate::ir::{Op, Program};
 
 pub struct Analysis {
     pub structure: Structure,
     pub divergence: Divergence,
     pub bounds: Bounds,
     pub shapes: Shapes,
+    /// By value: whether its lanes differ by what they have loaded. Back edges are not followed.
+    pub follows_data: Vec<bool>,
 }
 
 impl Analysis {
@@ -36,6 +38,11 @@ impl Analysis {
                 break;
             }
         }
-        Self { structure, divergence, bounds, shapes }
+        let mut follows_data = vec![false; program.values.len()];
+        for value in program.instructions().filter(|&value| shapes.get(value) == Some(Shape::Varying)) {
+            let is_loaded = matches!(program[value].op, Op::Load(_) | Op::Atomic(_));
+            follows_data[value] = is_loaded || program[value].args.iter().any(|&arg| follows_data[arg]);
+        }
+        Self { structure, divergence, bounds, shapes, follows_data }
     }
 }

@@ -36,6 +36,16 @@ impl Magnitudes {
         let shift = || positive(1).map(|count| count.min(64) as u32);
         match instruction.op {
             Op::Constant(bits) => Some(width(instruction.ty.signed(bits).unsigned_abs())),
+            Op::Field(index) => {
+                let load = &program[instruction.args[0]];
+                let Op::Load(access) = &load.op else { return None };
+                let (field, table) =
+                    (access.fields[index], program.slots[program.slot_of(load.args[0])?].small_contents()?);
+                let element = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                let elements = table.chunks(field.size as usize).map(|bytes| instruction.ty.signed(element(bytes)));
+                let is_aligned = (access.alignment | field.offset).is_multiple_of(field.size);
+                elements.map(|element| width(element.unsigned_abs())).max().filter(|_| is_aligned)
+            }
             Op::Attribute(ThreadIndexInSimdgroup | ThreadIndexInQuadgroup | SimdgroupIndexInThreadgroup, _) => Some(5),
             Op::Attribute(ThreadsPerSimdgroup | SimdgroupsPerThreadgroup, _) => Some(6),
             Op::Attribute(ThreadIndexInThreadgroup | ThreadPositionInThreadgroup | ThreadsPerThreadgroup, _) => {

@@ -92,6 +92,12 @@ impl Slot {
         }
     }
 
+    /// Those of a constant that is small enough to look through.
+    pub(crate) fn small_contents(&self) -> Option<&[u8]> {
+        let Storage::Constant(bytes) = &self.storage else { return None };
+        Some(&bytes[..]).filter(|bytes| bytes.len() <= 1 << 10 && bytes.len() as u64 == self.length)
+    }
+
     pub(crate) fn is_constant(&self) -> bool {
         matches!(self.storage, Storage::Constant(_))
     }

@@ -52,6 +52,11 @@ impl Widener<'_> {
         Offset { base: self.sum_in_row(&Ty::I64.constant(0), &uniform, 0), terms, variables }
     }
 
+    /// Whether the addresses of an access's lanes come from what each has loaded.
+    pub(super) fn is_lookup(&self, access: Value) -> bool {
+        self.analysis.follows_data[self.program[access].args[1]]
+    }
+
     /// Whether each value is needed. The arithmetic that [`offset`](Self::offset) looks through may not be.
     pub(super) fn needed(&self) -> Vec<bool> {
         let program = self.program;
@@ -135,6 +140,36 @@ impl Widener<'_> {
             stride: u64::try_from(steps[1]).ok().filter(|_| has_stride),
         };
         bytes.iter().all(|&bytes| u64::from(bytes).is_multiple_of(access.alignment)).then_some(walk)
+    }
+
+    /// The walk of lanes whose elements follow one another, if an index that the lanes compute might turn out so.
+    pub(super) fn guessed_walk(&self, value: Value, offset: &Offset, access: &Access) -> Option<Walk> {
+        let ([term], [field]) = (&offset.terms[..], &access.fields[..]) else { return None };
+        let is_element =
+            term.scale == field.size as i64 && access.extent() == field.size && access.alignment <= field.size;
+        let is_likely = self.rows.count() == 1
+            && self.steps(term.value).is_none()
+            && self.program[term.value].ty == Type::I32
+            && !self.is_lookup(value);
+        (is_element && is_likely).then(|| Walk {
+            rows: 1,
+            bytes: std::array::from_fn(|lane| lane as u32 * field.size as u32),
+            extent: SIMD_WIDTH as u64 * field.size,
+            stride: Some(field.size),
+        })
+    }
+
+    /// Where a guessed walk starts. Adds the conditions for the guess to be right, with all lanes active.
+    pub(super) fn guessed_start(&mut self, offset: &Offset, conditions: &mut Vec<Operand>) -> Operand {
+        let (term, indices) = (offset.terms[0], self.vector(offset.terms[0].value));
+        let first = self.b.extract(&indices, &Ty::I32.constant(0));
+        let expected = self.spread(std::slice::from_ref(&first), std::array::from_fn(|lane| lane as i64));
+        let are_expected = self.b.compare("icmp eq", &indices, &expected);
+        let lanes = self.active_where(&are_expected);
+        conditions
+            .extend([self.b.compare_with("icmp eq", &lanes, u64::MAX), self.b.compare_with("icmp ult", &first, REACH)]);
+        let bytes = self.scaled(term, &first);
+        self.b.binary("add", &offset.base, &bytes)
     }
 
     /// Where each row of a walk starts. Adds the conditions for no wrapping.
@@ -247,9 +282,7 @@ impl Widener<'_> {
             lane_tests.push(self.is_aligned(&offsets, alignment));
         }
         let passed = self.b.all(&lane_tests);
-        let passed = self.b.pack(&passed);
-        let passed = self.b.binary("and", &passed, &self.mask);
-        scalar_tests.push(self.b.compare("icmp eq", &passed, &self.mask));
+        scalar_tests.push(self.holds_in_all(&passed));
         (offsets, self.b.all(&scalar_tests))
     }
 

@@ -26,11 +26,15 @@ impl Widener<'_> {
                 None => Ty::I32.constant(1),
             };
             let is_alone = self.b.compare_with("icmp ne", &is_alone, 0);
+            let gives_olds = self.program.instructions().any(|user| self.program[user].args.contains(&value));
             self.b.branch(&is_alone, alone, shared);
             for (way, shared) in [(alone, false), (shared, true)] {
                 self.b.begin(way);
-                let counted =
-                    self.routine(Routine::Count { shared }, operands.ty, &[&memory.host, &offsets, &operands]);
+                let counted = self.routine(
+                    Routine::Count { shared, gives_olds },
+                    operands.ty,
+                    &[&memory.host, &offsets, &operands],
+                );
                 self.b.set(&olds, &counted);
                 self.b.jump(done);
             }

@@ -36,6 +36,12 @@ impl Widener<'_> {
         self.b.binary("and", &holds, &self.mask)
     }
 
+    /// Whether a vector of conditions holds in every active lane.
+    pub(super) fn holds_in_all(&mut self, conditions: &Operand) -> Operand {
+        let holds = self.active_where(conditions);
+        self.b.compare("icmp eq", &holds, &self.mask)
+    }
+
     fn bits(&mut self, condition: Value, depth: u32) -> Operand {
         let instruction = &self.program[condition];
         if let Some(rows) = self.flat_rows(condition) {
@@ -92,7 +98,12 @@ impl Widener<'_> {
             };
             // A row that could wrap around twice would seem not to.
             let [lowest, highest] = extremes(&steps);
-            (highest.abs_diff(lowest) <= self.program[instruction.args[side]].ty.mask() / 2).then(|| Threshold { test, rows: if per_row { self.rows.count() } else { 1 }, side, steps })
+            (highest.abs_diff(lowest) <= self.program[instruction.args[side]].ty.mask() / 2).then(|| Threshold {
+                test,
+                rows: if per_row { self.rows.count() } else { 1 },
+                side,
+                steps,
+            })
         })
     }
 
@@ -115,7 +126,8 @@ impl Widener<'_> {
                 self.b.compare(&compare, &operands[0], &operands[1])
             });
             let ascends = if test.starts_with('s') { "icmp sle" } else { "icmp ule" };
-            are_clear.extend([self.b.compare(ascends, &ends[0], &ends[1]), self.b.compare("icmp eq", &lowest, &highest)]);
+            are_clear
+                .extend([self.b.compare(ascends, &ends[0], &ends[1]), self.b.compare("icmp eq", &lowest, &highest)]);
             verdicts.push(lowest);
         }
         let (bits, of_rows, is_clear) = (self.b.variable(Ty::I32), self.of_rows(&verdicts), self.b.all(&are_clear));

@@ -59,6 +59,13 @@ impl Widener<'_> {
             Some(private) => self.load_private(&private, &offset, access, slow),
             None => {
                 let memory = self.shared(load, Action::Load, slow);
+                if let Some(walk) = self.guessed_walk(load, &offset, access) {
+                    self.try_guess((&memory.length, &offset), (&walk, access), slow, |this, starts| {
+                        let run = this.rows_in(&memory, &offset, starts, &walk).remove(0);
+                        let field = this.b.load(Ty::lanes(access.fields[0].ty()), &run);
+                        finish(this, vec![vec![field]]);
+                    });
+                }
                 self.load_shared(load, &memory, &offset, access, slow)
             }
         };
@@ -85,6 +92,15 @@ impl Widener<'_> {
             Some(private) => self.store_private(&private, &offset, access, &args[2..], slow),
             None => {
                 let memory = self.shared(store, Action::Store, slow);
+                if let Some(walk) = self.guessed_walk(store, &offset, access) {
+                    self.try_guess((&memory.length, &offset), (&walk, access), slow, |this, starts| {
+                        let (run, values) =
+                            (this.rows_in(&memory, &offset, starts, &walk).remove(0), this.vector(args[2]));
+                        this.b.store(&values, &run);
+                        this.note_row_writes(&memory, access, starts, &walk);
+                        this.b.jump(done);
+                    });
+                }
                 self.store_shared(&memory, &offset, access, &args[2..], slow);
             }
         }
@@ -111,6 +127,7 @@ impl Widener<'_> {
             Some(slot) => self.region(slot),
             None => self.resolve(origin, slow),
         };
+        let table = slot.filter(|_| action == Action::Load).and_then(|slot| self.table(slot));
         let slot = slot.map(|slot| &self.program.slots[slot]);
         if action.writes() || self.program.mode == Mode::Trace || !slot.is_some_and(Slot::is_constant) {
             self.enter(access, &region, slow);
@@ -126,7 +143,7 @@ impl Widener<'_> {
             _ => self.b.fixed(Ty::I64, &region, offset_of!(Region, writable)),
         };
         Shared {
-            host: self.b.fixed(Ty::Pointer, &region, offset_of!(Region, host)),
+            host: table.unwrap_or_else(|| self.b.fixed(Ty::Pointer, &region, offset_of!(Region, host))),
             length,
             tracked: (!is_variable).then_some(region),
         }
@@ -175,14 +192,40 @@ impl Widener<'_> {
         slow: Label,
     ) -> Vec<Operand> {
         let mut conditions = Vec::new();
-        let (starts, end) = (self.row_starts(offset, walk, &mut conditions), self.end(length, walk.extent));
-        for start in &starts {
-            conditions.extend([self.b.compare("icmp ult", start, &end), self.is_aligned(start, access.alignment)]);
-        }
+        let starts = self.row_starts(offset, walk, &mut conditions);
+        conditions.push(self.rows_fit(length, &starts, walk, access));
         let fits = self.b.all(&conditions);
         self.b.expect(&fits, slow);
         self.watch(Places::Rows(&starts, walk), slow);
         starts
+    }
+
+    fn rows_fit(&mut self, length: &Operand, starts: &[Operand], walk: &Walk, access: &Access) -> Operand {
+        let (end, mut conditions) = (self.end(length, walk.extent), Vec::new());
+        for start in starts {
+            conditions.extend([self.b.compare("icmp ult", start, &end), self.is_aligned(start, access.alignment)]);
+        }
+        self.b.all(&conditions)
+    }
+
+    /// Has `then` carry out an access from this start, if its guessed walk is right and fits. It must end its block.
+    pub(super) fn try_guess(
+        &mut self,
+        (length, offset): (&Operand, &Offset),
+        (walk, access): (&Walk, &Access),
+        slow: Label,
+        then: impl FnOnce(&mut Self, &[Operand]),
+    ) {
+        let (mut conditions, [right, wrong]) = (Vec::new(), [(); _].map(|()| self.b.label()));
+        let starts = [self.guessed_start(offset, &mut conditions)];
+        conditions.push(self.rows_fit(length, &starts, walk, access));
+        let (is_right, watched) = (self.b.all(&conditions), self.watched.clone());
+        self.b.branch(&is_right, right, wrong);
+        self.b.begin(right);
+        self.watch(Places::Rows(&starts, walk), slow);
+        then(self, &starts);
+        self.b.begin(wrong);
+        self.watched = watched;
     }
 
     /// Goes on if the access fits in each active lane, and returns the lanes' offsets.

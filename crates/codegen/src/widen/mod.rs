@@ -30,10 +30,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::frame::{Frame, Held};
 use self::turns::Turns;
 use crate::abi::{SimdGroup, Site, State};
-use crate::{Layout, Rows};
 use crate::analysis::{Analysis, Shape, Steps};
 use crate::ir::{Block, Op, Program, Value};
 use crate::text::{Builder, Operand, Ty, Variable};
+use crate::{Layout, Rows};
 
 /// A widened kernel.
 pub struct Widened {

@@ -23,6 +23,7 @@ impl Widener<'_> {
         let is_shared = matches!(action, Action::Load | Action::TaintOf) && self.shape(value) != Shape::Varying;
         MemorySite {
             has_origins: !self.is_uniform(origin),
+            is_lookup: self.is_lookup(value),
             shared_by: if is_shared { SIMD_WIDTH / self.part_types(value).len() } else { 1 },
             ..self.program.memory_site(value, action, access, index)
         }

@@ -83,7 +83,13 @@ impl Widener<'_> {
 
     /// The address of each row. Later threads mostly go on from there, and the checks keep the processor from looking
     /// that far ahead by itself.
-    fn rows_in(&mut self, memory: &Shared, offset: &Offset, starts: &[Operand], walk: &Walk) -> Vec<Operand> {
+    pub(super) fn rows_in(
+        &mut self,
+        memory: &Shared,
+        offset: &Offset,
+        starts: &[Operand],
+        walk: &Walk,
+    ) -> Vec<Operand> {
         let rows = Vec::from_iter(starts.iter().map(|start| self.b.offset(&memory.host, start)));
         let lines = BTreeSet::from_iter((0..SIMD_WIDTH).map(|lane| (walk.row(lane), walk.bytes[lane] as usize & !63)));
         let is_worth_it = memory.tracked.is_some() && walk.stride != Some(0) && lines.len() <= MOST_FETCHED;
@@ -168,23 +174,26 @@ impl Widener<'_> {
             return self.note_row_writes(memory, access, &starts, &walk);
         }
         let (apart, done) = (self.b.label(), self.b.label());
-        match runs(&walk, access) {
-            // No other worker sees threadgroup memory, so what inactive lanes would overwrite can be written back.
-            Some(runs) if memory.tracked.is_none() && !self.is_whole() => {
-                return self.store_runs(&rows, &runs, values, true);
-            }
+        let runs = runs(&walk, access);
+        match &runs {
             Some(runs) => {
-                let is_full = self.b.compare_with("icmp eq", &self.mask, u64::MAX);
-                self.b.expect(&is_full, apart);
-                self.store_runs(&rows, &runs, values, false);
+                let (is_full, full) = (self.b.compare_with("icmp eq", &self.mask, u64::MAX), self.b.label());
+                self.b.branch(&is_full, full, apart);
+                self.b.begin(full);
+                self.store_runs(&rows, runs, values, false);
                 self.note_row_writes(memory, access, &starts, &walk);
                 self.b.jump(done);
             }
             None => self.b.jump(apart),
         }
         self.b.begin(apart);
-        let offsets = self.walk_offsets(&starts, &walk, slow);
-        self.scatter_fields(memory, offsets, access, values);
+        // No other worker sees threadgroup memory, so what inactive lanes would overwrite can be written back.
+        if let Some(runs) = runs.filter(|_| memory.tracked.is_none()) {
+            self.store_runs(&rows, &runs, values, true);
+        } else {
+            let offsets = self.walk_offsets(&starts, &walk, slow);
+            self.scatter_fields(memory, offsets, access, values);
+        }
         self.b.jump(done);
         self.b.begin(done);
     }
@@ -210,7 +219,8 @@ impl Widener<'_> {
             let place = self.b.at(&rows[*row], *at as usize * run.ty.element().bits() as usize / 8);
             if blends {
                 let active = self.b.unpack_lanes(&self.mask, picks.iter().map(|pick| pick % SIMD_WIDTH));
-                let before = self.b.load(run.ty, &place);
+                // Were it not volatile, LLVM would make a masked store of this, which is slow on many processors.
+                let before = self.b.value(run.ty, format_args!("load volatile {}, {place}, align 1", run.ty));
                 run = self.b.select(&active, &run, &before);
             }
             self.b.store(&run, &place);
@@ -240,7 +250,7 @@ impl Widener<'_> {
         });
     }
 
-    fn note_row_writes(&mut self, memory: &Shared, access: &Access, starts: &[Operand], walk: &Walk) {
+    pub(super) fn note_row_writes(&mut self, memory: &Shared, access: &Access, starts: &[Operand], walk: &Walk) {
         self.note_writes(memory, access, |this| this.span_of_rows(starts, walk));
     }
 

@@ -8,12 +8,19 @@ use super::{Widened, Widener};
 use crate::abi::{self, Context, SimdGroup, State};
 use crate::event::Event;
 use crate::instrument::Mode;
-use crate::ir::{Block, Op};
+use crate::ir::{Block, Op, Type};
 use crate::text::{Builder, Label, Operand, Position, Ty, Variable};
 
 pub struct Turns {
     /// A bit for each SIMD-group that has yet to finish its turn.
     ready: Variable,
+    /// The bits that any and that all of the turns so far have ended with. Those are 0 unless all of the SIMD-group is
+    /// at a barrier that needs nothing of the engine, and then have its number below that of the resumption.
+    any: Variable,
+    all: Variable,
+    /// The number of the barrier that comes next, if it is such a one.
+    pub passable: Option<usize>,
+    round: Label,
     begin: Label,
     /// Where the choice between starting and resuming goes.
     choice: Position,
@@ -26,7 +33,12 @@ pub struct Turns {
 impl Turns {
     /// Begins the loop. Returns the SIMD-group whose turn it is too, and its frame.
     pub fn begin(b: &mut Builder) -> (Self, Operand, Frame) {
-        let (ready, [begin, start, done, over]) = (b.variable(Ty::I32), [(); _].map(|()| b.label()));
+        let [ready, any, all] = [(); _].map(|()| b.variable(Ty::I32));
+        let [round, begin, start, done, over] = [(); _].map(|()| b.label());
+        b.jump(round);
+        b.begin(round);
+        b.clear(&any);
+        b.set(&all, &Ty::I32.constant(u64::MAX));
         b.set(&ready, &Operand::new(Ty::I32, "%ready"));
         b.jump(begin);
         b.begin(begin);
@@ -37,7 +49,7 @@ impl Turns {
         let frame = b.fixed(Ty::Pointer, &group, offset_of!(SimdGroup, frame));
         let choice = b.position();
         b.begin(start);
-        (Self { ready, begin, choice, start, done, over }, group, Frame::new(frame))
+        (Self { ready, any, all, passable: None, round, begin, choice, start, done, over }, group, Frame::new(frame))
     }
 }
 
@@ -50,6 +62,48 @@ impl Widener<'_> {
     fn end_turn(&mut self, state: State, resumption: u32) {
         self.set_in_group(offset_of!(SimdGroup, state), &Ty::I32.constant(state as u64));
         self.set_in_group(offset_of!(SimdGroup, resumption), &Ty::I32.constant(resumption.into()));
+        let passable = if self.program.mode == Mode::Plain { Some(0) } else { self.turns.passable.take() };
+        let ending = match passable.filter(|_| state == State::AtBarrier) {
+            Some(number) => {
+                let lanes = self.b.fixed(Ty::I32, &self.group, offset_of!(SimdGroup, mask));
+                let is_whole =
+                    if self.is_whole() { Ty::BOOL.constant(1) } else { self.b.compare("icmp eq", &self.mask, &lanes) };
+                self.b.select(
+                    &is_whole,
+                    &Ty::I32.constant(u64::from(resumption) << 6 | number as u64),
+                    &Ty::I32.constant(0),
+                )
+            }
+            None => Ty::I32.constant(0),
+        };
+        for (variable, op) in [(&self.turns.any, "or"), (&self.turns.all, "and")] {
+            let before = self.b.get(variable);
+            let now = self.b.binary(op, &before, &ending);
+            self.b.set(variable, &now);
+        }
+    }
+
+    /// Begins another round of turns if every thread has come to one barrier, and the engine need not hear of that.
+    fn pass_barrier(&mut self) {
+        let [any, all] = [&self.turns.any, &self.turns.all].map(|variable| self.b.get(variable));
+        let [passes, passed] = [offset_of!(Context, passes_barriers), offset_of!(Context, passed_barriers)]
+            .map(|member| self.b.at(&self.context, member));
+        let passes = self.b.load(Ty::I32, &passes);
+        let tests = [
+            self.b.compare("icmp eq", &any, &all),
+            self.b.compare_with("icmp ne", &all, 0),
+            self.b.compare_with("icmp ne", &passes, 0),
+        ];
+        let (may_pass, [pass, stay]) = (self.b.all(&tests), [(); _].map(|()| self.b.label()));
+        self.b.branch(&may_pass, pass, stay);
+        self.b.begin(pass);
+        let number = self.b.with_constant("and", &all, 63);
+        let number = self.b.resize(&number, Type::I64, false);
+        let (bit, before) = (self.b.binary("shl", &Ty::I64.constant(1), &number), self.b.load(Ty::I64, &passed));
+        let now = self.b.binary("or", &before, &bit);
+        self.b.store(&now, &passed);
+        self.b.jump(self.turns.round);
+        self.b.begin(stay);
     }
 
     /// Whether a SIMD-group may be suspended inside the loop with this header.
@@ -84,7 +138,8 @@ impl Widener<'_> {
         self.b.insert(choice, |b| {
             let place = b.at(&self.group, offset_of!(SimdGroup, resumption));
             let resumption = b.load(Ty::I32, &place);
-            let cases: String = (1..).zip(&resumptions).map(|(number, to)| format!("i32 {number}, label {to} ")).collect();
+            let cases: String =
+                (1..).zip(&resumptions).map(|(number, to)| format!("i32 {number}, label {to} ")).collect();
             b.statement(format_args!("switch {resumption}, label {start} [{cases}]"));
         });
         self.b.begin(done);
@@ -100,6 +155,9 @@ impl Widener<'_> {
         let (has_more, end) = (self.b.compare_with("icmp ne", &rest, 0), self.b.label());
         self.b.branch(&has_more, begin, end);
         self.b.begin(end);
+        if !resumptions.is_empty() {
+            self.pass_barrier();
+        }
         self.leave_fuel();
         if self.program.mode == Mode::Watch {
             let (place, own) = (self.b.at(&self.context, offset_of!(Context, suspicion)), self.b.get(&self.suspicion));

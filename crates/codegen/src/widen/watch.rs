@@ -6,8 +6,8 @@ use assay_engine::SIMD_WIDTH;
 
 use super::Widener;
 use super::service::data_row;
-use crate::abi::{Action, Attention, Context, Index, RECORD_HEAD, Region, SimdGroup, SiteKind, State, Walk};
-use crate::event::Event;
+use crate::abi::{Action, Attention, Context, Head, Index, Region, SimdGroup, SiteKind, State, Walk};
+use crate::event::{Event, Space};
 use crate::instrument::Mode;
 use crate::ir::{Access, Block, Type, Value};
 use crate::text::{Label, Operand, Ty};
@@ -32,7 +32,9 @@ impl Widener<'_> {
             None => self.has_attention(&region, self.attention(value, action)),
         };
         let (show, done) = (self.b.label(), self.b.label());
-        if self.program.calm_loads.contains(&value) || self.program.private_slot(value).is_some() {
+        let slot = self.program.slot_of(self.program[value].args[0]);
+        let is_threadgroup = slot.is_some_and(|slot| self.program.slots[slot].is_threadgroup);
+        if is_threadgroup || self.program.private_slot(value).is_some() {
             let is_unwanted = self.b.with_constant("xor", &is_wanted, 1);
             self.b.expect(&is_unwanted, show);
             self.b.jump(done);
@@ -41,10 +43,9 @@ impl Widener<'_> {
         }
         self.b.begin(show);
         let (record, mut may_wait) = self.record(value, &region, places, action, &access);
-        let slot = self.program.slot_of(self.program[value].args[0]);
         if self.program.private_slot(value).is_some() {
             may_wait = Ty::BOOL.constant(0);
-        } else if action.writes() && slot.is_none_or(|slot| !self.program.slots[slot].is_threadgroup) {
+        } else if action.writes() && !is_threadgroup {
             let is_saved = self.is_saved(&region, places, access.extent());
             may_wait = self.b.binary("and", &may_wait, &is_saved);
         }
@@ -76,15 +77,18 @@ impl Widener<'_> {
             }
         };
         let site = self.memory_site(value, action, access, index);
-        let site = self.site(SiteKind::Memory(site), self.program[value].location);
-        let track = self.b.fixed(Ty::I32, region, offset_of!(Region, track));
+        let (has_track, number) = (site.slot.is_none(), self.sites.len() as u32);
+        self.site(SiteKind::Memory(site), self.program[value].location);
         let group = self.b.fixed(Ty::I32, &self.group, offset_of!(SimdGroup, index));
-        let group = self.b.with_constant("or", &group, (words as u64) << 16);
-        let head = [(site, self.mask.clone()), (track, group)].map(|(low, high)| {
-            let [low, high] = [low, high].map(|half| self.b.resize(&half, Type::I64, false));
-            let high = self.b.with_constant("shl", &high, 32);
-            self.b.binary("or", &low, &high)
-        });
+        let [group, mask] = [&group, &self.mask].map(|half| self.b.resize(half, Type::I64, false));
+        let mask = self.b.with_constant("shl", &mask, 32);
+        let rest =
+            self.b.with_constant("or", &mask, Head { group: 0, words, has_track, site: number, mask: 0 }.to_word());
+        let mut head = vec![self.b.binary("or", &rest, &group)];
+        if has_track {
+            let track = self.b.fixed(Ty::I32, region, offset_of!(Region, track));
+            head.push(self.b.resize(&track, Type::I64, false));
+        }
         let [cursor, limit] =
             [offset_of!(Context, cursor), offset_of!(Context, limit)].map(|member| self.b.at(&self.context, member));
         let record = self.b.load(Ty::Pointer, &cursor);
@@ -93,7 +97,7 @@ impl Widener<'_> {
             self.b.store(part, &place);
         }
         let (next, limit) =
-            (self.b.at(&record, (RECORD_HEAD + words) * size_of::<u64>()), self.b.load(Ty::Pointer, &limit));
+            (self.b.at(&record, (head.len() + words) * size_of::<u64>()), self.b.load(Ty::Pointer, &limit));
         self.b.store(&next, &cursor);
         let has_room = self.b.compare("icmp ule", &next, &limit);
         (record, has_room)
@@ -101,15 +105,29 @@ impl Widener<'_> {
 
     /// Whether the engine has saved all that a write is about to change.
     fn is_saved(&mut self, region: &Operand, places: Places<'_>, extent: u64) -> Operand {
-        let [start, end] = match places {
-            Places::Rows(starts, walk) => self.span_of_rows(starts, walk),
-            Places::Lanes(offsets) => self.span(offsets, extent),
-        };
         let [from, to] = [offset_of!(Region, saved_from), offset_of!(Region, saved_to)].map(|member| {
             let place = self.b.at(region, member);
             self.b.load(Ty::I64, &place)
         });
-        let tests = [self.b.compare("icmp uge", &start, &from), self.b.compare("icmp ule", &end, &to)];
+        let tests = match places {
+            Places::Rows(starts, walk) => {
+                let [start, end] = self.span_of_rows(starts, walk);
+                [self.b.compare("icmp uge", &start, &from), self.b.compare("icmp ule", &end, &to)]
+            }
+            Places::Lanes(offsets) => {
+                // Lanes' offsets are far below this.
+                let [from, to] =
+                    [from, to].map(|end| self.b.intrinsic(Ty::I64, "umin", &[&end, &Ty::I64.constant(1 << 31)]));
+                let (length, from) = (self.b.binary("sub", &to, &from), self.b.resize(&from, Type::I32, false));
+                let room = self.b.with_constant("sub", &length, extent);
+                let has_room = self.b.compare_with("icmp sge", &room, 0);
+                let room = self.b.resize(&room, Type::I32, false);
+                let [from, room] = [from, room].map(|scalar| self.b.splat(&scalar));
+                let distances = self.b.binary("sub", offsets, &from);
+                let are_inside = self.b.compare("icmp ule", &distances, &room);
+                [has_room, self.holds_in_all(&are_inside)]
+            }
+        };
         self.b.all(&tests)
     }
 
@@ -190,7 +208,8 @@ impl Widener<'_> {
     fn leave(&mut self, value: Value, event: &Event) {
         let instruction = &self.program[value];
         let (lanes, all) = (self.lanes_where(instruction.args[0]), self.mask_of(Block(0)));
-        let (is_whole, [whole, other, done]) = (self.b.compare("icmp eq", &lanes, &all), [(); _].map(|()| self.b.label()));
+        let (is_whole, [whole, other, done]) =
+            (self.b.compare("icmp eq", &lanes, &all), [(); _].map(|()| self.b.label()));
         // One site for both ways, as the engine tells exits apart by that.
         let site = self.site(SiteKind::Event(event.clone()), instruction.location);
         self.b.branch(&is_whole, whole, other);
@@ -206,7 +225,9 @@ impl Widener<'_> {
 
     pub(super) fn notice(&mut self, value: Value, event: &Event) -> Vec<Operand> {
         let instruction = &self.program[value];
-        if let Event::Barrier { is_simdgroup: false, .. } = event {
+        if let &Event::Barrier { is_simdgroup: false, number, flags } = event {
+            let orders_buffers = flags.orders(Space::Device) || flags.orders(Space::Texture);
+            self.turns.passable = Some(number).filter(|&number| !orders_buffers && number < u64::BITS as usize);
             let site = self.site(SiteKind::Event(event.clone()), instruction.location);
             self.set_in_group(offset_of!(SimdGroup, barrier), &site);
             self.set_in_group(offset_of!(SimdGroup, waiting), &self.mask.clone());

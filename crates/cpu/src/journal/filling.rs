@@ -1,6 +1,6 @@
 //! How a threadgroup has filled a threadgroup variable. One that does the same need not report its calm loads after.
 
-use assay_codegen::abi::{RECORD_HEAD, Site, SiteKind};
+use assay_codegen::abi::{Site, SiteKind};
 use assay_codegen::{Event, Space};
 
 use super::{Record, lane_start};
@@ -14,10 +14,6 @@ pub struct Filling<'a> {
     barriers: u32,
     /// The records of the writes until then.
     writes: Vec<u64>,
-}
-
-fn is_write_to(track: usize, record: &Record<'_, '_>) -> bool {
-    record.track as usize == track && matches!(&record.site.kind, SiteKind::Memory(memory) if memory.action.writes())
 }
 
 impl<'a> Filling<'a> {
@@ -34,14 +30,19 @@ impl<'a> Filling<'a> {
                         return Some(filling);
                     }
                 }
-                SiteKind::Memory(memory) if left != 0 && is_write_to(track, &record) => {
+                SiteKind::Memory(memory)
+                    if left != 0
+                        && memory.slot.is_some()
+                        && memory.action.writes()
+                        && record.track(memory, shadow) == track =>
+                {
                     for start in lanes(record.mask).map(|lane| lane_start(memory, record.offsets, lane)) {
                         for field in &memory.access.fields {
                             let bytes = &mut is_written[(start + field.offset) as usize..][..field.size as usize];
                             bytes.iter_mut().for_each(|byte| left -= u64::from(!std::mem::replace(byte, true)));
                         }
                     }
-                    filling.writes.extend(&words[place - RECORD_HEAD..place + record.offsets.len()]);
+                    filling.writes.extend(&words[place - 1..place + record.offsets.len()]);
                 }
                 _ => {}
             }

@@ -1,22 +1,28 @@
-//! The journal of a threadgroup that had no race within it and read nothing unwritten, and what it touched.
+//! The journal of some threadgroups that had no race among them and read nothing unwritten, and what they touched.
 
 use std::ops::Range;
 
 use assay_codegen::abi::{Index, MemorySite, Site, SiteKind};
 use assay_codegen::{Deed, Space};
 use assay_engine::SIMD_WIDTH;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Record;
+use super::lookups::Lookups;
+use super::{Entries, Record, lane_start, narrow};
 use crate::evidence::{NOTHING, hull};
 use crate::shadow::{Shadow, Stencil, UPDATED};
-use crate::worker::lanes;
+use crate::worker::{lanes, lanes_where};
+
+/// Adding this many takes longer than asking whether that is needed.
+const MANY_RANGES: usize = 16;
 
 pub struct Memo<'a> {
     /// Site numbers mean something in one variant only.
     sites: &'a [Site],
     words: Vec<u64>,
+    ends: Vec<usize>,
     streams: Vec<Stream<'a>>,
+    lookups: Vec<Lookups<'a>>,
     /// For each word, all ones if it must be repeated as it is. The others are offsets into device memory.
     fixed: Vec<u64>,
     /// Streams of one buffer, of which one writes.
@@ -28,8 +34,8 @@ struct Stream<'a> {
     track: usize,
     /// Its first record, which shows how far it has moved.
     first: Movable,
-    /// The places of its rows' starts, and its records that have an offset for each lane.
-    starts: Vec<u32>,
+    /// Its rows' starts with their places, and its records that have an offset for each lane.
+    starts: Vec<(usize, u64)>,
     scattered: Vec<Movable>,
     /// The plane of what it does, the bytes that it does that to, and a bit for each plane to compare those with.
     deeds: Vec<(usize, Stencil, u8)>,
@@ -39,6 +45,8 @@ struct Stream<'a> {
     /// In bytes: now, and the least and the most so far.
     shift: i64,
     shifts: (i64, i64),
+    /// Those at which it has been added, if it takes long to add and nothing can race with it.
+    added: Option<FxHashSet<i64>>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,10 +56,6 @@ struct Movable {
     /// `None` if it has an offset for each lane.
     rows: Option<usize>,
     mask: u32,
-}
-
-fn narrow(words: &[u64], place: usize) -> &[u32; SIMD_WIDTH] {
-    bytemuck::cast_slice(&words[place..]).first_chunk().unwrap_or(&[0; _])
 }
 
 impl Movable {
@@ -72,38 +76,42 @@ impl Movable {
     /// For one with an offset for each lane. Inactive lanes may have any.
     #[inline(always)]
     fn has_moved_by(self, old: &[u64], new: &[u64], shift: i64) -> bool {
-        let (old, new, mut differences) = (narrow(old, self.place), narrow(new, self.place), 0);
-        for lane in 0..SIMD_WIDTH {
-            differences |= (old[lane].wrapping_add(shift as u32) ^ new[lane]) & (self.mask >> lane & 1).wrapping_neg();
-        }
-        differences == 0 && i32::try_from(shift).is_ok()
+        let (old, new) = (narrow(old, self.place), narrow(new, self.place));
+        let moved = lanes_where(|lane| old[lane].wrapping_add(shift as u32) == new[lane]);
+        self.mask & !moved == 0 && i32::try_from(shift).is_ok()
     }
 }
 
 impl<'a> Memo<'a> {
     /// `None` if what a repeat reads could be unwritten, although this was not.
-    pub fn new(words: &[u64], sites: &'a [Site], shadow: &Shadow<'_>) -> Option<Self> {
-        let (fixed, streams, neighbours) = (vec![u64::MAX; words.len()], Vec::new(), Vec::new());
-        let mut memo = Self { sites, words: words.to_vec(), streams, fixed, neighbours };
+    pub fn new(Entries { words, ends }: Entries<'_>, sites: &'a [Site], shadow: &Shadow<'_>) -> Option<Self> {
+        let (fixed, (streams, lookups, neighbours)) = (vec![u64::MAX; words.len()], <_>::default());
+        let mut memo = Self { sites, words: words.to_vec(), ends: ends.to_vec(), streams, lookups, fixed, neighbours };
         let (mut streams, mut ranges) = (FxHashMap::default(), Vec::<[Vec<_>; 4]>::new());
         for (place, record) in Record::all(words, sites) {
             let SiteKind::Memory(memory) = &record.site.kind else { continue };
-            let track = &shadow.tracks[record.track as usize];
+            let index = record.track(memory, shadow);
+            let track = &shadow.tracks[index];
             if track.space == Space::Threadgroup {
                 continue;
             }
             if track.has_unwritten && crate::shadow::reads(memory.action) {
                 return None;
             }
-            let stream = *streams.entry((memory.slot, record.track)).or_insert(memo.streams.len());
             let rows = if let Index::Rows(walk) = &memory.index { Some(walk.rows) } else { None };
             let movable = Movable { place, rows, mask: record.mask };
+            memo.fixed[place..movable.end()].fill(0);
+            if memory.is_lookup && rows.is_none() && !track.is_paged() {
+                memo.add_lookup(record, memory, index, place);
+                continue;
+            }
+            let stream = *streams.entry((memory.slot, index)).or_insert(memo.streams.len());
             if stream == memo.streams.len() {
-                let (starts, scattered, deeds, spans, shift, shifts) = <_>::default();
+                let (starts, scattered, deeds, spans, shift, shifts, added) = <_>::default();
                 ranges.push(<_>::default());
                 let span = NOTHING;
                 memo.streams.push(Stream {
-                    track: record.track as usize,
+                    track: index,
                     first: movable,
                     starts,
                     scattered,
@@ -112,12 +120,12 @@ impl<'a> Memo<'a> {
                     spans,
                     shift,
                     shifts,
+                    added,
                 });
             }
             memo.streams[stream].add(record, memory, &mut ranges[stream][Deed::of(memory.action) as usize]);
-            memo.fixed[place..movable.end()].fill(0);
             match rows {
-                Some(_) => memo.streams[stream].starts.extend(place as u32..movable.end() as u32),
+                Some(_) => memo.streams[stream].starts.extend((place..).zip(record.offsets.iter().copied())),
                 None => memo.streams[stream].scattered.push(movable),
             }
         }
@@ -133,6 +141,8 @@ impl<'a> Memo<'a> {
                 };
                 stream.deeds.push((plane, bytes, shadow.rivals(stream.track, deed)));
             }
+            let is_long = stream.deeds.iter().any(|(_, bytes, _)| bytes.ranges.len() >= MANY_RANGES);
+            stream.added = (is_long && !shadow.tracks[stream.track].is_paged()).then(<_>::default);
         }
         for (one, other) in (0..memo.streams.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
             let pair = [&memo.streams[one], &memo.streams[other]];
@@ -143,6 +153,14 @@ impl<'a> Memo<'a> {
         Some(memo)
     }
 
+    fn add_lookup(&mut self, record: Record<'_, 'a>, memory: &'a MemorySite, track: usize, place: usize) {
+        let (site, entry) = (record.site, (place, record.mask));
+        match self.lookups.iter_mut().find(|known| std::ptr::eq(known.site, site) && known.track == track) {
+            Some(known) => known.records.push(entry),
+            None => self.lookups.push(Lookups { site, memory, track, records: vec![entry], span: NOTHING }),
+        }
+    }
+
     /// Of its journal, in words.
     pub fn length(&self) -> usize {
         self.words.len()
@@ -150,16 +168,17 @@ impl<'a> Memo<'a> {
 
     /// Whether a journal is this one with each stream moved, and none has moved onto another.
     #[inline(always)]
-    pub fn matches(&mut self, words: &[u64], sites: &[Site]) -> bool {
-        if words.len() != self.words.len() || !std::ptr::eq(sites, self.sites) {
+    pub fn matches(&mut self, Entries { words, ends }: Entries<'_>, sites: &[Site]) -> bool {
+        if words.len() != self.words.len() || !ends.iter().eq(&self.ends) || !std::ptr::eq(sites, self.sites) {
             return false;
         }
         let (old, mut differences) = (&self.words[..], 0);
         for stream in &mut self.streams {
             let shift = stream.first.anchor(words).wrapping_sub(stream.first.anchor(old));
             stream.shift = shift as i64;
-            for &place in &stream.starts {
-                differences |= old[place as usize].wrapping_add(shift) ^ words[place as usize];
+            for &(place, start) in &stream.starts {
+                // SAFETY: the place is in the memo's own words, and these are as many.
+                differences |= start.wrapping_add(shift) ^ unsafe { words.get_unchecked(place) };
             }
             for movable in &stream.scattered {
                 differences |= u64::from(!movable.has_moved_by(old, words, stream.shift));
@@ -178,13 +197,19 @@ impl<'a> Memo<'a> {
 
     /// Adds what the journal that has just matched touched to what the threadgroups before it did.
     #[inline(always)]
-    pub fn repeat(&mut self, shadow: &mut Shadow<'_>) {
+    pub fn repeat(&mut self, words: &[u64], shadow: &mut Shadow<'_>) {
+        for lookups in &mut self.lookups {
+            lookups.gather(words, shadow);
+        }
         for stream in &self.streams {
             for (_, bytes, rivals) in &stream.deeds {
                 shadow.compare_with_earlier(stream.track, *rivals, bytes, stream.shift);
             }
         }
         for stream in &mut self.streams {
+            if stream.added.as_mut().is_some_and(|added| !added.insert(stream.shift)) {
+                continue;
+            }
             for (plane, bytes, _) in &stream.deeds {
                 shadow.add_to_earlier(stream.track, *plane, bytes, stream.shift);
             }
@@ -194,11 +219,13 @@ impl<'a> Memo<'a> {
 
     /// Each access with its id and track, and the span that it has touched in all repeats.
     pub fn into_spans(self) -> impl Iterator<Item = (&'a Site, u32, usize, Range<u64>)> {
-        self.streams.into_iter().flat_map(|Stream { track, spans, shifts: (least, most), .. }| {
+        let streams = self.streams.into_iter().flat_map(|Stream { track, spans, shifts: (least, most), .. }| {
             spans
                 .into_iter()
                 .map(move |(id, (site, span))| (site, id, track, hull(&moved(&span, least), &moved(&span, most))))
-        })
+        });
+        let lookups = self.lookups.into_iter().filter(|lookups| !lookups.span.is_empty());
+        streams.chain(lookups.map(|Lookups { site, memory, track, span, .. }| (site, memory.id, track, span)))
     }
 }
 
@@ -208,29 +235,32 @@ impl<'a> Stream<'a> {
     }
 
     fn add(&mut self, record: Record<'_, 'a>, memory: &MemorySite, ranges: &mut Vec<Range<u64>>) {
-        let mut span = NOTHING;
-        for lane in lanes(record.mask) {
-            let start = lane_start(memory, record.offsets, lane);
-            for field in &memory.access.fields {
-                let bytes = start + field.offset..start + field.offset + field.size;
-                span = hull(&span, &bytes);
-                match ranges.last_mut().filter(|last| last.start <= bytes.end && bytes.start <= last.end) {
-                    Some(last) => *last = hull(last, &bytes),
-                    None => ranges.push(bytes),
+        let (mut span, size) = (NOTHING, memory.access.extent());
+        let mut add = |bytes: Range<u64>| {
+            span = hull(&span, &bytes);
+            match ranges.last_mut().filter(|last| last.start <= bytes.end && bytes.start <= last.end) {
+                Some(last) => *last = hull(last, &bytes),
+                None => ranges.push(bytes),
+            }
+        };
+        match &memory.index {
+            Index::Rows(walk)
+                if record.mask == u32::MAX && walk.stride == Some(size) && memory.access.bytes() == size =>
+            {
+                record.offsets.iter().for_each(|&start| add(start..start + walk.extent));
+            }
+            _ => {
+                for start in lanes(record.mask).map(|lane| lane_start(memory, record.offsets, lane)) {
+                    memory
+                        .access
+                        .fields
+                        .iter()
+                        .for_each(|field| add(start + field.offset..start + field.offset + field.size));
                 }
             }
         }
         self.span = hull(&self.span, &span);
         self.spans.entry(memory.id).and_modify(|known| known.1 = hull(&known.1, &span)).or_insert((record.site, span));
-    }
-}
-
-/// Where one lane's access starts, given the offsets of a record.
-#[inline(always)]
-pub fn lane_start(memory: &MemorySite, offsets: &[u64], lane: usize) -> u64 {
-    match &memory.index {
-        Index::Rows(walk) => offsets[walk.row(lane)] + u64::from(walk.bytes[lane]),
-        _ => narrow(offsets, 0)[lane].into(),
     }
 }
 

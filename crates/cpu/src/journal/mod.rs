@@ -1,32 +1,36 @@
 //! The accesses and barriers of the running threadgroup, as generated code writes them down.
 //!
 //! Most threadgroups do just what an earlier one did, only further on in each buffer. A journal that repeats one that
-//! was found clean needs no second look, so it is kept until the threadgroup ends, and then compared with a [`Memo`].
+//! was found clean needs no second look, so it is kept, and compared with a [`Memo`] later: that of a whole
+//! [stretch](crate::stretch) if one matches, or else that of each threadgroup.
 
 mod filling;
+mod lookups;
 mod memo;
+mod memos;
 mod read;
 
-use assay_codegen::abi::{RECORD_HEAD, Site};
+use assay_codegen::abi::{Head, Index, MemorySite, Site};
 use assay_engine::SIMD_WIDTH;
 
 use self::filling::Filling;
-pub use self::memo::{Memo, lane_start};
+use self::memo::Memo;
+use self::memos::Memos;
+use crate::shadow::Shadow;
 
 /// In words. A longer journal is read as it comes.
 const LONGEST: usize = 1 << 19;
-const LONGEST_RECORD: usize = RECORD_HEAD + SIMD_WIDTH / 2;
-const MOST_MEMOS: usize = 8;
-/// Threadgroups that may match nothing before we take a break from trying.
-const MOST_MISSES: u32 = 6;
-const LONGEST_BREAK: u32 = 1 << 10;
+const LONGEST_RECORD: usize = 2 + SIMD_WIDTH / 2;
+/// Longer journals gain nothing from being taken in together.
+const LONGEST_STRETCH: usize = 1 << 11;
 
 /// An access or a barrier.
 #[derive(Clone, Copy)]
 pub struct Record<'j, 'a> {
     pub site: &'a Site,
     pub mask: u32,
-    pub track: u32,
+    /// The track, unless the site has a slot.
+    reached: u32,
     /// `simdgroup_index_in_threadgroup`.
     pub group: u32,
     /// As the site's `Index` says.
@@ -37,15 +41,23 @@ impl<'j, 'a> Record<'j, 'a> {
     /// The record that these words begin with.
     #[inline(always)]
     pub fn first(words: &'j [u64], sites: &'a [Site]) -> Self {
-        let (site, mask) = (&sites[words[0] as u32 as usize], (words[0] >> 32) as u32);
-        let (track, group) = (words[1] as u32, ((words[1] >> 32) as u16).into());
-        Self { site, mask, track, group, offsets: &words[RECORD_HEAD..Self::length(words)] }
+        let Head { group, site, mask, has_track, words: count } = Head::of_word(words[0]);
+        let (reached, offsets) =
+            (if has_track { words[1] as u32 } else { 0 }, &words[1 + usize::from(has_track)..][..count]);
+        Self { site: &sites[site as usize], mask, reached, group, offsets }
     }
 
     /// Of the record that these words begin with.
     #[inline(always)]
     fn length(words: &[u64]) -> usize {
-        RECORD_HEAD + (words[1] >> 48) as usize
+        let head = Head::of_word(words[0]);
+        1 + usize::from(head.has_track) + head.words
+    }
+
+    /// That of an access.
+    #[inline(always)]
+    fn track(&self, memory: &MemorySite, shadow: &Shadow<'_>) -> usize {
+        memory.slot.map_or(self.reached, |slot| shadow.slot_tracks[slot]) as usize
     }
 
     /// All that are in these words, each with the place of its offsets.
@@ -53,12 +65,34 @@ impl<'j, 'a> Record<'j, 'a> {
     pub fn all(words: &'j [u64], sites: &'a [Site]) -> impl Iterator<Item = (usize, Self)> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            let (record, place) =
-                ((next < words.len()).then(|| Self::first(&words[next..], sites))?, next + RECORD_HEAD);
-            next = place + record.offsets.len();
-            Some((place, record))
+            let record = (next < words.len()).then(|| Self::first(&words[next..], sites))?;
+            next += Self::length(&words[next..]);
+            Some((next - record.offsets.len(), record))
         })
     }
+}
+
+/// Where one lane's access starts, given the offsets of a record.
+#[inline(always)]
+pub fn lane_start(memory: &MemorySite, offsets: &[u64], lane: usize) -> u64 {
+    match &memory.index {
+        Index::Rows(walk) => offsets[walk.row(lane)] + u64::from(walk.bytes[lane]),
+        _ => narrow(offsets, 0)[lane].into(),
+    }
+}
+
+/// The offsets at a place, of a record that has one for each lane.
+#[inline(always)]
+fn narrow(words: &[u64], place: usize) -> &[u32; SIMD_WIDTH] {
+    bytemuck::cast_slice(&words[place..]).first_chunk().unwrap_or(&[0; _])
+}
+
+/// The journals of one or more whole threadgroups.
+#[derive(Clone, Copy)]
+struct Entries<'j> {
+    words: &'j [u64],
+    /// Where each ends.
+    ends: &'j [usize],
 }
 
 #[derive(Default)]
@@ -68,16 +102,15 @@ pub struct Journal<'a> {
     may_defer: bool,
     /// Whether nothing of the running threadgroup has been read yet, nor need be before its end.
     pub is_deferred: bool,
-    /// The one that matched last comes first.
-    pub memos: Vec<Memo<'a>>,
+    /// Where the threadgroups end that have yet to be taken in. The running one comes after them.
+    ends: Vec<usize>,
+    /// Of single threadgroups, and of stretches.
+    singles: Memos<'a>,
+    joined: Memos<'a>,
     /// At most one for each track.
     fillings: Vec<Filling<'a>>,
     /// Those of the whole threadgroup that it has passed.
     barriers: u32,
-    misses: u32,
-    /// Threadgroups left of the break, and how long that was.
-    rest: u32,
-    last_break: u32,
 }
 
 impl<'a> Journal<'a> {
@@ -95,32 +128,8 @@ impl<'a> Journal<'a> {
         self.start().wrapping_add(LONGEST)
     }
 
+    #[inline]
     pub fn start_threadgroup(&mut self) {
-        self.is_deferred = self.may_defer && self.rest == 0;
-        (self.rest, self.barriers) = (self.rest.saturating_sub(1), 0);
-    }
-
-    pub fn hit(&mut self, memo: usize) {
-        if memo != 0 {
-            self.memos[..=memo].rotate_right(1);
-        }
-        self.misses = self.misses.saturating_sub(1);
-    }
-
-    /// A deferred journal has to be read after all.
-    pub fn miss(&mut self) {
-        self.is_deferred = false;
-        self.misses += 1;
-        if self.misses >= MOST_MISSES {
-            self.last_break = (self.last_break * 2).clamp(MOST_MISSES, LONGEST_BREAK);
-            (self.rest, self.misses) = (self.last_break, MOST_MISSES - 2);
-        }
-    }
-
-    /// Returns the memo that had to make room.
-    pub fn remember(&mut self, memo: Memo<'a>) -> Option<Memo<'a>> {
-        self.memos.insert(0, memo);
-        let words: usize = self.memos.iter().map(Memo::length).sum();
-        (self.memos.len() > MOST_MEMOS || words > 2 * LONGEST).then(|| self.memos.pop()).flatten()
+        (self.is_deferred, self.barriers) = (self.may_defer && self.singles.is_due(), 0);
     }
 }

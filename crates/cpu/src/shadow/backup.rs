@@ -23,7 +23,21 @@ pub struct Backup {
 struct Shard {
     /// By memory and page number: where its bytes are. `None` is a page of zeros, as fresh outputs have.
     pages: FxHashMap<(u32, u64), Option<usize>>,
-    bytes: Vec<u8>,
+    bytes: Vec<Line>,
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Line([u8; 64]);
+
+/// Adds bytes as whole lines. On some processors `memcpy` is slow between pages that are not aligned alike.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn append(lines: &mut Vec<Line>, bytes: &[u8]) {
+    let (whole, rest) = bytes.as_chunks();
+    lines.extend(whole.iter().map(|&bytes| Line(bytes)));
+    if !rest.is_empty() {
+        lines.push(Line(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))));
+    }
 }
 
 /// The first byte of a page, and its length.
@@ -48,8 +62,9 @@ impl Backup {
             // SAFETY: the page is inside the memory, and any worker that would write it waits for this lock.
             let page = unsafe { std::slice::from_raw_parts(first, length) };
             (page != &[0; ByteSet::PAGE as usize][..length]).then(|| {
-                bytes.extend(page);
-                bytes.len() - length
+                let place = size_of_val(&bytes[..]);
+                append(bytes, page);
+                place
             })
         });
     }
@@ -58,7 +73,7 @@ impl Backup {
     pub fn byte(&self, memory: &Memory, offset: u64) -> Option<u8> {
         let shard = self.shard(offset / ByteSet::PAGE);
         let place = shard.pages.get(&(memory.id(), offset / ByteSet::PAGE))?;
-        Some(place.map_or(0, |place| shard.bytes[place + (offset % ByteSet::PAGE) as usize]))
+        Some(place.map_or(0, |place| bytemuck::cast_slice(&shard.bytes)[place + (offset % ByteSet::PAGE) as usize]))
     }
 
     fn shards(&mut self) -> impl Iterator<Item = &mut Shard> {
@@ -73,7 +88,7 @@ impl Backup {
                 // SAFETY: the page is inside the memory, which the dispatch has to itself, and no worker is running.
                 let page = unsafe { std::slice::from_raw_parts_mut(first, length) };
                 match *place {
-                    Some(place) => page.copy_from_slice(&bytes[place..place + length]),
+                    Some(place) => page.copy_from_slice(&bytemuck::cast_slice(bytes)[place..place + length]),
                     None => page.fill(0),
                 }
             }
@@ -84,7 +99,7 @@ impl Backup {
         for Shard { pages, bytes } in self.shards() {
             pages.clear();
             bytes.clear();
-            bytes.shrink_to(MOST_KEPT);
+            bytes.shrink_to(MOST_KEPT / size_of::<Line>());
         }
     }
 }

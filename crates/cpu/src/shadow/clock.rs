@@ -10,7 +10,6 @@ const LANE: i32 = (1 << 6) - 1;
 const THREAD: i32 = (1 << 12) - 1;
 const TICK: i32 = THREAD + 1;
 
-#[derive(Default)]
 pub struct Clock {
     now: i32,
     /// By space: the time of the last threadgroup barrier that orders it.
@@ -28,11 +27,15 @@ pub struct Stamp {
 }
 
 impl Clock {
+    pub fn new() -> Self {
+        Self { now: TICK, threadgroup: [TICK; _], simdgroups: [[0; _]; _] }
+    }
+
     /// Returns whether time starts anew, so that old stamps must be forgotten.
-    pub fn start_threadgroup(&mut self) -> bool {
+    pub fn next_threadgroup(&mut self) -> bool {
         let restarts = self.now > i32::MAX / 4;
         if restarts {
-            *self = Self::default();
+            *self = Self::new();
         }
         self.pass_threadgroup_barrier(Flags(u32::MAX));
         restarts

@@ -38,6 +38,10 @@ pub struct Track<'a> {
     pub memory: Option<&'a Memory>,
     /// Some of it had no value when the threadgroup began.
     pub has_unwritten: bool,
+    /// It is threadgroup memory that each threadgroup uses as the others of its size do.
+    pub is_used_alike: bool,
+    /// And one of those was clean, so the running one need not be watched.
+    pub is_excused: bool,
     usage: Usage,
     /// For each page, one more than its place among the running threadgroup's, or 0.
     directory: Vec<u32>,
@@ -68,6 +72,8 @@ impl<'a> Track<'a> {
             length,
             memory,
             has_unwritten,
+            is_used_alike: false,
+            is_excused: false,
             usage,
             directory,
             totals,
@@ -110,6 +116,8 @@ impl<'a> Track<'a> {
 
 pub struct Shadow<'a> {
     pub tracks: Vec<Track<'a>>,
+    /// The [`Region::track`](assay_codegen::abi::Region::track) of each slot.
+    pub slot_tracks: Vec<u32>,
     pub clock: Clock,
     /// Whether something was read that nothing had written.
     pub read_unwritten: bool,
@@ -128,7 +136,8 @@ impl<'a> Shadow<'a> {
     pub fn new(backup: &'a Backup, finds_races: bool) -> Self {
         Self {
             tracks: Vec::new(),
-            clock: Clock::default(),
+            slot_tracks: Vec::new(),
+            clock: Clock::new(),
             read_unwritten: false,
             troubles: 0,
             threadgroups_conflict: false,
@@ -194,14 +203,11 @@ impl<'a> Shadow<'a> {
         self.backup.byte(memory, offset).filter(|_| !self.pages[place].has_written(offset % ByteSet::PAGE))
     }
 
-    pub fn start_threadgroup(&mut self) {
-        if self.clock.start_threadgroup() {
-            self.pages.iter_mut().for_each(Page::forget_stamps);
-        }
-    }
-
     /// Compares what the threadgroup did with what those before it did, and adds it to that.
     pub fn end_threadgroup(&mut self) {
+        if self.clock.next_threadgroup() {
+            self.pages.iter_mut().for_each(Page::forget_stamps);
+        }
         for page in &mut self.pages[..std::mem::take(&mut self.active)] {
             let track = &mut self.tracks[page.track];
             track.directory[page.number as usize] = 0;

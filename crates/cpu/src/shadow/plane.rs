@@ -71,6 +71,17 @@ impl Plane {
         bytes.start >= self.end && (bytes.start >= self.run.end || bytes.end <= self.run.start)
     }
 
+    /// Whether it has any of these bytes, once it is settled.
+    #[inline(always)]
+    pub fn meets(&self, start: u64, length: u64) -> bool {
+        let mut shared = 0;
+        for (number, start, length) in pages(start, length).filter(|&(number, ..)| self.place(number) != EMPTY) {
+            let page = &self.pages[self.place(number) as usize];
+            for_each_word(start, length, |word, bits| shared |= page[word] & bits);
+        }
+        shared != 0
+    }
+
     /// Whether it has all of a few bytes already, as it soon has those of a table or a histogram.
     #[inline(always)]
     pub fn covers(&mut self, bytes: &Range<u64>) -> bool {

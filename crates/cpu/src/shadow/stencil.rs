@@ -30,17 +30,21 @@ impl Stencil {
             ranges.iter().cloned().partition(|range| range.end - range.start >= SHORTEST_RUN);
         let mut short: Vec<(u64, u64)> = Vec::new();
         let mut blocks: Vec<(u64, [u64; BLOCK])> = Vec::new();
-        for byte in rest.into_iter().flatten() {
-            if blocks.last().is_none_or(|(first, _)| byte / 64 - first >= BLOCK as u64) {
-                blocks.push((byte / 64, [0; _]));
+        // No piece crosses the end of a word.
+        let piece = |range: &Range<u64>, word: u64| range.start.max(word * 64)..range.end.min(word * 64 + 64);
+        for bytes in
+            rest.iter().flat_map(|range| (range.start / 64..range.end.div_ceil(64)).map(move |word| piece(range, word)))
+        {
+            let (word, ones) = (bytes.start / 64, u64::MAX >> (64 - (bytes.end - bytes.start)));
+            if blocks.last().is_none_or(|(first, _)| word - first >= BLOCK as u64) {
+                blocks.push((word, [0; _]));
             }
-            blocks
-                .last_mut()
-                .into_iter()
-                .for_each(|(first, words)| words[(byte / 64 - *first) as usize] |= 1 << (byte % 64));
+            if let Some((first, words)) = blocks.last_mut() {
+                words[(word - *first) as usize] |= ones << (bytes.start % 64);
+            }
             match short.last_mut() {
-                Some((start, bits)) if byte - *start < 64 => *bits |= 1 << (byte - *start),
-                _ => short.push((byte, 1)),
+                Some((start, bits)) if bytes.end - *start <= 64 => *bits |= ones << (bytes.start - *start),
+                _ => short.push((bytes.start, ones)),
             }
         }
         if 2 * blocks.len() >= short.len() {
@@ -91,7 +95,11 @@ impl Stencil {
             }
             None => self.for_each_word(shift, |word, bits| shared |= plane.word(word) & bits),
         }
-        shared != 0 || !self.long.is_empty()
+        shared != 0
+            || self
+                .long
+                .iter()
+                .any(|range| plane.meets(range.start.wrapping_add_signed(shift), range.end - range.start))
     }
 
     #[inline(always)]
@@ -131,7 +139,7 @@ mod tests {
                     |range: &Range<u64>| range.start.wrapping_add_signed(shift)..range.end.wrapping_add_signed(shift);
                 assert!(plane.to_set().ranges().flatten().eq(ranges.iter().flat_map(moved)), "{stride} {shift}");
                 assert!(stencil.may_meet(&mut plane, shift + 7 * stride as i64));
-                assert!(length >= SHORTEST_RUN || !stencil.may_meet(&mut plane, shift + length as i64));
+                assert!(!stencil.may_meet(&mut plane, shift + length as i64));
             }
         }
     }

@@ -103,6 +103,13 @@ impl Shadow<'_> {
         span
     }
 
+    /// Whether touching any of these bytes would tell nothing new.
+    #[inline(always)]
+    pub fn has_gathered(&mut self, visit: Visit, bytes: &Range<u64>) -> bool {
+        let track = &mut self.tracks[visit.track];
+        !track.is_paged() && track.totals[visit.deed as usize].covers(bytes)
+    }
+
     /// Notes bytes that one lane touches.
     pub fn touch_lane(&mut self, visit: Visit, lane: usize, start: u64, size: u64) -> Range<u64> {
         self.run(visit, start, size, lane, 1)
@@ -140,8 +147,7 @@ impl Shadow<'_> {
         }
         let span = base + u64::from(lowest)
             ..base + u64::from(highest) + pieces.last().map_or(0, |last| last.offset + last.size);
-        let track = &mut self.tracks[visit.track];
-        if !track.is_paged() && track.totals[visit.deed as usize].covers(&span) {
+        if self.has_gathered(visit, &span) {
             return span;
         }
         for &Field { offset, size } in pieces {

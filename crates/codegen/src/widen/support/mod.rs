@@ -24,8 +24,11 @@ pub enum Routine {
     /// An atomic addition in every lane, to memory that other workers share or not.
     Count {
         shared: bool,
+        gives_olds: bool,
     },
     NoteWrites,
+    /// Not code, but the contents of a constant, for LLVM to read what it can at once.
+    Table(usize, Vec<u8>),
     Span,
     Permute,
     Divide {
@@ -39,6 +42,14 @@ impl Widener<'_> {
         let name = routine.name();
         self.support.extend(std::iter::successors(Some(routine), Routine::callee));
         self.b.call(result, &name, arguments)
+    }
+
+    /// The address of a slot, if it is a small constant.
+    pub(super) fn table(&mut self, slot: usize) -> Option<Operand> {
+        let table = Routine::Table(slot, self.program.slots[slot].small_contents()?.to_vec());
+        let address = Operand::new(Ty::Pointer, table.name());
+        self.support.insert(table);
+        Some(address)
     }
 }
 
@@ -59,7 +70,8 @@ impl Routine {
             }
             Routine::Gather(size) => format!("@gather.{size}"),
             Routine::Scatter(size) => format!("@scatter.{size}"),
-            Routine::Count { shared } => format!("@count.{shared}"),
+            Routine::Count { shared, gives_olds } => format!("@count.{shared}.{gives_olds}"),
+            Routine::Table(slot, _) => format!("@table.{slot}"),
             Routine::NoteWrites => "@note_writes".to_owned(),
             Routine::Span => "@span".to_owned(),
             Routine::Permute => "@permute".to_owned(),
@@ -79,7 +91,11 @@ impl Routine {
             Routine::Load(ref runs, rows) => load(runs, rows),
             Routine::Gather(size) => sized(&include_str!("gather.ll").replace("$FETCH", &fetch_ahead()), size),
             Routine::Scatter(size) => sized(include_str!("scatter.ll"), size),
-            Routine::Count { shared } => count(shared),
+            Routine::Count { shared, gives_olds } => count(shared, gives_olds),
+            Routine::Table(_, ref bytes) => {
+                let text: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
+                format!("$NAME = private constant [{} x i8] c\"{text}\", align 64\n", bytes.len())
+            }
             Routine::NoteWrites => include_str!("note_writes.ll")
                 .replace("$FROM", &offset_of!(Region, written_from).to_string())
                 .replace("$TO", &offset_of!(Region, written_to).to_string())
@@ -152,15 +168,24 @@ fn gather_quads() -> String {
     reader(&parameters, b, &all)
 }
 
-/// Adds each lane's operand to the word at its offset, which has been checked, and returns the old values.
-fn count(shared: bool) -> String {
+/// Adds each lane's operand to the word at its offset, which has been checked. It may return the old values.
+fn count(shared: bool, gives_olds: bool) -> String {
     let ty = Ty::lanes(Type::I32);
     let [host, offsets, operands] =
         [(Ty::Pointer, "%host"), (ty, "%offsets"), (ty, "%operands")].map(|(ty, name)| Operand::new(ty, name));
     let mut b = Builder::default();
-    let olds = (0..SIMD_WIDTH as u64).fold(ty.constant(0), |olds, lane| {
-        let lane = Ty::I32.constant(lane);
-        let (offset, operand) = (b.extract(&offsets, &lane), b.extract(&operands, &lane));
+    // Lanes are quicker to take from memory than from vectors.
+    let arrays = [&offsets, &operands].map(|vector| {
+        let array = b.reserve(4 * SIMD_WIDTH as u64);
+        b.statement(format_args!("store volatile {vector}, {array}, align 16"));
+        array
+    });
+    let olds = (0..SIMD_WIDTH).fold(ty.constant(0), |olds, lane| {
+        let [offset, operand] = arrays.each_ref().map(|array| {
+            let place = b.at(array, 4 * lane);
+            b.value(Ty::I32, format_args!("load volatile i32, {place}"))
+        });
+        let offset = b.resize(&offset, Type::I64, false);
         let place = b.offset(&host, &offset);
         let old = if shared {
             b.value(Ty::I32, format_args!("atomicrmw add {place}, {operand} monotonic, align 4"))
@@ -170,7 +195,7 @@ fn count(shared: bool) -> String {
             b.store(&new, &place);
             old
         };
-        b.value(ty, format_args!("insertelement {olds}, {old}, {lane}"))
+        if gives_olds { b.value(ty, format_args!("insertelement {olds}, {old}, i32 {lane}")) } else { olds }
     });
     format!(
         "define internal {ty} $NAME({host}, {offsets}, {operands}) noinline nounwind {{\n{}  ret {olds}\n}}\n",

@@ -1,0 +1,95 @@
+//! What decides which bytes a kernel touches.
+
+use std::collections::BTreeSet;
+
+use assay_frontend::Attribute::{ThreadPositionInGrid, ThreadgroupPositionInGrid};
+
+use crate::analysis::Structure;
+use crate::event::Event;
+use crate::ir::{Block, Op, Program, Value};
+
+/// The slots whose contents decide something. `None` if something else has a say too.
+pub type Steering = Option<Vec<usize>>;
+
+/// Of every address and every branch, but for a thread's position.
+pub fn of_kernel(program: &Program) -> Steering {
+    let accesses = || program.instructions().filter(|&value| program[value].op.is_access());
+    let addresses = accesses().flat_map(|access| program[access].args[..2].iter().copied());
+    let steers = program.feeding(addresses.chain(program.blocks.iter().filter_map(|block| block.condition)), |_| true);
+    let slots = accesses().filter(|&access| steers[access]).map(|access| program.slot_of(program[access].args[0]));
+    BTreeSet::from_iter(slots).into_iter().collect()
+}
+
+/// By slot, for threadgroup memory: of which threads touch which of its bytes, and between which barriers, but for a
+/// thread's position in its threadgroup.
+pub fn of_threadgroup_memory(program: &Program) -> Vec<Steering> {
+    let (structure, mut homes) = (Structure::new(program), vec![Block(0); program.values.len()]);
+    program.block_ids().for_each(|block| program[block].body.iter().for_each(|&value| homes[value] = block));
+    let of_slot = |slot: usize| {
+        let mut slice = Slice::new(program, &structure, &homes);
+        for value in program.instructions() {
+            match &program[value].op {
+                Op::Barrier | Op::Notice(Event::Barrier { .. }) => slice.blocks.push(homes[value]),
+                op if op.is_access() && program.slot_of(program[value].args[0])? == slot => {
+                    slice.blocks.push(homes[value]);
+                    slice.values.push(program[value].args[1]);
+                }
+                _ => {}
+            }
+        }
+        slice.close()
+    };
+    (0..program.slots.len()).map(|slot| program.slots[slot].is_threadgroup.then(|| of_slot(slot))?).collect()
+}
+
+/// Goes backwards from values to their operands, and from blocks to the branches that lead there.
+struct Slice<'a> {
+    program: &'a Program,
+    structure: &'a Structure,
+    /// The block of each value.
+    homes: &'a [Block],
+    /// What has yet to be looked at.
+    values: Vec<Value>,
+    blocks: Vec<Block>,
+}
+
+impl<'a> Slice<'a> {
+    fn new(program: &'a Program, structure: &'a Structure, homes: &'a [Block]) -> Self {
+        Self { program, structure, homes, values: Vec::new(), blocks: Vec::new() }
+    }
+
+    fn close(mut self) -> Steering {
+        let (program, mut slots) = (self.program, BTreeSet::new());
+        let (mut seen_values, mut seen_blocks) = (vec![false; program.values.len()], vec![false; program.blocks.len()]);
+        loop {
+            while let Some(block) = self.blocks.pop() {
+                if std::mem::replace(&mut seen_blocks[block], true) {
+                    continue;
+                } else if self.structure.gathers[block] && !self.structure.is_header(block) {
+                    self.blocks.push(self.structure.parent[block]);
+                } else {
+                    self.add_edges_to(block);
+                }
+            }
+            let Some(value) = self.values.pop() else { return Some(slots.into_iter().collect()) };
+            if std::mem::replace(&mut seen_values[value], true) {
+                continue;
+            }
+            match program[value].op {
+                Op::Attribute(ThreadPositionInGrid | ThreadgroupPositionInGrid, _) => return None,
+                Op::Phi => self.add_edges_to(self.homes[value]),
+                Op::Load(_) => drop(slots.insert(program.slot_of(program[value].args[0])?)),
+                Op::Constant(_) | Op::Attribute(..) | Op::Origin(_) | Op::Start(_) | Op::Unset(_) | Op::Padding(_) => {}
+                Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Math(_) | Op::Field(_) => {}
+                _ => return None,
+            }
+            self.values.extend(&program[value].args);
+        }
+    }
+
+    fn add_edges_to(&mut self, block: Block) {
+        let predecessors = &self.program[block].predecessors;
+        self.blocks.extend(predecessors);
+        self.values.extend(predecessors.iter().filter_map(|&from| self.program[from].condition));
+    }
+}

@@ -1,0 +1,44 @@
+//! Accesses whose addresses follow the data, to memory where nothing can race: tables, histograms and the like.
+//! They never repeat, so a memo leaves them out, and all that they need is to be gathered.
+
+use assay_codegen::abi::{MemorySite, Site};
+use assay_engine::SIMD_WIDTH;
+
+use super::narrow;
+use crate::evidence::hull;
+use crate::shadow::{Shadow, Visit};
+
+/// The records of one site and track.
+pub struct Lookups<'a> {
+    pub site: &'a Site,
+    pub memory: &'a MemorySite,
+    pub track: usize,
+    /// The place of each one's offsets, and its mask.
+    pub records: Vec<(usize, u32)>,
+    /// What they have touched in all repeats.
+    pub span: std::ops::Range<u64>,
+}
+
+impl Lookups<'_> {
+    #[inline(always)]
+    pub fn gather(&mut self, words: &[u64], shadow: &mut Shadow<'_>) {
+        let (mut lowest, mut highest) = ([u32::MAX; SIMD_WIDTH], [0; SIMD_WIDTH]);
+        for &(place, mask) in &self.records {
+            let offsets = narrow(words, place);
+            for lane in 0..SIMD_WIDTH {
+                let active = if mask == u32::MAX { mask } else { (mask >> lane & 1).wrapping_neg() };
+                lowest[lane] = lowest[lane].min(offsets[lane] | !active);
+                highest[lane] = highest[lane].max(offsets[lane] & active);
+            }
+        }
+        let (lowest, highest) = (lowest.into_iter().fold(u32::MAX, u32::min), highest.into_iter().fold(0, u32::max));
+        let (access, visit) = (&self.memory.access, Visit::new(self.track, self.memory.action, false, 0));
+        let span = u64::from(lowest)..u64::from(highest) + access.extent();
+        self.span = hull(&self.span, &span);
+        if !shadow.has_gathered(visit, &span) {
+            for &(place, mask) in &self.records {
+                shadow.touch_lanes(visit, access, 0, narrow(words, place), mask);
+            }
+        }
+    }
+}

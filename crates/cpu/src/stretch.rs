@@ -1,0 +1,59 @@
+//! Cuts a grid into stretches of threadgroups, whose journals are taken in together.
+//!
+//! A stretch is part of a row, or whole rows, or whole layers, so that most have the same shape.
+
+use std::ops::Range;
+
+pub struct Stretches {
+    /// The threadgroups in a step along the axis that is cut, the steps along that axis, and those in a stretch.
+    step: u64,
+    steps: u64,
+    steps_each: u64,
+    pub count: u64,
+}
+
+impl Stretches {
+    /// None has more than `longest` threadgroups, which is at least 1.
+    pub fn new(grid: [u32; 3], longest: u64) -> Self {
+        let ([x, y, z], mut step) = (grid.map(u64::from), 1);
+        let (mut steps, mut lines) = (x, y.saturating_mul(z));
+        for next in [y, z] {
+            if step * steps <= longest {
+                (step, steps, lines) = (step * steps, next, lines / next);
+            }
+        }
+        let steps_each = (longest / step).min(steps);
+        Self { step, steps, steps_each, count: lines.saturating_mul(steps.div_ceil(steps_each)) }
+    }
+
+    pub fn longest(&self) -> u64 {
+        self.step * self.steps_each
+    }
+
+    /// The linear indices of a stretch's threadgroups.
+    pub fn at(&self, index: u64) -> Range<u64> {
+        if self.longest() == 1 {
+            return index..index + 1;
+        }
+        let per_line = self.steps.div_ceil(self.steps_each);
+        let (line, first) = (index / per_line * self.steps, index % per_line * self.steps_each);
+        (line + first) * self.step..(line + self.steps.min(first + self.steps_each)) * self.step
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Stretches;
+
+    #[test]
+    fn the_stretches_hold_each_threadgroup_once_and_in_order() {
+        for (grid, longest) in (0..343).flat_map(|n| (1..40).map(move |longest| ([n % 7, n / 7 % 7, n / 49], longest)))
+        {
+            let grid = grid.map(|count| count + 1);
+            let stretches = Stretches::new(grid, longest);
+            let all = (0..stretches.count).map(|index| stretches.at(index));
+            assert!(all.clone().all(|stretch| (1..=longest).contains(&(stretch.end - stretch.start))));
+            assert!(all.flatten().eq(0..grid.iter().product::<u32>().into()), "{grid:?}, {longest}");
+        }
+    }
+}
