@@ -29,9 +29,10 @@ lint: setup
 
 bench:
 	@scripts/setup --bench
-	@scripts/develop --release --workspace && scripts/python-env bench
+	cargo build --release --package assay-bench
 	ggml=$$(scripts/build-ggml) && ASSAY_BENCH_GGML=$$ggml "$${CARGO_TARGET_DIR:-target}/release/assay-bench" $(KERNEL)
 ifndef KERNEL
+	@scripts/develop --profile python --package assay-python && scripts/python-env bench
 	target/venv/bin/python crates/bench/dispatch.py
 endif
 

@@ -9,6 +9,8 @@ import numpy as np
 import pyopencl as cl
 
 THREADS, TURNS, CALLS_PER_TURN = 256, 40, 50
+WARMING_CALLS = 5000
+"""assay interprets a kernel at first, and compiles one as small as these after some thousand calls."""
 
 METAL = "kernel void add(device float* x, constant float& step, uint i [[thread_position_in_grid]]) { x[i] += step; }"
 OPENCL = """
@@ -95,6 +97,9 @@ def metal_kernel() -> Contestant:
 def compare(title: str, contestants: dict[str, Contestant]) -> None:
     """They take turns, so that a busy machine slows all alike. The first is the peer."""
     seconds: dict[str, list[float]] = {name: [] for name in contestants}
+    for dispatch, _ in contestants.values():
+        for _ in range(WARMING_CALLS):
+            dispatch()
     for _ in range(TURNS):
         for name, (dispatch, _) in contestants.items():
             for _ in range(CALLS_PER_TURN):
@@ -105,7 +110,7 @@ def compare(title: str, contestants: dict[str, Contestant]) -> None:
     peer = statistics.median(next(iter(seconds.values())))
     print(f"\n| {title:27} | Microseconds | Over pyopencl |\n|{'-' * 29}|{'-' * 13}:|{'-' * 14}:|")
     for name, (_, read) in contestants.items():
-        np.testing.assert_array_equal(read(), TURNS * CALLS_PER_TURN)
+        np.testing.assert_array_equal(read(), WARMING_CALLS + TURNS * CALLS_PER_TURN)
         median = statistics.median(seconds[name])
         print(f"| {name:27} | {median * 1e6:12.1f} | {median / peer:13.2f} |")
 

@@ -4,7 +4,7 @@ import os
 
 from ._native import Device, option_variables
 
-_devices: dict[tuple[str, ...], Device] = {}
+_devices: dict[bytes, Device] = {}
 
 # The threads of a device do not survive a fork.
 os.register_at_fork(after_in_child=_devices.clear)

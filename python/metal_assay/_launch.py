@@ -15,8 +15,8 @@ from ._native import Buffer, Device, Library, Memory, launch
 from ._shader_types import element
 
 Math: TypeAlias = Literal["fast", "relaxed", "safe"]
-Binding: TypeAlias = Memory | list[Memory] | Buffer | NDArray[Any]
-"""A list stands for the GPU addresses of its items, and an array is a value for `setBytes`."""
+Binding: TypeAlias = Memory | list[Memory] | Buffer | NDArray[Any] | bytes
+"""A list stands for the GPU addresses of its items, and an array or bytes are a value for `setBytes`."""
 
 _LEAVES_NO_RESULT = {
     "api-misuse",
@@ -36,6 +36,7 @@ class Pipeline:
         self.arguments = {argument.index: argument for argument in function.arguments if argument.kind == "buffer"}
         self.elements = {index: element(argument.data_type) for index, argument in self.arguments.items()}
         self.state = device.make_compute_pipeline_state(function)
+        self.most_threads = self.state.max_total_threads_per_threadgroup
         self._queue = device.make_command_queue()
 
     def run(self, bindings: dict[int, Binding], threads: Sequence[int], group: Sequence[int], goes_on: bool) -> None:

@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from . import _mlx_values as values
 from ._findings import UsageError
 from ._launch import Binding, Math, Program, extent, package_headers
-from ._mlx_source import Body, Signature, TemplateValue
+from ._mlx_source import CONSTANT_BELOW, Body, Signature, TemplateValue
 from ._native import Memory
 from ._origin import line_directive
 
+_BYTE_OF_NAN = 0xFF
+_SEQUENCES = frozenset([list, tuple])
+_SEQUENCE_NAMES = ("inputs", "output_shapes", "output_dtypes", "grid", "threadgroup")
 _MLX_PREAMBLE = "mlx/backend/metal/kernels/utils.h"
 _OWN_PREAMBLE = Path(__file__).with_name("include") / "mlx_preamble.h"
 
@@ -50,6 +53,9 @@ class MetalKernel:
     def __init__(self, body: Body, ensure_row_contiguous: bool, math: Math) -> None:
         self._body, self._ensure_row_contiguous, self._math = body, ensure_row_contiguous, math
         self._directive, self._goes_on = line_directive(body.source), False
+        self._lengths = (len(body.input_names), len(body.output_names), len(body.output_names), 3, 3)
+        self._programs: dict[tuple[Any, ...], tuple[Program, str]] = {}
+        """By what a signature is made from, which is quicker to come by."""
 
     def __repr__(self) -> str:
         return f"<Metal kernel {self._body.name}>"
@@ -68,38 +74,48 @@ class MetalKernel:
         stream: Any = None,
     ) -> list[Any]:
         """Returns new arrays, of the framework that the inputs or `output_dtypes` come from. `grid` counts threads."""
-        body = self._body
-        _check_length("inputs", inputs, len(body.input_names))
-        _check_length("output_shapes", output_shapes, len(body.output_names))
-        _check_length("output_dtypes", output_dtypes, len(body.output_names))
-        _check_length("grid", grid, 3)
-        _check_length("threadgroup", threadgroup, 3)
-        threads, group = extent("grid", grid), extent("threadgroup", threadgroup)
-        shapes = [_shape(shape) for shape in output_shapes]
-        dtypes = [values.dtype_of(dtype) for dtype in output_dtypes]
-        parameters = [(name, _template_value(name, value)) for name, value in template or ()]
-        arrays = values.input_arrays(body.name, inputs, self._ensure_row_contiguous)
-
-        signature = body.signature(arrays, dtypes, parameters)
-        if verbose:
-            print(f"Generated source code for `{body.name}`:\n```\n{body.write(signature)}\n```")
-        program, name = _program(body, self._directive, signature, self._math)
-        pipeline = program.pipeline(name)
-        limit = pipeline.state.max_total_threads_per_threadgroup
-        if math.prod(group) <= limit:
-            # One that is too large stays as it is, and is reported: MLX tests the limit before it clamps.
-            group = tuple(map(min, group, threads))
+        body, given = self._body, (inputs, output_shapes, output_dtypes, grid, threadgroup)
+        if not _SEQUENCES.issuperset(map(type, given)) or tuple(map(len, given)) != self._lengths:
+            for name, sequence, length in zip(_SEQUENCE_NAMES, given, self._lengths, strict=True):
+                _check_length(name, sequence, length)
+        dtypes = tuple(map(values.dtype_of, output_dtypes))
+        parameters = [(name, _template_value(name, value)) for name, value in template] if template else []
+        is_numpy = values.are_numpy(inputs, output_dtypes)
+        arrays = inputs if is_numpy else values.input_arrays(body.name, inputs, self._ensure_row_contiguous)
 
         # Some kernels cast `const` away, to update a cache in place, so the inputs too are shared or copied back.
-        bindings: list[Binding] = []
-        for name, array in zip(body.input_names, arrays, strict=True):
-            bindings.append(Memory(name, array))
-            bindings += [_layout(array, part) for part in body.layouts[name] if array.ndim]
-        results = [_make_output(dtype, shape, init_value) for dtype, shape in zip(dtypes, shapes, strict=True)]
-        for name, array in zip(body.output_names, results, strict=True):
-            bindings.append(Memory(name, array, init_value is None))
-        pipeline.run(dict(enumerate(bindings)), threads, group, self._goes_on)
-        return values.output_arrays(body.name, results, inputs, output_dtypes)
+        bindings: dict[int, Binding] = {}
+        key: list[Any] = [dtypes]
+        for name, array in zip(body.input_names, arrays, strict=False):
+            key += array.dtype, not array.ndim, array.size < CONSTANT_BELOW
+            bindings[len(bindings)] = Memory(name, array)
+            for part in body.layouts[name] if array.ndim else ():
+                bindings[len(bindings)] = _layout(array, part)
+        for name, value in parameters:
+            key += name, type(value), value
+
+        if verbose or (known := self._programs.get(tuple(key))) is None:
+            signature = body.signature(arrays, dtypes, parameters)
+            if verbose:
+                print(f"Generated source code for `{body.name}`:\n```\n{body.write(signature)}\n```")
+            known = self._programs[tuple(key)] = _program(body, self._directive, signature, self._math)
+        pipeline = known[0].pipeline(known[1])
+        try:
+            threads, group = _sizes(pipeline.most_threads, *map(operator.index, (*grid, *threadgroup)))
+        except TypeError:
+            threads, group = extent("grid", grid), extent("threadgroup", threadgroup)
+
+        results = []
+        for name, dtype, shape in zip(body.output_names, dtypes, output_shapes, strict=False):
+            results.append(array := _make_output(dtype, shape))
+            if init_value is None:
+                # On a GPU an element that the kernel skips holds old data. A zero there would let a test pass.
+                bindings[len(bindings)] = Memory.of_output(name, array, 0 if dtype.kind in "biu" else _BYTE_OF_NAN)
+            else:
+                array[...] = np.array(init_value).astype(dtype)
+                bindings[len(bindings)] = Memory(name, array)
+        pipeline.run(bindings, threads, group, self._goes_on)
+        return results if is_numpy else values.output_arrays(body.name, results, inputs, output_dtypes)
 
 
 @functools.cache
@@ -118,14 +134,20 @@ def _preamble() -> tuple[str, str]:
     return str(_OWN_PREAMBLE.parent), _OWN_PREAMBLE.name
 
 
-def _make_output(dtype: np.dtype[Any], shape: tuple[int, ...], init_value: float | None) -> NDArray[Any]:
-    array = np.empty(shape, dtype)
-    if init_value is None:
-        # On a GPU an element that the kernel skips holds old data. A zero there would let a test pass.
-        array.fill(0 if dtype.kind in "biu" else np.nan)
-    else:
-        array[...] = np.array(init_value).astype(dtype)
-    return array
+@functools.lru_cache
+def _sizes(most_threads: int, *sizes: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The grid and the threadgroup, from three numbers for each."""
+    threads, group = extent("grid", sizes[:3]), extent("threadgroup", sizes[3:])
+    # One that is too large stays as it is, and is reported: MLX tests the limit before it clamps.
+    return threads, tuple(map(min, group, threads)) if math.prod(group) <= most_threads else group
+
+
+def _make_output(dtype: np.dtype[Any], shape: Any) -> NDArray[Any]:
+    try:
+        return np.empty(shape if type(shape) is tuple else _shape(shape), dtype)
+    except ValueError:
+        _shape(shape)
+        raise
 
 
 def _layout(array: NDArray[Any], part: str) -> NDArray[Any]:

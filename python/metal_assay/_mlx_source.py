@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_CONSTANT_BELOW = 8
+CONSTANT_BELOW = 8
 """An input with fewer elements is in the `constant` address space."""
 
 _ATTRIBUTES = {
@@ -76,7 +76,7 @@ class Body:
         inputs: Sequence[NDArray[Any]], outputs: Sequence[np.dtype[Any]], template: Sequence[tuple[str, TemplateValue]]
     ) -> Signature:
         return Signature(
-            tuple([(type_name(array.dtype), not array.ndim, array.size < _CONSTANT_BELOW) for array in inputs]),
+            tuple([(type_name(array.dtype), not array.ndim, array.size < CONSTANT_BELOW) for array in inputs]),
             tuple(map(type_name, outputs)),
             tuple([(_kind(value), name, _spell(value)) for name, value in template]),
         )

@@ -13,6 +13,7 @@ from ._findings import UsageError
 from ._refusal import refuse
 
 _DTYPES = {dtype.name: dtype for dtype in [*DTYPES.values(), np.dtype(np.complex64)]}
+_KNOWN = frozenset(_DTYPES.values())
 
 
 @functools.lru_cache(typed=True)
@@ -22,6 +23,14 @@ def dtype_of(dtype: Any) -> np.dtype[Any]:
     if name not in _DTYPES:
         raise TypeError(f"Metal has no {name}: use one of {', '.join(_DTYPES)}")
     return _DTYPES[name]
+
+
+def are_numpy(inputs: Sequence[Any], dtypes: Sequence[Any]) -> bool:
+    """Whether the inputs will do as they are, and so will the results."""
+    for value in inputs:
+        if type(value) is not np.ndarray or value.dtype not in _KNOWN or not value.flags.c_contiguous:
+            return False
+    return not any(map(_framework_of_type, map(type, dtypes)))
 
 
 def input_arrays(kernel: str, inputs: Sequence[Any], row_contiguous: bool) -> list[NDArray[Any]]:

@@ -1,6 +1,7 @@
 """`compile_shader`: whole kernels, called with the conventions of `torch.mps.compile_shader`."""
 
 import os
+import struct
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,7 @@ _ERROR_BUFFER = np.dtype([("count", "u4"), ("messages", _ERROR_MESSAGE, 30)], al
 """What PyTorch's `c10::metal::ErrorMessages` holds."""
 
 _FLOAT = DTYPES["float"]
+_pack_float = struct.Struct("<f").pack
 _INTEGERS = {DTYPES[name] for name in ("int", "uint", "long", "ulong")}
 _NUMBERS = (int, float, list, tuple, np.generic)
 _TENSOR_DTYPES = {f"torch.{dtype.name}": dtype for dtype in [*DTYPES.values(), np.dtype(np.complex64)]} | {
@@ -113,14 +115,15 @@ class ShaderKernel:
         grid = extent("threads", call.first_size if threads is None else threads)
         group: tuple[int, ...]
         if group_size is None:
-            limit = call.pipeline.state.max_total_threads_per_threadgroup
+            limit = call.pipeline.most_threads
             group = (min(grid[0], limit),) if len(grid) == 1 else (limit, 1, 1)
         elif len(group := extent("group_size", group_size)) != len(grid):
             raise UsageError(f"`threads` is {grid} and `group_size` is {group}: they must have the same length")
         try:
             call.pipeline.run(call.bindings, grid, group, self._manner.goes_on)
         finally:
-            call.scatter()
+            if call.gathered:
+                call.scatter()
 
         if errors is not None and errors["count"][0]:
             file, _, text, line = errors["messages"][0, 0].item()
@@ -130,12 +133,14 @@ class ShaderKernel:
 class _Call:
     """The arguments of one dispatch."""
 
+    __slots__ = ("_manner", "bindings", "first_size", "gathered", "pipeline")
+
     def __init__(self, pipeline: Pipeline, manner: Manner) -> None:
         self.pipeline = pipeline
         self.first_size: int | None = None
         self.bindings: dict[int, Binding] = {}
         self._manner = manner
-        self._gathered: list[tuple[str, NDArray[Any], NDArray[Any], bytes]] = []
+        self.gathered: list[tuple[str, NDArray[Any], NDArray[Any], bytes]] = []
         """Each strided array, with the contiguous copy that the kernel gets, and that copy's bytes beforehand."""
 
     def bind_plain(self, index: int, value: Any) -> bool:
@@ -145,10 +150,10 @@ class _Call:
             self.bindings[index] = Memory(self.pipeline.arguments[index].name, value)
             if self.first_size is None:
                 self.first_size = value.size
-        elif kind is float and declared is _FLOAT:
-            self.bindings[index] = np.array(value, _FLOAT)
+        elif kind is float and declared is _FLOAT and abs(value) < 1e38:
+            self.bindings[index] = _pack_float(value)
         elif kind is int and declared in _INTEGERS and 0 <= value < 2**31:
-            self.bindings[index] = np.array(value, np.int64)
+            self.bindings[index] = value.to_bytes(8, "little")
         else:
             return False
         return True
@@ -198,17 +203,17 @@ class _Call:
         return Memory.of_storage(name, storage, address, tensor.nbytes, address)
 
     def _array(self, name: str, array: NDArray[Any]) -> Memory:
-        for _, known, copy, _ in self._gathered:
+        for _, known, copy, _ in self.gathered:
             if known.__array_interface__ == array.__array_interface__:
                 return Memory(name, copy)
         copy = packed(array)
         if copy is not array:
-            self._gathered.append((name, array, copy, copy.tobytes()))
+            self.gathered.append((name, array, copy, copy.tobytes()))
         return Memory(name, copy)
 
     def scatter(self) -> None:
         """Hands what the kernel changed in the copies of strided arrays back to those."""
-        for name, array, copy, before in self._gathered:
+        for name, array, copy, before in self.gathered:
             old = np.frombuffer(before, np.uint8).reshape(*copy.shape, copy.itemsize)
             changed = (copy.reshape(*copy.shape, 1).view(np.uint8) != old).any(axis=-1)
             if not changed.any():

@@ -163,7 +163,10 @@ fn layout(grid: &Grid, sizes: &[[u32; 3]], size: [u32; 3]) -> Layout {
 
 /// Every size occurs at a corner.
 fn threadgroup_sizes(grid: &Grid) -> Vec<[u32; 3]> {
-    let count = grid.threadgroups();
+    let (count, first) = (grid.threadgroups(), grid.threadgroup_size([0; 3]));
+    if grid.threadgroup_size(count.map(|count| count - 1)) == first {
+        return vec![first];
+    }
     let corner = |far: u32| [0, 1, 2].map(|axis| (far >> axis & 1) * (count[axis] - 1));
     let mut sizes: Vec<_> = (0..8).map(|far| grid.threadgroup_size(corner(far))).collect();
     sizes.sort_unstable_by(|one, other| other.cmp(one));

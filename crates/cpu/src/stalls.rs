@@ -30,8 +30,8 @@ pub struct Stalls<'a> {
     pub changes: u64,
     /// The object that an atomic last changed, and the SIMD-group and lane that did it.
     pub last_change: Option<((u32, u64), u32, usize)>,
-    groups: [Group<'a>; SIMD_WIDTH],
-    is_used: bool,
+    /// Empty until one is needed.
+    groups: Vec<Group<'a>>,
 }
 
 #[derive(Default)]
@@ -48,24 +48,22 @@ struct Group<'a> {
 
 impl<'a> Stalls<'a> {
     pub fn start_threadgroup(&mut self) {
-        if std::mem::take(&mut self.is_used) {
+        if !self.groups.is_empty() {
             *self = Self::default();
         }
     }
 
     pub fn poll(&mut self, group: u32, poll: Poll<'a>) {
-        self.is_used = true;
+        self.groups.resize_with(SIMD_WIDTH, Group::default);
         self.groups[group as usize].polls[0] = Some(poll);
     }
 
     pub fn pass_barrier(&mut self) {
-        if self.is_used {
-            self.groups.iter_mut().for_each(|group| group.repeats_since_barrier = 0);
-        }
+        self.groups.iter_mut().for_each(|group| group.repeats_since_barrier = 0);
     }
 
     pub fn stall(&mut self, site: &'a Site, group: u32, mask: u32) {
-        self.is_used = true;
+        self.groups.resize_with(SIMD_WIDTH, Group::default);
         let group = &mut self.groups[group as usize];
         let is_same = |(old, lanes, changes): (&Site, u32, u64)| {
             std::ptr::eq(old, site) && (lanes, changes) == (mask, self.changes)
@@ -83,6 +81,9 @@ impl<'a> Stalls<'a> {
 impl Worker<'_> {
     /// Some SIMD-groups are spinning, and are about to be resumed. Stops the dispatch if that is of no use.
     pub fn stop_if_stuck(&mut self, groups: &[SimdGroup]) {
+        if self.stalls.groups.is_empty() {
+            return;
+        }
         let (stalls, some_wait) = (&mut self.stalls, groups.iter().any(|group| group.state == State::AtBarrier));
         let spinning = || groups.iter().filter(|group| group.state == State::Spinning).map(|group| group.index);
         let is_stuck = spinning().fold(true, |all, index| {

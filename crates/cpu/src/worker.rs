@@ -71,6 +71,7 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
+    #[inline(always)]
     pub fn new(launch: &'a Launch<'a>, deadline: Option<Instant>, is_alone: bool) -> Result<Self, BuildError> {
         let grid = launch.dispatch.grid;
         let most_groups = group_count(launch.sizes[0].0);
@@ -297,21 +298,11 @@ impl<'a> Worker<'a> {
         let (private, frames) = (self.private.as_mut_ptr(), self.machine_frames.0.as_mut_ptr());
         let group = |index: u32| {
             let first = index * SIMD_WIDTH as u32;
-            let mut at = [first % size[0], first / size[0] % size[1], first / size[0] / size[1]];
-            let by_lane: [_; SIMD_WIDTH] = std::array::from_fn(|_| {
-                let next = match at {
-                    [x, y, z] if x + 1 < size[0] => [x + 1, y, z],
-                    [_, y, z] if y + 1 < size[1] => [0, y + 1, z],
-                    [_, _, z] => [0, 0, z + 1],
-                };
-                std::mem::replace(&mut at, next)
-            });
-            let position = [0, 1, 2].map(|axis| by_lane.map(|at| at[axis]));
             let mask = u32::MAX >> (SIMD_WIDTH as u32).saturating_sub(threads - first);
             let private = private.wrapping_add(index as usize * self.launch.program.private_bytes as usize);
             let doubts = self.privates.doubts(index);
             SimdGroup {
-                position,
+                position: positions(first, size),
                 mask,
                 index,
                 state: State::Done,
@@ -388,6 +379,20 @@ impl<'a> Worker<'a> {
             }
         }
     }
+}
+
+/// Of the lanes that begin with this thread of a threadgroup, by axis.
+fn positions(first: u32, [width, height, _]: [u32; 3]) -> [[u32; SIMD_WIDTH]; 3] {
+    let (mut x, mut y, mut z) = (first % width, first / width % height, first / width / height);
+    let (mut positions, mut lane) = ([[0; SIMD_WIDTH]; 3], 0);
+    while lane < SIMD_WIDTH {
+        let row = lane..SIMD_WIDTH.min(lane + (width - x) as usize);
+        positions[0][row.clone()].iter_mut().zip(x..).for_each(|(place, x)| *place = x);
+        positions[1][row.clone()].fill(y);
+        positions[2][row.clone()].fill(z);
+        (lane, x, y, z) = if y + 1 < height { (row.end, 0, y + 1, z) } else { (row.end, 0, 0, z + 1) };
+    }
+    positions
 }
 
 fn group_count(size: [u32; 3]) -> u32 {

@@ -41,13 +41,15 @@ impl ByteSet {
     /// Adds a run of bytes.
     pub fn insert(&mut self, range: Range<u64>) {
         let whole = range.start.div_ceil(Self::PAGE)..range.end / Self::PAGE;
-        for number in [range.start / Self::PAGE, whole.end].into_iter().filter(|number| !whole.contains(number)) {
-            let word = |index: usize| {
-                let start = number * Self::PAGE + index as u64 * 64;
-                let below = |end: u64| !u64::MAX.unbounded_shl(end.saturating_sub(start).min(64) as u32);
-                below(range.end) & !below(range.start)
-            };
-            self.insert_page(number, &std::array::from_fn(word));
+        let head = range.start..range.end.min(whole.start * Self::PAGE);
+        let tail = head.end.max(whole.end * Self::PAGE)..range.end;
+        for bytes in [head, tail].into_iter().filter(|bytes| !bytes.is_empty()) {
+            let (first, last) = (bytes.start % Self::PAGE, (bytes.end - 1) % Self::PAGE);
+            let (mut bits, words): (PageBits, _) = ([0; _], first as usize / 64..=last as usize / 64);
+            bits[words.clone()].fill(u64::MAX);
+            bits[*words.start()] &= u64::MAX << (first % 64);
+            bits[*words.end()] &= u64::MAX >> (63 - last % 64);
+            self.insert_page(bytes.start / Self::PAGE, &bits);
         }
         if !whole.is_empty() {
             self.fill(whole);

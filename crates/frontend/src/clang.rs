@@ -1,19 +1,16 @@
 //! Running clang. Each run works in a temporary directory of its own.
 
-use std::collections::HashMap;
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use assay_cache::Key;
 use tempfile::TempDir;
 
 use crate::limits::{self, COMPILING, PREPROCESSING};
 use crate::overlay::Overlay;
 use crate::syntax::quote;
-use crate::{Diagnostic, Error, MathMode, Options, Source, Toolchain, diagnostics, headers};
+use crate::{Diagnostic, Error, MathMode, Options, Source, Toolchain, diagnostics, headers, prelude};
 
 /// The name of the rewritten source, as clang's messages give it.
 pub const REWRITTEN: &str = "unit.cpp";
@@ -22,7 +19,7 @@ const BITCODE: &str = "unit.bc";
 
 /// C++23 is for explicit object parameters, without which a method loses its object's address space.
 const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc \
-    -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
+    -disable-free -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
 const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__METAL_MACOS__=1 -D__HAVE_BFLOAT__=1 \
     -D__APPLE__=1 -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
 /// `half` and `bfloat` round after every operation, and nothing is fused.
@@ -122,13 +119,16 @@ pub struct Compiler<'a> {
 
 impl<'a> Compiler<'a> {
     pub fn new(toolchain: &'a Toolchain, math: MathMode) -> Result<Self, Error> {
-        let scratch = scratch()?;
-        write(scratch.path().join(PRELUDE), prelude(toolchain, math)?)?;
-        Ok(Self { toolchain, math, scratch })
+        Ok(Self { toolchain, math, scratch: scratch()? })
     }
 
     /// Gives clang's messages and, unless they hold errors, the path of the bitcode. It lasts as long as the compiler.
     pub fn compile(&self, text: &str) -> Result<(Option<PathBuf>, String), Error> {
+        let library = self.scratch.path().join(PRELUDE);
+        // A repair adds no call, so the first text decides for all.
+        if !library.exists() {
+            write(library, prelude::for_source(self.toolchain, self.math, text)?)?;
+        }
         write(self.scratch.path().join(REWRITTEN), text)?;
         let mut command =
             command(self.toolchain, self.math, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, WARNINGS, GENERATE]);
@@ -138,26 +138,12 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The precompiled standard library: from this process's memory, from the cache, or built now.
-fn prelude(toolchain: &Toolchain, math: MathMode) -> Result<Arc<[u8]>, Error> {
-    static LOADED: LazyLock<Mutex<HashMap<Key, Arc<[u8]>>>> = LazyLock::new(Mutex::default);
-    let key = Key::of((PRELUDE, toolchain.identity, math == MathMode::Safe));
-    // The lock is held while building, so that other threads wait instead of building too.
-    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(prelude) = loaded.get(&key) {
-        return Ok(prelude.clone());
-    }
-    let prelude = match key.load() {
-        Some(((), prelude)) => prelude,
-        None => precompile(toolchain, math).inspect(|prelude| key.store(&(), prelude))?,
-    };
-    Ok(loaded.entry(key).or_insert(prelude.into()).clone())
-}
-
-fn precompile(toolchain: &Toolchain, math: MathMode) -> Result<Vec<u8>, Error> {
+/// Compiles the standard library.
+pub fn precompile(toolchain: &Toolchain, math: MathMode, is_abridged: bool) -> Result<Vec<u8>, Error> {
     let scratch = scratch()?;
     headers::unpack(scratch.path(), "")?;
     let mut command = command(toolchain, math, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, PRECOMPILE]);
+    command.args(is_abridged.then_some("-D__ASSAY_ABRIDGED__"));
     let (prelude, messages) = limits::run(command.current_dir(&scratch).args([headers::ROOT, "-o", "-"]), COMPILING)?;
     prelude.ok_or_else(|| Error::Internal(format!("the standard library does not compile:\n{messages}")))
 }

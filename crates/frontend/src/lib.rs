@@ -23,6 +23,7 @@ mod headers;
 mod limits;
 mod link;
 mod overlay;
+mod prelude;
 mod preprocess;
 mod reflect;
 mod reflection;

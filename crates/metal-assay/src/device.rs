@@ -142,7 +142,7 @@ impl Device {
 
     /// Whether the kernel glob selects this kernel.
     pub(crate) fn selects(&self, kernel: &str) -> bool {
-        self.0.kernels.matches(kernel)
+        self.0.kernels.as_str() == "*" || self.0.kernels.matches(kernel)
     }
 
     /// The work that the host knows to have finished.

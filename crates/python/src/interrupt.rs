@@ -10,6 +10,8 @@ use libc::{SIGINT, c_int, sigaction};
 use pyo3::ffi;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Whether the signal had a handler at the last call. It most likely has now, so one system call will do.
+static WAS_HANDLED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     // SAFETY: these calls have no preconditions.
@@ -37,13 +39,18 @@ impl Listener {
         // SAFETY: all zeros is a valid `sigaction`, and `handle` does only what a signal handler may.
         unsafe {
             let (mut action, mut replaced): (sigaction, sigaction) = mem::zeroed();
-            sigaction(SIGINT, ptr::null(), &mut replaced);
-            if [libc::SIG_DFL, libc::SIG_IGN].contains(&replaced.sa_sigaction) {
-                return Self { replaced: None };
+            let is_handled = |old: &sigaction| ![libc::SIG_DFL, libc::SIG_IGN].contains(&old.sa_sigaction);
+            if !WAS_HANDLED.load(Ordering::Relaxed) {
+                sigaction(SIGINT, ptr::null(), &mut replaced);
+                if !is_handled(&replaced) {
+                    return Self { replaced: None };
+                }
             }
             action.sa_sigaction = handle as extern "C" fn(c_int) as usize;
-            sigaction(SIGINT, &action, ptr::null_mut());
-            Self { replaced: Some(replaced) }
+            sigaction(SIGINT, &action, &mut replaced);
+            WAS_HANDLED.store(is_handled(&replaced), Ordering::Relaxed);
+            let listener = Self { replaced: Some(replaced) };
+            if is_handled(&replaced) { listener } else { Self { replaced: None } }
         }
     }
 

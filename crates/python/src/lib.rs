@@ -9,6 +9,7 @@ mod bytes;
 mod call;
 mod compute_encoder;
 mod device;
+mod environment;
 mod heap;
 mod indirect;
 mod interrupt;
@@ -28,7 +29,7 @@ mod values;
 mod _native {
     use metal_assay::{Kind, Profile};
     use pyo3::prelude::*;
-    use pyo3::types::PyTuple;
+    use pyo3::types::PyBytes;
 
     #[pymodule_export]
     use crate::{
@@ -74,10 +75,9 @@ mod _native {
         Kind::ALL.iter().map(|kind| kind.name()).collect()
     }
 
-    /// The value of each variable that a new `Device` reads.
+    /// The settings of the variables that a new `Device` reads.
     #[pyfunction]
-    fn option_variables(py: Python<'_>) -> PyResult<Bound<'_, PyTuple>> {
-        let values = metal_assay::Options::variables().map(|name| std::env::var_os(name).unwrap_or_default());
-        PyTuple::new(py, values.collect::<Vec<_>>())
+    fn option_variables(py: Python<'_>) -> Bound<'_, PyBytes> {
+        PyBytes::new(py, &crate::environment::option_variables(py))
     }
 }

@@ -33,8 +33,7 @@ pub struct Memory {
 impl Memory {
     /// From a NumPy array's lowest element to its highest, whatever its strides.
     #[new]
-    #[pyo3(signature = (name, array, unwritten = false))]
-    fn new(name: String, array: Bound<'_, PyAny>, unwritten: bool) -> PyResult<Self> {
+    fn new(name: String, array: Bound<'_, PyAny>) -> PyResult<Self> {
         // SAFETY: the thread is attached. A view that was filled has a length and a stride for each axis, and is
         // released once. NumPy's memory stays in place for as long as the array is referenced.
         let (bytes, address, is_writable) = unsafe {
@@ -56,7 +55,18 @@ impl Memory {
             ffi::PyBuffer_Release(&mut view);
             (bytes, address, is_writable)
         };
-        Ok(Self { name, bytes, address, is_writable, is_unwritten: unwritten, _owner: array.unbind() })
+        Ok(Self { name, bytes, address, is_writable, is_unwritten: false, _owner: array.unbind() })
+    }
+
+    /// That of a new, contiguous array, which has no values yet. Each of its bytes is set to `filler`.
+    #[staticmethod]
+    fn of_output(name: String, array: Bound<'_, PyAny>, filler: u8) -> PyResult<Self> {
+        let memory = Self { is_unwritten: true, ..Self::new(name, array)? };
+        if memory.is_writable && !memory.bytes.is_empty() {
+            // SAFETY: the array holds these bytes, and no Python code runs meanwhile.
+            unsafe { (*host(&memory.bytes)).fill(filler) };
+        }
+        Ok(memory)
     }
 
     /// Writable bytes of a PyTorch storage, which has no buffer protocol.
@@ -90,7 +100,10 @@ impl<'a> Region<'a> {
         if bytes.is_empty() || parts.iter().any(|part| part.is_unwritten) {
             buffer.mark_uninitialized();
         }
-        buffer.set_label(&parts.iter().map(|part| &*part.name).collect::<Vec<_>>().join(" and "));
+        match parts[..] {
+            [part] => buffer.set_label(&part.name),
+            _ => buffer.set_label(&parts.iter().map(|part| &*part.name).collect::<Vec<_>>().join(" and ")),
+        }
         Ok(Self { is_copy: !is_shared && !bytes.is_empty(), bytes, parts, buffer })
     }
 

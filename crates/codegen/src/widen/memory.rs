@@ -11,7 +11,7 @@ use super::watch::Places;
 use crate::abi::{Action, Context, Region, State, Walk};
 use crate::analysis::Shape;
 use crate::instrument::Mode;
-use crate::ir::{Access, Slot, Storage, Value, slot_origin};
+use crate::ir::{Access, Field, Slot, Storage, Value, slot_origin};
 use crate::text::{Label, Operand, Ty};
 
 /// Memory that all lanes see alike.
@@ -41,7 +41,28 @@ impl Widener<'_> {
         self.b.fixed(Ty::I64, &region, offset_of!(Region, start))
     }
 
+    /// What a load gives, if it is from a constant at places that are known now.
+    fn look_up(&self, load: Value, access: &Access) -> Option<Vec<Vec<Operand>>> {
+        let (program, args) = (self.program, &self.program[load].args);
+        let table = program.slots[program.slot_of(args[0])?].small_contents()?;
+        let offsets = self.analysis.shapes.lanes(program, args[1])?;
+        let is_fine = |&offset: &u64| offset.is_multiple_of(access.alignment) && offset < table.len() as u64;
+        let is_varying = self.shape(load) == Shape::Varying;
+        let field = |field: &Field| {
+            let element = |offset: u64| {
+                let bytes = table.get((offset + field.offset) as usize..)?.get(..field.size as usize)?;
+                Some(bytes.iter().rfold(0, |bits, &byte| bits << 8 | i64::from(byte)))
+            };
+            Some(vec![Operand::sequence(field.ty(), offsets.map(element).into_iter().collect::<Option<Vec<_>>>()?)])
+        };
+        let is_known = is_varying && program.mode != Mode::Trace && offsets.iter().all(is_fine);
+        is_known.then(|| access.fields.iter().map(field).collect())?
+    }
+
     pub(super) fn load(&mut self, load: Value, access: &Access) {
+        if let Some(fields) = self.look_up(load, access) {
+            return self.set_fields(load, fields);
+        }
         let offset = self.offset(self.program[load].args[1]);
         let types = self.part_types(load);
         let variables: Vec<_> = access

@@ -87,22 +87,25 @@ template <class T> __ASSAY_CONSTEXPR T __insert_bits(T base, T insert, uint offs
     return r;                                                               \
   }
 
-#define __ASSAY_INTEGER(T, U, BITS)     \
-  __ASSAY_VECTORS1(T, abs, T)           \
+#define __ASSAY_INTEGER(T, U, BITS) \
+  __ASSAY_VECTORS1(T, abs, T)       \
+  __ASSAY_VECTORS2(T, max, T, T)    \
+  __ASSAY_VECTORS2(T, min, T, T)    \
+  __ASSAY_VECTORS3(T, clamp, T, T, T)
+// These take a quarter of the time to compile the library, which goes without them until a source names one.
+// src/prelude.rs has the names.
+#define __ASSAY_RARE(T, U, BITS)        \
   __ASSAY_VECTORS1(T, clz, T)           \
   __ASSAY_VECTORS1(T, ctz, T)           \
   __ASSAY_VECTORS1(T, popcount, T)      \
   __ASSAY_VECTORS1(T, reverse_bits, T)  \
   __ASSAY_VECTORS2(U, absdiff, T, T)    \
-  __ASSAY_VECTORS2(T, max, T, T)        \
-  __ASSAY_VECTORS2(T, min, T, T)        \
   __ASSAY_VECTORS2(T, addsat, T, T)     \
   __ASSAY_VECTORS2(T, subsat, T, T)     \
   __ASSAY_VECTORS2(T, hadd, T, T)       \
   __ASSAY_VECTORS2(T, rhadd, T, T)      \
   __ASSAY_VECTORS2(T, mulhi, T, T)      \
   __ASSAY_VECTORS2(T, rotate, T, T)     \
-  __ASSAY_VECTORS3(T, clamp, T, T, T)   \
   __ASSAY_VECTORS3(T, max3, T, T, T)    \
   __ASSAY_VECTORS3(T, min3, T, T, T)    \
   __ASSAY_VECTORS3(T, median3, T, T, T) \
@@ -123,12 +126,16 @@ using metal::max3, metal::min3, metal::median3, metal::madhi, metal::madsat;
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) __scalars::f
 __ASSAY_SIZED_TYPES(__ASSAY_INTEGER)
+#ifndef __ASSAY_ABRIDGED__
+__ASSAY_SIZED_TYPES(__ASSAY_RARE)
+#endif
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) f
 #undef __ASSAY_SIZED_TYPES
 #undef __ASSAY_SCALARS
 #undef __ASSAY_BIT_FIELDS
 #undef __ASSAY_INTEGER
+#undef __ASSAY_RARE
 
 // Operands that do not fit in 24 bits give an implementation-defined result: here, the full product.
 #define __ASSAY_24_BIT(T)                                                    \

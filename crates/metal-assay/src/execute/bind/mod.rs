@@ -96,6 +96,15 @@ pub(super) fn validate<'a>(
     Some(Bound { values, resident: binder.resident })
 }
 
+/// Text that is only made if a message needs it.
+struct Lazily<F>(F);
+
+impl<F: Fn() -> String> std::fmt::Display for Lazily<F> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.0())
+    }
+}
+
 struct Binder<'a, 'f> {
     launch: &'a Launch,
     resident: BTreeMap<u32, Arc<Allocation>>,
@@ -152,7 +161,7 @@ impl<'a> Binder<'a, '_> {
         };
         self.check_length(argument, set, allocation.length().saturating_sub(offset))?;
 
-        let (name, data_type) = (argument_name(argument, allocation.label()), &argument.data_type);
+        let (name, data_type) = (Lazily(|| argument_name(argument, allocation.label())), &argument.data_type);
         let alignment = data_type.alignment;
         if !(offset as u64).is_multiple_of(alignment) {
             let message = format!("{name} is bound at offset {offset}, which is not a multiple of {alignment}");
