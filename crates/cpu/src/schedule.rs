@@ -22,6 +22,8 @@ const STACK: usize = 64 << 20;
 const BATCH_THREADS: u64 = 1 << 14;
 /// Those of a stretch: few enough that its journal stays in the processor's first cache.
 const STRETCH_THREADS: u64 = 1 << 12;
+/// How long the caller stays awake for the last helper. Waking up would take about as long.
+const LONGEST_SPIN: Duration = Duration::from_micros(200);
 
 pub struct Pool {
     threads: usize,
@@ -61,7 +63,7 @@ impl Pool {
 
         let started = Instant::now();
         let deadline = launch.timeout.and_then(|timeout| started.checked_add(timeout));
-        let next = AtomicU64::new(0);
+        let (next, ended) = (AtomicU64::new(0), AtomicU64::new(0));
         let work = || {
             // It is large: moving it out of the result takes a tenth of a small dispatch.
             let worker = &mut Worker::new(launch, deadline, workers == 1);
@@ -77,8 +79,17 @@ impl Pool {
         let mut others: Vec<Result<Findings, BuildError>> = (1..workers).map(|_| Ok(Findings::default())).collect();
         let mut findings = match helpers {
             Some(pool) => pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|share| scope.spawn(|_| *share = work()));
-                own_share()
+                for share in &mut others {
+                    scope.spawn(|_| {
+                        *share = work();
+                        ended.fetch_add(1, Relaxed);
+                    });
+                }
+                let (findings, start) = (own_share(), Instant::now());
+                while ended.load(Relaxed) + 1 < workers && start.elapsed() < LONGEST_SPIN {
+                    std::thread::yield_now();
+                }
+                findings
             }),
             None => own_share(),
         }?;

@@ -233,9 +233,12 @@ impl<'a> Worker<'a> {
             return self.take_turns(groups, false);
         }
         self.start_checks();
+        let is_trial = self.clean_sizes >> self.size & 1 == 0 && self.shadow.troubles == 0;
+        // Read at each barrier, its journal spares the loads of what has been filled. No other will be like it.
+        self.journal.is_deferred &= !(is_trial && self.shadow.tracks.iter().any(|track| track.is_used_alike));
         self.take_turns(groups, true);
         self.end_checks(groups);
-        if self.clean_sizes >> self.size & 1 == 0 && self.shadow.troubles == 0 {
+        if is_trial {
             self.end_stretch();
             self.clean_sizes |= u8::from(self.shadow.troubles == 0) << self.size;
             self.excuse(self.shadow.troubles == 0);

@@ -23,8 +23,8 @@ pub struct Memo<'a> {
     ends: Vec<usize>,
     streams: Vec<Stream<'a>>,
     lookups: Vec<Lookups<'a>>,
-    /// For each word, all ones if it must be repeated as it is. The others are offsets into device memory.
-    fixed: Vec<u64>,
+    /// The words that must be repeated as they are: all but the offsets into device memory.
+    fixed: Words,
     /// Streams of one buffer, of which one writes.
     neighbours: Vec<(usize, usize)>,
 }
@@ -34,8 +34,8 @@ struct Stream<'a> {
     track: usize,
     /// Its first record, which shows how far it has moved.
     first: Movable,
-    /// Its rows' starts with their places, and its records that have an offset for each lane.
-    starts: Vec<(usize, u64)>,
+    /// Its rows' starts, and its records that have an offset for each lane.
+    starts: Words,
     scattered: Vec<Movable>,
     /// The plane of what it does, the bytes that it does that to, and a bit for each plane to compare those with.
     deeds: Vec<(usize, Stencil, u8)>,
@@ -47,6 +47,30 @@ struct Stream<'a> {
     shifts: (i64, i64),
     /// Those at which it has been added, if it takes long to add and nothing can race with it.
     added: Option<FxHashSet<i64>>,
+}
+
+/// Some words of the journal, and their places.
+#[derive(Default)]
+struct Words {
+    places: Vec<u32>,
+    words: Vec<u64>,
+}
+
+impl Words {
+    fn add(&mut self, journal: &[u64], places: Range<usize>) {
+        self.words.extend(&journal[places.clone()]);
+        self.places.extend(places.start as u32..places.end as u32);
+    }
+
+    /// The bits in which a journal differs from these words plus `shift`.
+    #[inline(always)]
+    fn differences(&self, journal: &[u64], shift: u64) -> u64 {
+        let mut differences = 0;
+        for (&place, word) in self.places.iter().zip(&self.words) {
+            differences |= word.wrapping_add(shift) ^ journal[place as usize];
+        }
+        differences
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -77,15 +101,19 @@ impl Movable {
     #[inline(always)]
     fn has_moved_by(self, old: &[u64], new: &[u64], shift: i64) -> bool {
         let (old, new) = (narrow(old, self.place), narrow(new, self.place));
-        let moved = lanes_where(|lane| old[lane].wrapping_add(shift as u32) == new[lane]);
-        self.mask & !moved == 0 && i32::try_from(shift).is_ok()
+        let difference = |lane: usize| old[lane].wrapping_add(shift as u32) ^ new[lane];
+        let mut differences = 0;
+        for lane in 0..SIMD_WIDTH {
+            differences |= difference(lane);
+        }
+        (differences == 0 || self.mask & lanes_where(|lane| difference(lane) != 0) == 0) && i32::try_from(shift).is_ok()
     }
 }
 
 impl<'a> Memo<'a> {
     /// `None` if what a repeat reads could be unwritten, although this was not.
     pub fn new(Entries { words, ends }: Entries<'_>, sites: &'a [Site], shadow: &Shadow<'_>) -> Option<Self> {
-        let (fixed, (streams, lookups, neighbours)) = (vec![u64::MAX; words.len()], <_>::default());
+        let ((fixed, streams, lookups, neighbours), mut done) = (<_>::default(), 0);
         let mut memo = Self { sites, words: words.to_vec(), ends: ends.to_vec(), streams, lookups, fixed, neighbours };
         let (mut streams, mut ranges) = (FxHashMap::default(), Vec::<[Vec<_>; 4]>::new());
         for (place, record) in Record::all(words, sites) {
@@ -100,7 +128,7 @@ impl<'a> Memo<'a> {
             }
             let rows = if let Index::Rows(walk) = &memory.index { Some(walk.rows) } else { None };
             let movable = Movable { place, rows, mask: record.mask };
-            memo.fixed[place..movable.end()].fill(0);
+            memo.fixed.add(words, std::mem::replace(&mut done, movable.end())..place);
             if memory.is_lookup && rows.is_none() && !track.is_paged() {
                 memo.add_lookup(record, memory, index, place);
                 continue;
@@ -125,10 +153,11 @@ impl<'a> Memo<'a> {
             }
             memo.streams[stream].add(record, memory, &mut ranges[stream][Deed::of(memory.action) as usize]);
             match rows {
-                Some(_) => memo.streams[stream].starts.extend((place..).zip(record.offsets.iter().copied())),
+                Some(_) => memo.streams[stream].starts.add(words, place..movable.end()),
                 None => memo.streams[stream].scattered.push(movable),
             }
         }
+        memo.fixed.add(words, done..words.len());
         for (stream, ranges) in memo.streams.iter_mut().zip(ranges) {
             let stencils = ranges.map(Stencil::new);
             // What races with a read also races with a write of the same bytes.
@@ -172,20 +201,17 @@ impl<'a> Memo<'a> {
         if words.len() != self.words.len() || !ends.iter().eq(&self.ends) || !std::ptr::eq(sites, self.sites) {
             return false;
         }
-        let (old, mut differences) = (&self.words[..], 0);
+        let (old, mut differences) = (&self.words[..], self.fixed.differences(words, 0));
+        if differences != 0 {
+            return false;
+        }
         for stream in &mut self.streams {
             let shift = stream.first.anchor(words).wrapping_sub(stream.first.anchor(old));
             stream.shift = shift as i64;
-            for &(place, start) in &stream.starts {
-                // SAFETY: the place is in the memo's own words, and these are as many.
-                differences |= start.wrapping_add(shift) ^ unsafe { words.get_unchecked(place) };
-            }
+            differences |= stream.starts.differences(words, shift);
             for movable in &stream.scattered {
                 differences |= u64::from(!movable.has_moved_by(old, words, stream.shift));
             }
-        }
-        for ((old, new), fixed) in old.iter().zip(words).zip(&self.fixed) {
-            differences |= (old ^ new) & fixed;
         }
         let keep_apart = |&(one, other): &(usize, usize)| {
             let [one, other] = [&self.streams[one], &self.streams[other]];
