@@ -21,6 +21,11 @@ pub type Run = unsafe extern "C" fn(*mut Context, *mut Region, *mut SimdGroup, u
 /// The [`SimdGroup::exit`] of one that has not left as a whole.
 pub const NO_EXIT: u32 = u32::MAX;
 
+/// Rehearsed code keeps within this many bytes from the start of a threadgroup variable, whatever happens.
+pub const REHEARSED_REACH: u64 = 2 * LONGEST_REHEARSED;
+/// The length of the longest that it may be given.
+pub const LONGEST_REHEARSED: u64 = 1 << 16;
+
 /// The alignment of frames and private memory, which is that of the widest vector.
 pub const FRAME_ALIGNMENT: usize = 256;
 

@@ -6,7 +6,7 @@ use assay_frontend::Attribute::{ThreadPositionInGrid, ThreadgroupPositionInGrid}
 
 use crate::analysis::Structure;
 use crate::event::Event;
-use crate::ir::{Block, Op, Program, Value};
+use crate::ir::{Block, Op, Program, Slot, Value};
 
 /// The slots whose contents decide something. `None` if something else has a say too.
 pub type Steering = Option<Vec<usize>>;
@@ -20,9 +20,9 @@ pub fn of_kernel(program: &Program) -> Steering {
     BTreeSet::from_iter(slots).into_iter().collect()
 }
 
-/// By slot, for threadgroup memory: of which threads touch which of its bytes, and between which barriers, but for a
-/// thread's position in its threadgroup.
-pub fn of_threadgroup_memory(program: &Program) -> Vec<Steering> {
+/// By slot, for threadgroup memory and small constants: of which threads touch which of its bytes, and between which
+/// barriers, but for a thread's position in its threadgroup.
+pub fn of_slots(program: &Program) -> Vec<Steering> {
     let (structure, mut homes) = (Structure::new(program), vec![Block(0); program.values.len()]);
     program.block_ids().for_each(|block| program[block].body.iter().for_each(|&value| homes[value] = block));
     let of_slot = |slot: usize| {
@@ -39,7 +39,8 @@ pub fn of_threadgroup_memory(program: &Program) -> Vec<Steering> {
         }
         slice.close()
     };
-    (0..program.slots.len()).map(|slot| program.slots[slot].is_threadgroup.then(|| of_slot(slot))?).collect()
+    let is_wanted = |slot: &Slot| slot.is_threadgroup || slot.small_contents().is_some();
+    program.slots.iter().enumerate().map(|(index, slot)| is_wanted(slot).then(|| of_slot(index))?).collect()
 }
 
 /// Goes backwards from values to their operands, and from blocks to the branches that lead there.

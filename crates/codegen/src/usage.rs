@@ -115,7 +115,7 @@ pub struct Usages {
     pub accesses: usize,
     steering: Steering,
     /// By slot.
-    threadgroup_steering: Vec<Steering>,
+    slot_steering: Vec<Steering>,
 }
 
 impl Usages {
@@ -126,7 +126,7 @@ impl Usages {
             untraced: Usage::NONE,
             accesses: 0,
             steering: steering::of_kernel(program),
-            threadgroup_steering: steering::of_threadgroup_memory(program),
+            slot_steering: steering::of_slots(program),
         };
         for (slot, action, access) in program.accesses() {
             let deed = Deed::of(action);
@@ -151,9 +151,9 @@ impl Usages {
         self.is_steady(&self.steering, program, dispatch)
     }
 
-    /// Whether a slot is threadgroup memory that all threadgroups of one size use in just the same way.
+    /// Whether a slot is threadgroup memory, or a small constant, that all threadgroups of one size use in the same way.
     pub fn is_used_alike(&self, slot: usize, program: &Program, dispatch: &Dispatch<'_>) -> bool {
-        self.is_steady(&self.threadgroup_steering[slot], program, dispatch)
+        self.is_steady(&self.slot_steering[slot], program, dispatch)
     }
 
     fn is_steady(&self, steering: &Steering, program: &Program, dispatch: &Dispatch<'_>) -> bool {

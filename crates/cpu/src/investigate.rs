@@ -15,6 +15,7 @@ use crate::findings::Findings;
 use crate::pipeline::Pipeline;
 use crate::plan::{Launch, Purpose};
 use crate::races::{Suspects, Verdicts};
+use crate::rehearsal::Rehearsed;
 use crate::shadow::Backup;
 
 /// How much longer than the timeout a slower run may take, once the usual one has ended in time.
@@ -71,9 +72,9 @@ impl Investigation<'_> {
     }
 
     fn attempt(&mut self, mode: Mode, purpose: Purpose<'_>) -> Result<Findings, BuildError> {
-        let allowance = self.pipeline.allowance(mode, &self.dispatch.grid);
+        let allowance = self.pipeline.allowance(mode, &self.dispatch.grid, false);
         if let steps @ 1.. = allowance.left() {
-            let (findings, elapsed) = self.launch(mode, purpose, Some(steps))?;
+            let (findings, elapsed) = self.launch(mode, purpose, Some(steps), None)?;
             let is_interrupted = self.dispatch.stop.is_some_and(|stop| stop.load(Relaxed));
             // Machine code may yet end in time.
             if is_interrupted || !(findings.evidence.effort == u64::MAX || findings.evidence.timed_out) {
@@ -83,7 +84,14 @@ impl Investigation<'_> {
             }
             allowance.end();
         }
-        let (findings, elapsed) = self.launch(mode, purpose, None)?;
+        let (pipeline, grid) = (self.pipeline, &self.dispatch.grid);
+        let slots =
+            if matches!(purpose, Purpose::Results) { pipeline.rehearsable(mode, self.dispatch) } else { Vec::new() };
+        let allowance = (!slots.is_empty()).then(|| pipeline.allowance(mode, grid, true));
+        let is_due = allowance.as_ref().is_some_and(|allowance| allowance.left() == 0);
+        let rehearsed = is_due.then(|| pipeline.rehearsed(mode, grid, slots)).transpose()?;
+        let (findings, elapsed) = self.launch(mode, purpose, None, rehearsed)?;
+        allowance.filter(|_| !is_due).inspect(|allowance| allowance.spend_time(elapsed));
         self.elapsed += elapsed;
         Ok(findings)
     }
@@ -93,6 +101,7 @@ impl Investigation<'_> {
         mode: Mode,
         purpose: Purpose<'_>,
         allowance: Option<u64>,
+        rehearsed: Option<Rehearsed>,
     ) -> Result<(Findings, Duration), BuildError> {
         let Self { pipeline, dispatch, is_serial, timeout, .. } = *self;
         self.backup.restore(|id| dispatch.memory(id));
@@ -103,6 +112,7 @@ impl Investigation<'_> {
             usages: &pipeline.usages,
             checks: &pipeline.checks,
             sizes: pipeline.sizes(mode, &dispatch.grid, allowance.is_some())?,
+            rehearsed,
             purpose,
             is_serial,
             allowance,

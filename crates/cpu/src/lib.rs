@@ -19,6 +19,7 @@ mod pipeline;
 mod plan;
 mod races;
 mod regions;
+mod rehearsal;
 mod schedule;
 mod shadow;
 mod stalls;
@@ -102,7 +103,7 @@ impl Engine for Cpu {
         self.check_with(module, values, |_, program| {
             let watched = program.instrument(Mode::Watch, &Kind::ALL.iter().copied().collect());
             let layout = Layout { rows: Rows::Of(assay_engine::SIMD_WIDTH), is_full: false };
-            jit::verify(&assay_codegen::widen(&watched, layout).ir)
+            jit::verify(&assay_codegen::widen(&watched, layout, &[]).ir)
         })
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use assay_codegen::abi::Site;
-use assay_codegen::{Layout, Mode, Program, Rows, Usage, Usages, Widened, sheltered};
-use assay_engine::{BuildError, Dispatch, Executable, Grid, Memory, Needs, Outcome, SIMD_WIDTH};
+use assay_codegen::abi::{LONGEST_REHEARSED, Site};
+use assay_codegen::{Layout, Mode, Program, Rows, Storage, Usage, Usages, Widened, sheltered};
+use assay_engine::{Binding, BuildError, Dispatch, Executable, Grid, Memory, Needs, Outcome, SIMD_WIDTH};
 use assay_frontend::Kernel;
 use assay_report::Kind;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,7 @@ use crate::interpret::Interpreted;
 use crate::investigate::{self, Habits};
 use crate::jit::{self, Machine};
 use crate::regions::Constants;
+use crate::rehearsal::Rehearsed;
 use crate::schedule::Pool;
 use crate::tier::Allowance;
 
@@ -35,9 +36,12 @@ pub struct Pipeline {
     programs: [OnceLock<Program>; 5],
     interpreted: [OnceLock<Arc<Variant>>; 5],
     needs: Needs,
-    allowances: Mutex<FxHashMap<(Mode, Layout), Arc<Allowance>>>,
-    compiled: Mutex<FxHashMap<(Mode, Layout), Arc<Variant>>>,
+    allowances: Mutex<FxHashMap<(Mode, Layout, bool), Arc<Allowance>>>,
+    compiled: Mutex<FxHashMap<Specification, Arc<Variant>>>,
 }
+
+/// That of machine code. The slots are those that are rehearsed.
+type Specification = (Mode, Layout, Vec<usize>);
 
 /// Each size of threadgroup in a grid, with its code.
 pub type Sizes = Vec<([u32; 3], Arc<Variant>)>;
@@ -104,17 +108,40 @@ impl Pipeline {
     }
 
     /// That of the variant for a grid's first threadgroup, and so for most.
-    pub(crate) fn allowance(&self, mode: Mode, grid: &Grid) -> Arc<Allowance> {
-        let layout = layout(grid, &threadgroup_sizes(grid), grid.threadgroup_size([0; 3]));
-        let mut allowances = self.allowances.lock().unwrap_or_else(PoisonError::into_inner);
-        allowances.entry((mode, layout)).or_insert_with(|| Allowance::new(self.program(mode), layout).into()).clone()
+    pub(crate) fn allowance(&self, mode: Mode, grid: &Grid, is_rehearsed: bool) -> Arc<Allowance> {
+        let (layout, mut allowances) =
+            (first_layout(grid), self.allowances.lock().unwrap_or_else(PoisonError::into_inner));
+        let new = || Allowance::new(self.program(mode), layout, is_rehearsed).into();
+        allowances.entry((mode, layout, is_rehearsed)).or_insert_with(new).clone()
+    }
+
+    /// The slots that one threadgroup of a dispatch could rehearse for the others.
+    pub(crate) fn rehearsable(&self, mode: Mode, dispatch: &Dispatch<'_>) -> Vec<usize> {
+        let program = self.program(mode);
+        let length = |slot: usize| match program.slots[slot].storage {
+            Storage::Argument(place) => match dispatch.bindings[place] {
+                Binding::Threadgroup(length) => length,
+                _ => u64::MAX,
+            },
+            _ => program.slots[slot].length,
+        };
+        let is_fit =
+            |&slot: &usize| self.usages.is_used_alike(slot, program, dispatch) && length(slot) <= LONGEST_REHEARSED;
+        let may_gain =
+            dispatch.grid.threadgroups() != [1; 3] && !program.may_stall && matches!(mode, Mode::Plain | Mode::Watch);
+        let slots = Vec::from_iter((0..program.slots.len()).filter(|_| may_gain).filter(is_fit));
+        if slots.iter().any(|&slot| program.slots[slot].is_threadgroup) { slots } else { Vec::new() }
+    }
+
+    pub(crate) fn rehearsed(&self, mode: Mode, grid: &Grid, slots: Vec<usize>) -> Result<Rehearsed, BuildError> {
+        Ok(Rehearsed { variant: self.compiled((mode, first_layout(grid), slots.clone()))?, slots })
     }
 
     pub(crate) fn sizes(&self, mode: Mode, grid: &Grid, is_interpreted: bool) -> Result<Sizes, BuildError> {
         let sizes = threadgroup_sizes(grid);
         let variant = |size| match is_interpreted {
             true => Ok(self.interpreted(mode)),
-            false => self.compiled(mode, layout(grid, &sizes, size)),
+            false => self.compiled((mode, layout(grid, &sizes, size), Vec::new())),
         };
         sizes.iter().map(|&size| Ok((size, variant(size)?))).collect()
     }
@@ -132,17 +159,19 @@ impl Pipeline {
         self.interpreted[mode as usize].get_or_init(make).clone()
     }
 
-    fn compiled(&self, mode: Mode, layout: Layout) -> Result<Arc<Variant>, BuildError> {
+    fn compiled(&self, specification: Specification) -> Result<Arc<Variant>, BuildError> {
         let mut variants = self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(variant) = variants.get(&(mode, layout)) {
+        if let Some(variant) = variants.get(&specification) {
             return Ok(variant.clone());
         }
+        let (mode, layout, ref rehearsed) = specification;
         let variant = sheltered(|| {
-            let Widened { ir, sites, frame_bytes, may_suspend } = assay_codegen::widen(self.program(mode), layout);
+            let Widened { ir, sites, frame_bytes, may_suspend } =
+                assay_codegen::widen(self.program(mode), layout, rehearsed);
             jit::compile(&ir)
                 .map(|code| Arc::new(Variant { code: Code::Machine(code), sites, frame_bytes, may_suspend }))
         })?;
-        variants.insert((mode, layout), variant.clone());
+        variants.insert(specification, variant.clone());
         Ok(variant)
     }
 }
@@ -159,6 +188,10 @@ fn layout(grid: &Grid, sizes: &[[u32; 3]], size: [u32; 3]) -> Layout {
         rows: Rows::of_threadgroup(size, grid.threads_per_threadgroup[0]),
         is_full: sizes.iter().all(|size| size.iter().product::<u32>().is_multiple_of(SIMD_WIDTH as u32)),
     }
+}
+
+fn first_layout(grid: &Grid) -> Layout {
+    layout(grid, &threadgroup_sizes(grid), grid.threadgroup_size([0; 3]))
 }
 
 /// Every size occurs at a corner.

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::pipeline::Sizes;
 use crate::races::{Load, Pair, RacyBytes, Suspects};
 use crate::regions::Constants;
+use crate::rehearsal::Rehearsed;
 use crate::shadow::Backup;
 
 pub struct Launch<'a> {
@@ -21,6 +22,7 @@ pub struct Launch<'a> {
     pub usages: &'a Usages,
     pub checks: &'a BTreeSet<Kind>,
     pub sizes: Sizes,
+    pub rehearsed: Option<Rehearsed>,
     pub purpose: Purpose<'a>,
     /// Whether one worker must run it all.
     pub is_serial: bool,

@@ -1,6 +1,6 @@
 //! The allocations that one worker's threads can reach.
 
-use assay_codegen::abi::Region;
+use assay_codegen::abi::{REHEARSED_REACH, Region};
 use assay_codegen::{Program, Storage, slot_origin};
 use assay_engine::{Address, Binding, BuildError, Memory, Target, Written};
 use rustc_hash::FxHashMap;
@@ -107,8 +107,9 @@ impl<'a> Regions<'a> {
             _ => None,
         };
         let padded = |length: u64| length.next_multiple_of(64);
-        let threadgroup_length = (0..slots.len()).filter_map(shared_length).map(padded).sum();
-        let (mut threadgroup, mut copies) = (Arena::zeroed(threadgroup_length)?, Vec::new());
+        let threadgroup_length: u64 = (0..slots.len()).filter_map(shared_length).map(padded).sum();
+        let slack = if launch.rehearsed.is_some() { REHEARSED_REACH } else { 0 };
+        let (mut threadgroup, mut copies) = (Arena::zeroed(threadgroup_length + slack)?, Vec::new());
         let mut free = threadgroup.as_mut_ptr();
         let mut slot_region = |slot: usize| {
             let origin = slot_origin(slot);

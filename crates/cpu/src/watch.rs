@@ -151,15 +151,6 @@ impl<'a> Worker<'a> {
         }
     }
 
-    /// Stops watching the threadgroup memory that all threadgroups use alike, or begins again.
-    pub fn excuse(&mut self, is_excused: bool) {
-        let tracks = &mut self.shadow.tracks;
-        tracks.iter_mut().for_each(|track| track.is_excused = is_excused && track.is_used_alike);
-        self.watches_threadgroup_memory =
-            tracks.iter().any(|track| track.space == Space::Threadgroup && !track.is_excused);
-        self.update_attention(true);
-    }
-
     /// The running threadgroup has written all of a threadgroup variable, though the shadow does not know yet.
     pub fn trust(&mut self, track: usize) {
         for region in self.regions.slots_mut().iter_mut().filter(|region| region.track as usize == track) {

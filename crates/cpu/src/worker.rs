@@ -19,6 +19,7 @@ use crate::pipeline::{Code, Variant};
 use crate::plan::{Launch, Purpose};
 use crate::races::{Judge, Turns};
 use crate::regions::{Arena, Regions};
+use crate::rehearsal::Rehearsals;
 use crate::schedule::Order;
 use crate::shadow::Shadow;
 use crate::stalls::Stalls;
@@ -52,9 +53,9 @@ pub struct Worker<'a> {
     /// Whether a service may have left something that the next threadgroup must not find.
     pub has_served: bool,
     pub watches_threadgroup_memory: bool,
-    /// Which of the launch's sizes the running threadgroup has, and a bit for each of which one has been clean.
-    size: usize,
-    clean_sizes: u8,
+    /// Which of the launch's sizes the running threadgroup has.
+    pub size: usize,
+    pub rehearsals: Rehearsals,
     pub variant: &'a Variant,
     pub frames: Frames,
     /// The steps that it has interpreted, and the threadgroups that it has run.
@@ -84,7 +85,9 @@ impl<'a> Worker<'a> {
             Mode::Plain => Journal::default(),
             _ => Journal::new(may_defer && grid.threadgroups() != [1; 3]),
         };
-        let frame_bytes = launch.sizes.iter().map(|(_, variant)| variant.frame_bytes).max().unwrap_or(0);
+        let variants =
+            launch.sizes.iter().map(|(_, variant)| variant).chain(launch.rehearsed.iter().map(|code| &code.variant));
+        let frame_bytes = variants.map(|variant| variant.frame_bytes).max().unwrap_or(0);
         Ok(Self {
             context: Context {
                 threadgroup: [0; 3],
@@ -129,7 +132,7 @@ impl<'a> Worker<'a> {
             has_served: false,
             watches_threadgroup_memory: true,
             size: 0,
-            clean_sizes: 0,
+            rehearsals: Rehearsals::default(),
             variant: &launch.sizes[0].1,
             groups: launch.sizes.iter().map(|_| Vec::new()).collect(),
             frames: Frames::default(),
@@ -204,9 +207,9 @@ impl<'a> Worker<'a> {
         if size != self.context.threads_per_threadgroup {
             self.end_stretch();
             self.size = self.launch.sizes.iter().position(|(other, _)| *other == size).unwrap_or_default();
-            (self.context.threads_per_threadgroup, self.variant) = (size, &self.launch.sizes[self.size].1);
+            self.context.threads_per_threadgroup = size;
             self.barriers.resize(size);
-            self.excuse(self.clean_sizes >> self.size & 1 == 1);
+            self.choose_checks();
             if groups[self.size].is_empty() {
                 groups[self.size] = self.simdgroups(size);
             }
@@ -229,19 +232,17 @@ impl<'a> Worker<'a> {
         // When loops yield must not depend on which worker runs a threadgroup.
         self.context.fuel = FUEL;
         self.regions.clear_threadgroup_memory();
-        if self.launch.program.mode == Mode::Plain {
-            return self.take_turns(groups, false);
+        let is_watched = self.launch.program.mode != Mode::Plain;
+        if is_watched {
+            self.start_checks();
         }
-        self.start_checks();
-        let is_trial = self.clean_sizes >> self.size & 1 == 0 && self.shadow.troubles == 0;
-        // Read at each barrier, its journal spares the loads of what has been filled. No other will be like it.
-        self.journal.is_deferred &= !(is_trial && self.shadow.tracks.iter().any(|track| track.is_used_alike));
-        self.take_turns(groups, true);
-        self.end_checks(groups);
-        if is_trial {
-            self.end_stretch();
-            self.clean_sizes |= u8::from(self.shadow.troubles == 0) << self.size;
-            self.excuse(self.shadow.troubles == 0);
+        let is_rehearsal = self.start_rehearsal();
+        self.take_turns(groups, is_watched);
+        if is_watched {
+            self.end_checks(groups);
+        }
+        if is_rehearsal {
+            self.end_rehearsal();
         }
     }
 
@@ -354,7 +355,10 @@ impl<'a> Worker<'a> {
         let site = &self.variant.sites[number as usize];
         self.has_served = true;
         match &site.kind {
-            SiteKind::Memory(memory) => self.access(&Request { site, memory, group, base }, mask, origin),
+            SiteKind::Memory(memory) => {
+                self.note_stumble(memory.slot);
+                self.access(&Request { site, memory, group, base }, mask, origin);
+            }
             SiteKind::Event(event) => self.event(number, event, group.index, mask),
             SiteKind::Forget { slot, bytes, variable } => {
                 let length = self.launch.program.slots[*slot].length;

@@ -2,6 +2,7 @@
 
 use super::Widener;
 use super::support::Routine;
+use crate::analysis::Shape;
 use crate::ir::{Binary, Op, Type, Value};
 use crate::text::{Operand, Ty};
 
@@ -19,6 +20,24 @@ impl Widener<'_> {
             }
         };
         (0..args[0].len()).map(part).collect()
+    }
+
+    /// Keeps finished arithmetic ahead of a load. LLVM would sink it to its use, and spill all that it is made from.
+    pub(super) fn pin_before(&mut self, value: Value) {
+        let instruction = &self.program[value];
+        self.unused.retain(|unused| !instruction.args.contains(unused));
+        let vectors = instruction.args.iter().filter(|&&arg| self.shape(arg) == Shape::Varying).count();
+        match instruction.op {
+            Op::Binary(_) if vectors == 2 && instruction.ty.bits() >= 32 => self.unused.push(value),
+            Op::Load(_) if !self.is_rehearsed(value) => {
+                for unused in std::mem::take(&mut self.unused) {
+                    let vector = self.vector(unused);
+                    self.b.statement(format_args!("call void (...) @llvm.fake.use({vector})"));
+                }
+            }
+            Op::Barrier => self.unused.clear(),
+            _ => {}
+        }
     }
 
     /// Vector units have no integer division.

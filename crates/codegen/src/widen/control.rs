@@ -96,6 +96,7 @@ impl Widener<'_> {
         let (program, analysis) = (self.program, self.analysis);
         self.pending.retain(|&other| other != block || analysis.structure.is_header(block));
         (self.block, self.mask) = (block, self.mask_of(block));
+        self.unused.clear();
         for &value in &program[block].body {
             let epoch = self.frame.epoch();
             if self.is_needed[value] {

@@ -8,7 +8,7 @@ use assay_engine::SIMD_WIDTH;
 use super::Widener;
 use super::address::Offset;
 use super::watch::Places;
-use crate::abi::{Action, Context, Region, State, Walk};
+use crate::abi::{Action, Context, LONGEST_REHEARSED, Region, State, Walk};
 use crate::analysis::Shape;
 use crate::instrument::Mode;
 use crate::ir::{Access, Field, Slot, Storage, Value, slot_origin};
@@ -21,6 +21,8 @@ pub struct Shared {
     pub length: Operand,
     /// Its [`Region`], if the host wants to know what is written there.
     pub tracked: Option<Operand>,
+    /// If it is rehearsed: a power of two that it is no longer than.
+    pub room: Option<u64>,
 }
 
 impl Widener<'_> {
@@ -150,7 +152,13 @@ impl Widener<'_> {
         };
         let table = slot.filter(|_| action == Action::Load).and_then(|slot| self.table(slot));
         let slot = slot.map(|slot| &self.program.slots[slot]);
-        if action.writes() || self.program.mode == Mode::Trace || !slot.is_some_and(Slot::is_constant) {
+        let room = slot.filter(|_| self.is_rehearsed(access)).map(|slot| match slot.storage {
+            Storage::Argument(_) => LONGEST_REHEARSED,
+            _ => slot.length.next_power_of_two(),
+        });
+        if room.is_none()
+            && (action.writes() || self.program.mode == Mode::Trace || !slot.is_some_and(Slot::is_constant))
+        {
             self.enter(access, &region, slow);
         }
         let is_variable = slot.is_some_and(|slot| match slot.storage {
@@ -167,6 +175,7 @@ impl Widener<'_> {
             host: table.unwrap_or_else(|| self.b.fixed(Ty::Pointer, &region, offset_of!(Region, host))),
             length,
             tracked: (!is_variable).then_some(region),
+            room: room.filter(|_| !(action.writes() && slot.is_some_and(Slot::is_constant))),
         }
     }
 
@@ -201,6 +210,26 @@ impl Widener<'_> {
     /// One more than the highest offset at which `extent` bytes fit.
     fn end(&mut self, length: &Operand, extent: u64) -> Operand {
         self.b.intrinsic(Ty::I64, "usub.sat", &[length, &Ty::I64.constant(extent - 1)])
+    }
+
+    pub(super) fn is_rehearsed(&self, access: Value) -> bool {
+        self.program.slot_of(self.program[access].args[0]).is_some_and(|slot| self.rehearsed.contains(&slot))
+    }
+
+    /// The starts of a walk's rows. Rehearsed ones are known to fit, and are only masked, so that safety does not rest on that.
+    pub(super) fn reach_rows(
+        &mut self,
+        memory: &Shared,
+        offset: &Offset,
+        walk: &Walk,
+        access: &Access,
+        slow: Label,
+    ) -> Vec<Operand> {
+        let Some(room) = memory.room.filter(|&room| walk.extent <= room) else {
+            return self.check_rows(&memory.length, offset, walk, access, slow);
+        };
+        let starts = self.row_starts(offset, walk, &mut Vec::new());
+        starts.iter().map(|start| self.b.with_constant("and", start, room - 1)).collect()
     }
 
     /// Goes on if the whole of each row fits, and returns the rows' starts.

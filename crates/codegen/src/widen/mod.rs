@@ -51,6 +51,7 @@ struct Widener<'a> {
     program: &'a Program,
     analysis: &'a Analysis,
     rows: Rows,
+    rehearsed: &'a [usize],
     b: Builder,
     /// Per value: whether it is written at all.
     is_needed: Vec<bool>,
@@ -83,13 +84,18 @@ struct Widener<'a> {
     watched: Option<(Value, Operand)>,
     /// Per slot: whether it is a private variable that starts without a value.
     is_declared_unset: Vec<bool>,
+    /// The results of this block's arithmetic that nothing has used yet, if they take less room than their operands.
+    unused: Vec<Value>,
     suspicion: Variable,
     /// A copy of [`Context::fuel`], if there is a loop. In memory it would hold up short ones.
     fuel: Option<Variable>,
 }
 
 /// Widens a kernel for threadgroups with this layout.
-pub fn widen(program: &Program, Layout { rows, is_full }: Layout) -> Widened {
+///
+/// The `rehearsed` slots are those that each threadgroup will use just as one has that needed no service for them, and
+/// was clean. They are not watched, and their rows are not checked.
+pub fn widen(program: &Program, Layout { rows, is_full }: Layout, rehearsed: &[usize]) -> Widened {
     let analysis = Analysis::new(program, rows);
     let mut b = Builder::default();
     let [context, regions] = ["%context", "%regions"].map(|name| Operand::new(Ty::Pointer, name));
@@ -108,6 +114,7 @@ pub fn widen(program: &Program, Layout { rows, is_full }: Layout) -> Widened {
         program,
         analysis: &analysis,
         rows,
+        rehearsed,
         b,
         is_needed: Vec::new(),
         parts: vec![Vec::new(); program.values.len()],
@@ -128,6 +135,7 @@ pub fn widen(program: &Program, Layout { rows, is_full }: Layout) -> Widened {
         frame,
         watched: None,
         is_declared_unset,
+        unused: Vec::new(),
         suspicion,
         fuel,
     };
@@ -139,6 +147,7 @@ pub fn widen(program: &Program, Layout { rows, is_full }: Layout) -> Widened {
 impl Widener<'_> {
     fn instruction(&mut self, value: Value) {
         let args = &self.program[value].args;
+        self.pin_before(value);
         let parts = match &self.program[value].op {
             Op::Phi => self.phis[&value].iter().map(|variable| self.b.get(variable)).collect(),
             Op::Unset(_) => vec![Ty::Scalar(self.program[value].ty).constant(0)],

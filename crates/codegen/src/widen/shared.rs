@@ -59,7 +59,7 @@ impl Widener<'_> {
             let offsets = self.check_lanes(&memory.length, offset, access, slow);
             return self.gather_fields(&memory.host, &offsets, access);
         };
-        let starts = self.check_rows(&memory.length, offset, &walk, access, slow);
+        let starts = self.reach_rows(memory, offset, &walk, access, slow);
         let rows = self.rows_in(memory, offset, &starts, &walk);
         if self.shape(load) != Shape::Varying {
             let lanes = (0..SIMD_WIDTH).step_by(SIMD_WIDTH / self.part_types(load).len());
@@ -167,7 +167,7 @@ impl Widener<'_> {
             let offsets = self.check_lanes(&memory.length, offset, access, slow);
             return self.scatter_fields(memory, (Ty::I64.constant(0), offsets), access, values);
         };
-        let starts = self.check_rows(&memory.length, offset, &walk, access, slow);
+        let starts = self.reach_rows(memory, offset, &walk, access, slow);
         let rows = self.rows_in(memory, offset, &starts, &walk);
         if offset.is_uniform() {
             self.store_last(&rows[0], access, values);

@@ -48,7 +48,11 @@ impl Widener<'_> {
 
     /// The address of a slot, if it is a small constant.
     pub(super) fn table(&mut self, slot: usize) -> Option<Operand> {
-        let table = Routine::Table(slot, self.program.slots[slot].small_contents()?.to_vec());
+        let mut bytes = self.program.slots[slot].small_contents()?.to_vec();
+        if self.rehearsed.contains(&slot) {
+            bytes.resize(2 * bytes.len().next_power_of_two(), 0);
+        }
+        let table = Routine::Table(slot, bytes);
         let address = Operand::new(Ty::Pointer, table.name());
         self.support.insert(table);
         Some(address)
