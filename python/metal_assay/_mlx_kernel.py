@@ -86,7 +86,8 @@ class MetalKernel:
         # Some kernels cast `const` away, to update a cache in place, so the inputs too are shared or copied back.
         bindings: dict[int, Binding] = {}
         key: list[Any] = [dtypes]
-        for name, array in zip(body.input_names, arrays, strict=False):
+        for index, name in enumerate(body.input_names):
+            array = arrays[index]
             key += array.dtype, not array.ndim, array.size < CONSTANT_BELOW
             bindings[len(bindings)] = Memory(name, array)
             for part in body.layouts[name] if array.ndim else ():
@@ -106,8 +107,8 @@ class MetalKernel:
             threads, group = extent("grid", grid), extent("threadgroup", threadgroup)
 
         results = []
-        for name, dtype, shape in zip(body.output_names, dtypes, output_shapes, strict=False):
-            results.append(array := _make_output(dtype, shape))
+        for index, name in enumerate(body.output_names):
+            results.append(array := _make_output(dtype := dtypes[index], output_shapes[index]))
             if init_value is None:
                 # On a GPU an element that the kernel skips holds old data. A zero there would let a test pass.
                 bindings[len(bindings)] = Memory.of_output(name, array, 0 if dtype.kind in "biu" else _BYTE_OF_NAN)

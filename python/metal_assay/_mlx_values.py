@@ -14,6 +14,8 @@ from ._refusal import refuse
 
 _DTYPES = {dtype.name: dtype for dtype in [*DTYPES.values(), np.dtype(np.complex64)]}
 _KNOWN = frozenset(_DTYPES.values())
+_NUMPY_DTYPES = frozenset([type, str, *map(type, _KNOWN)])
+"""The types of what NumPy takes for a dtype."""
 
 
 @functools.lru_cache(typed=True)
@@ -30,7 +32,7 @@ def are_numpy(inputs: Sequence[Any], dtypes: Sequence[Any]) -> bool:
     for value in inputs:
         if type(value) is not np.ndarray or value.dtype not in _KNOWN or not value.flags.c_contiguous:
             return False
-    return not any(map(_framework_of_type, map(type, dtypes)))
+    return _NUMPY_DTYPES.issuperset(map(type, dtypes))
 
 
 def input_arrays(kernel: str, inputs: Sequence[Any], row_contiguous: bool) -> list[NDArray[Any]]:

@@ -3,13 +3,17 @@
 use assay_engine::{Binding, Dispatch};
 
 use crate::abi::Action;
-use crate::ir::{Atomic, Program, Storage};
+use crate::ir::{Atomic, Op, Program, Storage};
 use crate::steering::{self, Steering};
 
 /// Four bytes, the widest field.
 const WIDEST_GRANULE_SHIFT: u32 = 2;
 /// Sixteen bytes, the usual vector.
 const WIDEST_UNIT_SHIFT: u32 = 4;
+
+/// In bytes, and in operations.
+const LONGEST_CONTENDED: usize = 16 << 10;
+const LONGEST_COUNTING_KERNEL: usize = 100;
 
 /// What an access does, as far as races go. They are in the order of the sets of a footprint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,6 +117,8 @@ pub struct Usages {
     untraced: Usage,
     /// How many accesses the kernel has.
     pub accesses: usize,
+    /// The slots that its threads may each update atomically, if the kernel is short and has no loop.
+    counters: Vec<usize>,
     steering: Steering,
     /// By slot.
     slot_steering: Vec<Steering>,
@@ -125,6 +131,7 @@ impl Usages {
             slots: vec![Usage::NONE; program.slots.len()],
             untraced: Usage::NONE,
             accesses: 0,
+            counters: counters(program),
             steering: steering::of_kernel(program),
             slot_steering: steering::of_slots(program),
         };
@@ -156,6 +163,16 @@ impl Usages {
         self.is_steady(&self.slot_steering[slot], program, dispatch)
     }
 
+    /// Whether its threads do little but update a few cache lines, for which workers would only fight.
+    pub fn is_contended(&self, program: &Program, dispatch: &Dispatch<'_>) -> bool {
+        self.counters.iter().any(|&slot| match program.slots[slot].storage {
+            Storage::Argument(place) => {
+                matches!(dispatch.bindings[place], Binding::Buffer { memory, .. } if memory.length() <= LONGEST_CONTENDED)
+            }
+            _ => false,
+        })
+    }
+
     fn is_steady(&self, steering: &Steering, program: &Program, dispatch: &Dispatch<'_>) -> bool {
         let is_steady = |&slot: &usize| match program.slots[slot].storage {
             Storage::Argument(place) => match dispatch.bindings[place] {
@@ -175,4 +192,15 @@ impl Usages {
         let bound = slots.filter(|(slot, _)| matches!(slot.storage, Storage::Argument(place) if is_bound(place)));
         bound.fold(self.untraced, |all, (_, &usage)| all.and(usage))
     }
+}
+
+fn counters(program: &Program) -> Vec<usize> {
+    let has_loop = program.block_ids().any(|block| program[block].predecessors.iter().any(|&from| from >= block));
+    // A kernel that combines its threads' values first leaves the update to a few.
+    let combines = |op: &Op| matches!(op, Op::Barrier | Op::Reduce(..) | Op::Prefix { .. } | Op::Shuffle | Op::Ballot);
+    if has_loop || program.operations().count() > LONGEST_COUNTING_KERNEL || program.operations().any(combines) {
+        return Vec::new();
+    }
+    let updates = program.accesses().filter(|&(_, action, _)| matches!(action, Action::Atomic(Atomic::Update(_))));
+    updates.filter_map(|(slot, ..)| slot).collect()
 }

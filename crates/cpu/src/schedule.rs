@@ -49,7 +49,8 @@ impl Pool {
     pub fn run(&self, launch: &Launch<'_>) -> Result<(Findings, Duration), BuildError> {
         let grid = launch.dispatch.grid;
         let total = grid.threadgroups().into_iter().fold(1u64, |total, count| total.saturating_mul(count.into()));
-        let helpers = if total > 1 && !launch.is_serial { self.helpers() } else { None };
+        let is_serial = total == 1 || launch.is_serial || launch.usages.is_contended(launch.program, launch.dispatch);
+        let helpers = if is_serial { None } else { self.helpers() };
         let workers = helpers.map_or(1, |pool| pool.current_num_threads() as u64 + 1).min(total);
         let group_threads = grid.threads_per_threadgroup.into_iter().map(u64::from).product::<u64>();
         let batch = (total / (workers * 32)).min(BATCH_THREADS / group_threads).max(1);

@@ -1,15 +1,20 @@
 //! The precompiled standard library: from this process's memory, from the cache, or built now.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use assay_cache::Key;
 
 use crate::{Error, MathMode, Toolchain, clang};
 
-/// The functions that the abridged library has for scalars and for vectors of floats, but not for vectors of integers.
-const RARE: &str = "absdiff addsat clz ctz extract_bits hadd insert_bits madhi madsat max3 median3 min3 mulhi popcount \
-    reverse_bits rhadd rotate subsat";
+/// The functions that the abridged library has for scalars alone.
+const RARE: &str = "absdiff acos addsat asin atan atan2 atanh clz cospi ctz divide exp10 extract_bits fdim fmax3 fmedian3 \
+    fmin3 hadd insert_bits log10 madhi madsat max3 median3 min3 mulhi popcount powr reverse_bits rhadd rotate sinpi subsat \
+    tanpi";
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
+}
 
 /// The whole library, unless that has yet to be built and the abridged one will do.
 pub fn for_source(toolchain: &Toolchain, math: MathMode, text: &str) -> Result<Arc<[u8]>, Error> {
@@ -24,7 +29,8 @@ pub fn for_source(toolchain: &Toolchain, math: MathMode, text: &str) -> Result<A
     if let Some(whole) = find(key(false)) {
         return Ok(whole);
     }
-    let is_abridged = !RARE.split(' ').any(|name| text.contains(name));
+    let rare: HashSet<_> = words(RARE).collect();
+    let is_abridged = !words(text).any(|word| rare.contains(word.trim_start_matches("__metal_")));
     if let Some(abridged) = is_abridged.then(|| find(key(true))).flatten() {
         return Ok(abridged);
     }
@@ -35,15 +41,14 @@ pub fn for_source(toolchain: &Toolchain, math: MathMode, text: &str) -> Result<A
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use super::*;
 
     #[test]
-    fn the_rare_names_are_those_that_the_header_leaves_out() {
-        let header = include_str!("../include/prelude/integer.h");
-        let lines = header.lines().skip_while(|line| !line.starts_with("#define __ASSAY_RARE")).skip(1);
-        let overloaded =
-            lines.take_while(|line| line.contains("__ASSAY_VECTORS")).filter_map(|line| line.split(", ").nth(1));
-        let left_out = BTreeSet::from_iter(overloaded.chain(["extract_bits", "insert_bits"]));
-        assert_eq!(left_out, super::RARE.split(' ').collect());
+    fn the_rare_names_are_those_that_the_headers_leave_out() {
+        let headers = [include_str!("../include/prelude/integer.h"), include_str!("../include/prelude/math.h")];
+        let macros = headers.map(|header| header.split_once("#define __ASSAY_RARE").unwrap().1.replace("\\\n", ""));
+        let named = macros.iter().flat_map(|text| words(text.lines().next().unwrap()));
+        let functions = named.filter(|word| word.starts_with(|first: char| first.is_ascii_lowercase()));
+        assert_eq!(HashSet::<&str>::from_iter(functions.chain(["extract_bits", "insert_bits"])), words(RARE).collect());
     }
 }

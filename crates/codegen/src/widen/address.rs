@@ -249,13 +249,12 @@ impl Widener<'_> {
     pub(super) fn lane_offsets(&mut self, offset: &Offset, end: &Operand, alignment: u64) -> (Operand, Operand) {
         let end = self.b.intrinsic(Ty::I64, "umin", &[end, &Ty::I64.constant(REACH)]);
         let end = self.b.resize(&end, Type::I32, false);
-        let mut scalar_tests = Vec::new();
-        let mut lane_tests = Vec::new();
+        let mut tests = Vec::new();
         let base = self.b.resize(&offset.base, Type::I32, false);
         let mut within_reach = |this: &mut Self, value: &Operand, reach: u64, signed: bool| {
             let moved = if signed { this.b.with_constant("add", value, reach) } else { value.clone() };
-            let test = this.b.compare_with("icmp ult", &moved, if signed { 2 * reach } else { reach });
-            if test.ty == Ty::BOOL { scalar_tests.push(test) } else { lane_tests.push(test) }
+            let limit = Ty::Scalar(value.ty.element()).constant(if signed { 2 * reach } else { reach });
+            tests.push(this.all_below(&moved, &limit));
         };
         let (offsets, step) = match self.indices(offset) {
             (Index::Narrow { signed, scale }, indices) => {
@@ -274,16 +273,9 @@ impl Widener<'_> {
                 )
             }
         };
-        let end = self.b.splat(&end);
-        lane_tests.push(self.b.compare("icmp ult", &offsets, &end));
-        if step % alignment == 0 {
-            scalar_tests.push(self.is_aligned(&base, alignment));
-        } else {
-            lane_tests.push(self.is_aligned(&offsets, alignment));
-        }
-        let passed = self.b.all(&lane_tests);
-        scalar_tests.push(self.holds_in_all(&passed));
-        (offsets, self.b.all(&scalar_tests))
+        let low = self.b.with_constant("and", if step % alignment == 0 { &base } else { &offsets }, alignment - 1);
+        tests.extend([self.all_below(&offsets, &end), self.all_below(&low, &Ty::I32.constant(1))]);
+        (offsets, self.b.all(&tests))
     }
 
     pub(super) fn is_aligned(&mut self, offset: &Operand, alignment: u64) -> Operand {

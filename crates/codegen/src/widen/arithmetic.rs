@@ -28,7 +28,7 @@ impl Widener<'_> {
         self.unused.retain(|unused| !instruction.args.contains(unused));
         let vectors = instruction.args.iter().filter(|&&arg| self.shape(arg) == Shape::Varying).count();
         match instruction.op {
-            Op::Binary(_) if vectors == 2 && instruction.ty.bits() >= 32 => self.unused.push(value),
+            Op::Binary(_) if vectors == 2 && matches!(instruction.ty.bits(), 32 | 64) => self.unused.push(value),
             Op::Load(_) if !self.is_rehearsed(value) => {
                 for unused in std::mem::take(&mut self.unused) {
                     let vector = self.vector(unused);

@@ -36,10 +36,26 @@ impl Widener<'_> {
         self.b.binary("and", &holds, &self.mask)
     }
 
-    /// Whether a vector of conditions holds in every active lane.
-    pub(super) fn holds_in_all(&mut self, conditions: &Operand) -> Operand {
-        let holds = self.active_where(conditions);
-        self.b.compare("icmp eq", &holds, &self.mask)
+    /// Whether a scalar, or each active lane of a vector, is below a limit.
+    pub(super) fn all_below(&mut self, values: &Operand, limit: &Operand) -> Operand {
+        const PART: usize = 8;
+        if values.ty == limit.ty {
+            return self.b.compare("icmp ult", values, limit);
+        }
+        // Without mask registers, a bit for each of 32 lanes takes more steps than the comparison does.
+        if self.mask == Ty::I32.constant(u64::MAX) {
+            let parts =
+                Vec::from_iter((0..SIMD_WIDTH).step_by(PART).map(|first| self.b.pick(values, first..first + PART)));
+            let highest =
+                parts[1..].iter().fold(parts[0].clone(), |all, part| self.b.intrinsic(part.ty, "umax", &[&all, part]));
+            let limits = self.b.repeat(limit, PART);
+            let are_below = self.b.compare("icmp ult", &highest, &limits);
+            return self.b.intrinsic(Ty::BOOL, "vector.reduce.and", &[&are_below]);
+        }
+        let limits = self.b.splat(limit);
+        let are_below = self.b.compare("icmp ult", values, &limits);
+        let lanes = self.active_where(&are_below);
+        self.b.compare("icmp eq", &lanes, &self.mask)
     }
 
     fn bits(&mut self, condition: Value, depth: u32) -> Operand {

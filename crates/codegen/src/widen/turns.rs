@@ -166,9 +166,9 @@ impl Widener<'_> {
             self.b.store(&all, &place);
         }
         let support: String = self.support.iter().map(|routine| routine.definition()).collect();
-        // Left to itself, LLVM spills vectors across cache lines.
+        // Left to itself, LLVM spills vectors across cache lines, and resumes by a jump that is hard to predict.
         let ir = format!(
-            "define void @{}(ptr %context, ptr %regions, ptr %groups, i32 %ready) nounwind alignstack(64) {{
+            "define void @{}(ptr %context, ptr %regions, ptr %groups, i32 %ready) nounwind alignstack(64) \"no-jump-tables\"=\"true\" {{
 entry:
 {}  ret void
 }}

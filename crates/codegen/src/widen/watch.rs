@@ -119,13 +119,12 @@ impl Widener<'_> {
                 let [from, to] =
                     [from, to].map(|end| self.b.intrinsic(Ty::I64, "umin", &[&end, &Ty::I64.constant(1 << 31)]));
                 let (length, from) = (self.b.binary("sub", &to, &from), self.b.resize(&from, Type::I32, false));
-                let room = self.b.with_constant("sub", &length, extent);
-                let has_room = self.b.compare_with("icmp sge", &room, 0);
+                let room = self.b.with_constant("sub", &length, extent - 1);
+                let has_room = self.b.compare_with("icmp sgt", &room, 0);
                 let room = self.b.resize(&room, Type::I32, false);
-                let [from, room] = [from, room].map(|scalar| self.b.splat(&scalar));
+                let from = self.b.splat(&from);
                 let distances = self.b.binary("sub", offsets, &from);
-                let are_inside = self.b.compare("icmp ule", &distances, &room);
-                [has_room, self.holds_in_all(&are_inside)]
+                [has_room, self.all_below(&distances, &room)]
             }
         };
         self.b.all(&tests)

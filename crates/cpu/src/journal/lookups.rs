@@ -7,6 +7,7 @@ use assay_engine::SIMD_WIDTH;
 use super::narrow;
 use crate::evidence::hull;
 use crate::shadow::{Shadow, Visit};
+use crate::worker::lanes;
 
 /// The records of one site and track.
 pub struct Lookups<'a> {
@@ -22,13 +23,18 @@ pub struct Lookups<'a> {
 impl Lookups<'_> {
     #[inline(always)]
     pub fn gather(&mut self, words: &[u64], shadow: &mut Shadow<'_>) {
-        let (mut lowest, mut highest) = ([u32::MAX; SIMD_WIDTH], [0; SIMD_WIDTH]);
+        const VECTOR: usize = 8;
+        let (mut lowest, mut highest) = ([u32::MAX; VECTOR], [0; VECTOR]);
         for &(place, mask) in &self.records {
-            let offsets = narrow(words, place);
-            for lane in 0..SIMD_WIDTH {
-                let active = if mask == u32::MAX { mask } else { (mask >> lane & 1).wrapping_neg() };
-                lowest[lane] = lowest[lane].min(offsets[lane] | !active);
-                highest[lane] = highest[lane].max(offsets[lane] & active);
+            let mut offsets = *narrow(words, place);
+            if mask != u32::MAX {
+                let active = offsets[mask.trailing_zeros() as usize % SIMD_WIDTH];
+                lanes(!mask).for_each(|lane| offsets[lane] = active);
+            }
+            for vector in offsets.as_chunks::<VECTOR>().0 {
+                for at in 0..VECTOR {
+                    (lowest[at], highest[at]) = (lowest[at].min(vector[at]), highest[at].max(vector[at]));
+                }
             }
         }
         let (lowest, highest) = (lowest.into_iter().fold(u32::MAX, u32::min), highest.into_iter().fold(0, u32::max));

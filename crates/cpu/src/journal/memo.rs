@@ -8,6 +8,7 @@ use assay_engine::SIMD_WIDTH;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lookups::Lookups;
+use super::words::Words;
 use super::{Entries, Record, lane_start, narrow};
 use crate::evidence::{NOTHING, hull};
 use crate::shadow::{Shadow, Stencil, UPDATED};
@@ -47,30 +48,6 @@ struct Stream<'a> {
     shifts: (i64, i64),
     /// Those at which it has been added, if it takes long to add and nothing can race with it.
     added: Option<FxHashSet<i64>>,
-}
-
-/// Some words of the journal, and their places.
-#[derive(Default)]
-struct Words {
-    places: Vec<u32>,
-    words: Vec<u64>,
-}
-
-impl Words {
-    fn add(&mut self, journal: &[u64], places: Range<usize>) {
-        self.words.extend(&journal[places.clone()]);
-        self.places.extend(places.start as u32..places.end as u32);
-    }
-
-    /// The bits in which a journal differs from these words plus `shift`.
-    #[inline(always)]
-    fn differences(&self, journal: &[u64], shift: u64) -> u64 {
-        let mut differences = 0;
-        for (&place, word) in self.places.iter().zip(&self.words) {
-            differences |= word.wrapping_add(shift) ^ journal[place as usize];
-        }
-        differences
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -201,16 +178,18 @@ impl<'a> Memo<'a> {
         if words.len() != self.words.len() || !ends.iter().eq(&self.ends) || !std::ptr::eq(sites, self.sites) {
             return false;
         }
-        let (old, mut differences) = (&self.words[..], self.fixed.differences(words, 0));
-        if differences != 0 {
+        if !self.fixed.are_in(words, 0) {
             return false;
         }
         for stream in &mut self.streams {
-            let shift = stream.first.anchor(words).wrapping_sub(stream.first.anchor(old));
+            let shift = stream.first.anchor(words).wrapping_sub(stream.first.anchor(&self.words));
             stream.shift = shift as i64;
-            differences |= stream.starts.differences(words, shift);
+            let mut has_moved = stream.starts.are_in(words, shift);
             for movable in &stream.scattered {
-                differences |= u64::from(!movable.has_moved_by(old, words, stream.shift));
+                has_moved &= movable.has_moved_by(&self.words, words, stream.shift);
+            }
+            if !has_moved {
+                return false;
             }
         }
         let keep_apart = |&(one, other): &(usize, usize)| {
@@ -218,7 +197,7 @@ impl<'a> Memo<'a> {
             let [near, far] = [one, other].map(|stream| moved(&stream.span, stream.shift));
             one.shift == other.shift || near.end <= far.start || far.end <= near.start
         };
-        differences == 0 && self.neighbours.iter().all(keep_apart)
+        self.neighbours.iter().all(keep_apart)
     }
 
     /// Adds what the journal that has just matched touched to what the threadgroups before it did.

@@ -9,6 +9,7 @@ mod lookups;
 mod memo;
 mod memos;
 mod read;
+mod words;
 
 use assay_codegen::abi::{Head, Index, MemorySite, Site};
 use assay_engine::SIMD_WIDTH;
@@ -20,6 +21,8 @@ use crate::shadow::Shadow;
 
 /// In words. A longer journal is read as it comes.
 const LONGEST: usize = 1 << 19;
+/// Where nothing is deferred, a short one will do, and is quicker to come by.
+const SHORT: usize = 1 << 10;
 const LONGEST_RECORD: usize = 2 + SIMD_WIDTH / 2;
 /// Longer journals gain nothing from being taken in together.
 const LONGEST_STRETCH: usize = 1 << 11;
@@ -116,7 +119,8 @@ pub struct Journal<'a> {
 impl<'a> Journal<'a> {
     /// `may_defer` unless something needs each access as it happens, or there is no other threadgroup to repeat.
     pub fn new(may_defer: bool) -> Self {
-        Self { words: Vec::with_capacity(LONGEST + LONGEST_RECORD), may_defer, ..Self::default() }
+        let length = if may_defer { LONGEST } else { SHORT };
+        Self { words: Vec::with_capacity(length + LONGEST_RECORD), may_defer, ..Self::default() }
     }
 
     pub fn start(&mut self) -> *mut u64 {
@@ -125,7 +129,7 @@ impl<'a> Journal<'a> {
 
     /// A record that ends after this must be dealt with before the next is written.
     pub fn limit(&mut self) -> *mut u64 {
-        self.start().wrapping_add(LONGEST)
+        self.start().wrapping_add(if self.may_defer { LONGEST } else { SHORT })
     }
 
     #[inline]

@@ -51,7 +51,7 @@ fn page_of(memory: &Memory, number: u64) -> (*mut u8, usize) {
 
 impl Backup {
     fn shard(&self, number: u64) -> MutexGuard<'_, Shard> {
-        self.shards[number as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
+        self.shards[(number / MOST_AHEAD) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Every worker calls this before it first writes to the page.
@@ -76,8 +76,10 @@ impl Backup {
         Some(place.map_or(0, |place| bytemuck::cast_slice(&shard.bytes)[place + (offset % ByteSet::PAGE) as usize]))
     }
 
+    /// Those that hold anything.
     fn shards(&mut self) -> impl Iterator<Item = &mut Shard> {
-        self.shards.iter_mut().map(|shard| shard.get_mut().unwrap_or_else(PoisonError::into_inner))
+        let shards = self.shards.iter_mut().map(|shard| shard.get_mut().unwrap_or_else(PoisonError::into_inner));
+        shards.filter(|shard| !shard.pages.is_empty())
     }
 
     /// Puts every saved page back. `find` gives the memory with an id.

@@ -92,8 +92,6 @@ template <class T> __ASSAY_CONSTEXPR T __insert_bits(T base, T insert, uint offs
   __ASSAY_VECTORS2(T, max, T, T)    \
   __ASSAY_VECTORS2(T, min, T, T)    \
   __ASSAY_VECTORS3(T, clamp, T, T, T)
-// These take a quarter of the time to compile the library, which goes without them until a source names one.
-// src/prelude.rs has the names.
 #define __ASSAY_RARE(T, U, BITS)        \
   __ASSAY_VECTORS1(T, clz, T)           \
   __ASSAY_VECTORS1(T, ctz, T)           \
@@ -126,9 +124,7 @@ using metal::max3, metal::min3, metal::median3, metal::madhi, metal::madsat;
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) __scalars::f
 __ASSAY_SIZED_TYPES(__ASSAY_INTEGER)
-#ifndef __ASSAY_ABRIDGED__
-__ASSAY_SIZED_TYPES(__ASSAY_RARE)
-#endif
+__ASSAY_UNABRIDGED(__ASSAY_SIZED_TYPES(__ASSAY_RARE))
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) f
 #undef __ASSAY_SIZED_TYPES

@@ -34,6 +34,14 @@
   __ASSAY_WIDTHS(__ASSAY_VECTOR3, R, f, A, B, C) \
   __ASSAY_WIDE(R, f, __ASSAY_CALL3, vec<A, N> a, __like<B, N> b, __like<C, N> c)
 
+// The vector overloads of rare functions take a third of the time to compile the library, which goes
+// without them until a source names one. src/prelude.rs has the names.
+#ifdef __ASSAY_ABRIDGED__
+#define __ASSAY_UNABRIDGED(...)
+#else
+#define __ASSAY_UNABRIDGED(...) __VA_ARGS__
+#endif
+
 // Past four components, the first argument gives the width.
 #define __ASSAY_WIDE(R, f, STEP, ...)                                        \
   template <int N> requires(N > 4) __ASSAY_INLINE vec<R, N> f(__VA_ARGS__) { \

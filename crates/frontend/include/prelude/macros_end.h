@@ -15,6 +15,7 @@
 #undef __ASSAY_VECTOR1
 #undef __ASSAY_VECTOR2
 #undef __ASSAY_VECTOR3
+#undef __ASSAY_UNABRIDGED
 #undef __ASSAY_WIDE
 #undef __ASSAY_CALL1
 #undef __ASSAY_CALL2

@@ -8,12 +8,15 @@ namespace metal {
   F(sinh, 1) F(cosh, 1) F(tanh, 1) F(asinh, 1) F(acosh, 1)
 
 // These are the same in fast and precise,
-#define __ASSAY_SHARED_FUNCTIONS(F)                                                                    \
+#define __ASSAY_SHARED_FUNCTIONS(F) __ASSAY_COMMON_FUNCTIONS(F) __ASSAY_RARE_FUNCTIONS(F)
+#define __ASSAY_COMMON_FUNCTIONS(F)                                                                    \
   F(abs, 1) F(fabs, 1) F(ceil, 1) F(floor, 1) F(rint, 1) F(round, 1) F(trunc, 1) F(sqrt, 1) F(sign, 1) \
-  F(saturate, 1) F(exp10, 1) F(log, 1) F(log2, 1) F(log10, 1) F(sinpi, 1) F(cospi, 1) F(tanpi, 1)      \
-  F(asin, 1) F(acos, 1) F(atan, 1) F(atanh, 1) F(atan2, 2) F(copysign, 2) F(divide, 2) F(fdim, 2)      \
-  F(fmax, 2) F(fmin, 2) F(max, 2) F(min, 2) F(fmod, 2) F(pow, 2) F(powr, 2) F(step, 2) F(fmax3, 3)     \
-  F(fmin3, 3) F(fmedian3, 3) F(max3, 3) F(min3, 3) F(median3, 3) F(clamp, 3) F(mix, 3) F(smoothstep, 3)
+  F(saturate, 1) F(log, 1) F(log2, 1) F(copysign, 2) F(fmax, 2) F(fmin, 2) F(max, 2) F(min, 2)         \
+  F(fmod, 2) F(pow, 2) F(step, 2) F(clamp, 3) F(mix, 3) F(smoothstep, 3)
+#define __ASSAY_RARE_FUNCTIONS(F)                                                                      \
+  F(exp10, 1) F(log10, 1) F(sinpi, 1) F(cospi, 1) F(tanpi, 1) F(asin, 1) F(acos, 1) F(atan, 1)         \
+  F(atanh, 1) F(atan2, 2) F(divide, 2) F(fdim, 2) F(powr, 2) F(fmax3, 3) F(fmin3, 3) F(fmedian3, 3)    \
+  F(max3, 3) F(min3, 3) F(median3, 3)
 
 // as are these, which have a definition of their own for half.
 #define __ASSAY_HALF_FUNCTIONS(F) F(fract, 1) F(nextafter, 2) F(fma, 3)
@@ -46,7 +49,8 @@ __ASSAY_HALF_FUNCTIONS(__ASSAY_USE_PRECISE)
 using precise::ilogb, precise::ldexp;
 }
 __ASSAY_FAST_FUNCTIONS(__ASSAY_FLOAT_VECTORS)
-__ASSAY_SHARED_FUNCTIONS(__ASSAY_FLOAT_VECTORS)
+__ASSAY_COMMON_FUNCTIONS(__ASSAY_FLOAT_VECTORS)
+__ASSAY_UNABRIDGED(__ASSAY_RARE_FUNCTIONS(__ASSAY_FLOAT_VECTORS))
 __ASSAY_HALF_FUNCTIONS(__ASSAY_FLOAT_VECTORS)
 __ASSAY_MIXED_VECTORS(float)
 }
@@ -105,7 +109,8 @@ __ASSAY_INLINE half sincos(half x, half &cosine) {
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) __half_scalars::f
 __ASSAY_FAST_FUNCTIONS(__ASSAY_HALF_VECTORS)
-__ASSAY_SHARED_FUNCTIONS(__ASSAY_HALF_VECTORS)
+__ASSAY_COMMON_FUNCTIONS(__ASSAY_HALF_VECTORS)
+__ASSAY_UNABRIDGED(__ASSAY_RARE_FUNCTIONS(__ASSAY_HALF_VECTORS))
 #undef __ASSAY_SCALAR
 #define __ASSAY_SCALAR(f) f
 __ASSAY_HALF_FUNCTIONS(__ASSAY_HALF_VECTORS)
@@ -113,6 +118,8 @@ __ASSAY_MIXED_VECTORS(half)
 
 #undef __ASSAY_FAST_FUNCTIONS
 #undef __ASSAY_SHARED_FUNCTIONS
+#undef __ASSAY_COMMON_FUNCTIONS
+#undef __ASSAY_RARE_FUNCTIONS
 #undef __ASSAY_HALF_FUNCTIONS
 #undef __ASSAY_LIFT1
 #undef __ASSAY_LIFT2

@@ -93,6 +93,17 @@ fn the_cache_is_shared_exact_and_survives_damage() {
 }
 
 #[test]
+fn a_rare_function_takes_vectors_although_the_first_source_did_without_it() {
+    for (ty, call) in [("uint4", "popcount(*p)"), ("float3", "__metal_acos(*p)")] {
+        let project = Project::new();
+        assert_eq!(project.run(), "int");
+        let header = "#include <metal_stdlib>\nusing namespace metal;";
+        project.write("main.metal", &format!("{header}\nkernel void k(device {ty}* p) {{ *p = {call}; }}"));
+        assert_eq!(project.run(), ty);
+    }
+}
+
+#[test]
 fn a_cache_that_cannot_be_written_is_done_without() {
     let project = Project::new();
     // Permissions would not stop root.

@@ -17,6 +17,7 @@ mod linking;
 mod patterns;
 mod races;
 mod random;
+mod repeats;
 
 use std::env;
 use std::ops::Range;

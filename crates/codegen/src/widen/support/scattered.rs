@@ -164,9 +164,9 @@ pub fn scatter(size: u64) -> String {
 pub fn count(shared: bool, gives_olds: bool) -> String {
     let ty = Ty::lanes(Type::I32);
     let (parameters, mut b, mut olds) = (parameters(&[(ty, "%operands")]), Builder::default(), ty.constant(0));
-    let operands = Array::of(&mut b, &parameters[2]);
-    each_lane(&mut b, &parameters[0], &parameters[1], |b, lane, place| {
-        let operand = operands.get(b, lane);
+    let [offsets, operands] = [1, 2].map(|at| Array::of(&mut b, &parameters[at]));
+    for lane in (0..SIMD_WIDTH as u64).map(|lane| Ty::I32.constant(lane)) {
+        let (place, operand) = (offsets.address(&mut b, &parameters[0], &lane), operands.get(&mut b, &lane));
         let old = if shared {
             b.value(Ty::I32, format_args!("atomicrmw add {place}, {operand} monotonic, align 4"))
         } else {
@@ -178,6 +178,6 @@ pub fn count(shared: bool, gives_olds: bool) -> String {
         if gives_olds {
             olds = b.value(ty, format_args!("insertelement {olds}, {old}, {lane}"));
         }
-    });
+    }
     function(&parameters, "", b, &olds)
 }
