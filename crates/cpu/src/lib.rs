@@ -22,6 +22,7 @@ mod regions;
 mod rehearsal;
 mod schedule;
 mod shadow;
+mod simdgroups;
 mod stalls;
 mod stretch;
 mod tier;
