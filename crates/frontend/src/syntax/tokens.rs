@@ -63,7 +63,7 @@ impl Tokens {
             let words: Vec<_> = ranges.iter().map(|range| line.text[range.clone()].as_bytes()).collect();
             let next = lines.get(i + 1).filter(|next| next.file == line.file);
             let next_line = next.map_or(u32::MAX, |next| next.number.max(line.number.saturating_add(1)));
-            // Without an original, as after `#line`, the output's own columns are the best there is.
+            // After `#line` the original may not be found. Then the output's own columns are the best there is.
             let places = originals[line.file]
                 .locate(&words, line.number, next_line)
                 .unwrap_or_else(|| ranges.iter().map(|range| (line.number, range.start as u32 + 1)).collect());

@@ -253,6 +253,13 @@ fn a_fault_is_in_the_file_of_its_line_and_not_of_its_function() {
 }
 
 #[test]
+fn a_fault_after_a_line_directive_has_its_number_and_its_own_column() {
+    let gpu = Gpu::new("kernel void far(device int* out) {\n#line 2\nout[0] = 1;   out[2] = 2;\n\nout[1] = 1; }");
+    let findings = gpu.kernel("far").input(&[0; 2]).findings(1, 1);
+    assert_eq!(findings[0].position().map(|at| (at.line, at.column)), Some((2, 22)));
+}
+
+#[test]
 fn an_overrun_into_a_mapped_buffers_last_page_is_reported_and_carried_out() {
     let gpu = Gpu::new("kernel void k(device uint* x, uint i [[thread_position_in_grid]]) { x[i] += i + 1; }");
     let buffer = gpu.device.make_mapped_buffer(40, metal_assay::StorageMode::Shared).unwrap();

@@ -31,7 +31,6 @@ const BODIES: [(Kind, &str); 11] = [
 ];
 
 fn gpu(workers: usize, body: &str) -> Gpu {
-    let body = body.replace("; ", ";\n");
     let source = format!(
         "#define SYNC threadgroup_barrier(mem_flags::mem_threadgroup)
         constant uint ONES[4] = {{1, 1, 1, 1}};
