@@ -1,5 +1,8 @@
 //! The eight small kernels, beside PoCL and Oclgrind.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
 use anyhow::{Result, ensure};
 use opencl3::device::Device;
 
@@ -27,15 +30,16 @@ pub fn report(names: &[&'static str], limits: &Limits) -> Result<()> {
 
     heading(
         "Kernel | Oclgrind | PoCL | Unchecked | Default | Oclgrind / default | PoCL / default | Default / unchecked \
-         | Two threads | Unchecked / limit",
+         | Two threads | Two copies | Unchecked / limit",
     );
-    for (name, [oclgrind, pocl, unchecked, default, two, limit]) in rows().chain([("geometric mean", mean)]) {
+    for (name, [oclgrind, pocl, unchecked, default, two, copies, limit]) in rows().chain([("geometric mean", mean)]) {
         print!("| {name} | {oclgrind:.0} | {pocl:.2} | {unchecked:.2} | {default:.2} | {:.0} ", oclgrind / default);
         println!(
-            "| {:.2} | {:.2} | {:.2} | {:.1} |",
+            "| {:.2} | {:.2} | {:.2} | {:.2} | {:.1} |",
             pocl / default,
             default / unchecked,
             default / two,
+            default / copies,
             unchecked / limit
         );
     }
@@ -44,8 +48,9 @@ pub fn report(names: &[&'static str], limits: &Limits) -> Result<()> {
     ))
 }
 
-/// On Oclgrind, on PoCL, on assay without checks, with the default ones, the same on two threads, and the limit.
-fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64; 6]> {
+/// On Oclgrind, on PoCL, on assay without checks, with the default ones, the same on two threads and in two copies,
+/// and the limit.
+fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64; 7]> {
     let workload = &Workload::new(name, SIDE, 1);
     let checked = Assay::new(workload, "default", 1)?;
     let runners: [&dyn Runner; 4] = [
@@ -62,18 +67,41 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
     for runner in &runners[1..] {
         ensure!(runner.contents()? == results, "assay and PoCL disagree on {name}");
     }
-    let mut times = [const { Vec::new() }; 4];
-    for which in (0..runners.len()).cycle().take(ROUNDS * runners.len()) {
-        for _ in 0..REPEATS {
-            times[which].push(seconds(|| runners[which].run())?);
+    let copy = Assay::new(workload, "default", 1)?;
+    copy.run()?;
+    let mut times = [const { Vec::new() }; 5];
+    for _ in 0..ROUNDS {
+        for (runner, times) in runners.iter().zip(&mut times) {
+            for _ in 0..REPEATS {
+                times.push(seconds(|| runner.run())?);
+            }
         }
+        times[4].push(side_by_side([&checked, &copy])?);
     }
     checked.ensure_clean()?;
     let [oclgrind] = numbers(child(&[CHILD, name])?.envs(opencl::OCLGRIND_SETTINGS))?;
     let per_thread = |seconds: f64| seconds * 1e9 / workload.items() as f64;
-    let [pocl, unchecked, default, two] = times.map(median).map(per_thread);
+    let [pocl, unchecked, default, two, copies] = times.map(median).map(per_thread);
     let limit = limits.seconds(workload.moved_bytes(), workload.operations(&results), false);
-    Ok([oclgrind, pocl, unchecked, default, two, per_thread(limit)])
+    Ok([oclgrind, pocl, unchecked, default, two, copies, per_thread(limit)])
+}
+
+/// The seconds per dispatch of two runners that share nothing but the machine, so no two threads could do better.
+fn side_by_side([one, other]: [&Assay<'_>; 2]) -> Result<f64> {
+    let finished = AtomicUsize::new(0);
+    let rate = |runner: &Assay<'_>| -> Result<f64> {
+        let times: Result<_> = (0..REPEATS).map(|_| seconds(|| runner.run())).collect();
+        finished.fetch_add(1, Relaxed);
+        // The slower one must not have the machine to itself.
+        while finished.load(Relaxed) < 2 {
+            runner.run()?;
+        }
+        Ok(median(times?).recip())
+    };
+    thread::scope(|scope| {
+        let other = scope.spawn(|| rate(other));
+        Ok((rate(one)? + other.join().expect("a dispatch does not panic")?).recip())
+    })
 }
 
 /// Prints the nanoseconds per thread of the quicker of two dispatches.
