@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use assay_engine::BuildError;
 use assay_report::Kind;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 use crate::findings::Findings;
 use crate::plan::{Launch, Purpose};
@@ -22,7 +22,8 @@ const STACK: usize = 64 << 20;
 const BATCH_THREADS: u64 = 1 << 14;
 /// Those of a stretch: few enough that its journal stays in the processor's first cache.
 const STRETCH_THREADS: u64 = 1 << 12;
-/// How long the caller stays awake for the last helper. Waking up would take about as long.
+/// How long the caller stays awake for the last helper, and a helper for the next dispatch.
+/// Waking up would take about as long.
 const LONGEST_SPIN: Duration = Duration::from_micros(200);
 
 pub struct Pool {
@@ -53,12 +54,14 @@ impl Pool {
         let helpers = if is_serial { None } else { self.helpers() };
         let workers = helpers.map_or(1, |pool| pool.current_num_threads() as u64 + 1).min(total);
         let group_threads = grid.threads_per_threadgroup.into_iter().map(u64::from).product::<u64>();
-        let batch = (total / (workers * 32)).min(BATCH_THREADS / group_threads).max(1);
+        let finest = (total / (workers * 32)).max(1);
         let is_backwards = matches!(launch.purpose, Purpose::Probe);
         // A seed orders single threadgroups.
         let longest = if is_backwards || launch.dispatch.seed != 0 { 1 } else { STRETCH_THREADS / group_threads };
-        let stretches = Stretches::new(grid.threadgroups(), longest.clamp(1, batch));
-        let (total, batch) = (stretches.count, batch / stretches.longest());
+        let stretches = Stretches::new(grid.threadgroups(), longest.clamp(1, finest));
+        let (total, most) = (stretches.count, BATCH_THREADS / group_threads / stretches.longest());
+        // Batches shrink, so that the workers end together.
+        let batch_end = |first: u64| stretches.batch_end(first, ((total - first) / (workers * 4)).min(most));
         let order = Order::new(total, launch.dispatch.seed);
         let stretch = |turn| stretches.at(order.at(if is_backwards { total - 1 - turn } else { turn }));
 
@@ -69,12 +72,9 @@ impl Pool {
             // It is large: moving it out of the result takes a tenth of a small dispatch.
             let worker = &mut Worker::new(launch, deadline, workers == 1);
             let worker = worker.as_mut().map_err(|error| error.clone())?;
-            loop {
-                let first = next.fetch_add(batch, Relaxed);
-                if first >= total || !worker.run((first..total.min(first + batch)).map(stretch)) {
-                    return Ok(worker.finish());
-                }
-            }
+            let take = || next.fetch_update(Relaxed, Relaxed, |first| (first < total).then(|| batch_end(first)));
+            while take().is_ok_and(|first| worker.run((first..batch_end(first)).map(stretch))) {}
+            Ok(worker.finish())
         };
         let own_share = || stacker::maybe_grow(LEAST_STACK, STACK, work);
         let mut others: Vec<Result<Findings, BuildError>> = (1..workers).map(|_| Ok(Findings::default())).collect();
@@ -83,6 +83,7 @@ impl Pool {
                 for share in &mut others {
                     scope.spawn(|_| {
                         *share = work();
+                        rayon::spawn(linger);
                         ended.fetch_add(1, Relaxed);
                     });
                 }
@@ -112,6 +113,14 @@ impl Pool {
             Some(pool) => pool.install(|| items.par_chunks(size).flat_map_iter(&map).collect()),
             None => items.chunks(size).flat_map(map).collect(),
         }
+    }
+}
+
+/// Keeps a helper awake until it has other work, or has waited long enough.
+fn linger() {
+    let start = Instant::now();
+    while start.elapsed() < LONGEST_SPIN && rayon::yield_now() == Some(Yield::Idle) {
+        std::thread::yield_now();
     }
 }
 

@@ -30,6 +30,13 @@ impl Stretches {
         self.step * self.steps_each
     }
 
+    /// Where a batch of at most `most` stretches ends, though it has at least one. It ends with a row if it can: what
+    /// whole rows touch is mostly whole pages, which are quick to compare between workers.
+    pub fn batch_end(&self, first: u64, most: u64) -> u64 {
+        let end = first.saturating_add(most.max(1)).min(self.count);
+        Some(end - end % self.steps.div_ceil(self.steps_each)).filter(|&whole| whole > first).unwrap_or(end)
+    }
+
     /// The linear indices of a stretch's threadgroups.
     pub fn at(&self, index: u64) -> Range<u64> {
         if self.longest() == 1 {
@@ -44,6 +51,14 @@ impl Stretches {
 #[cfg(test)]
 mod tests {
     use super::Stretches;
+
+    #[test]
+    fn a_batch_is_never_empty_and_ends_with_a_row_if_it_reaches_one() {
+        let stretches = Stretches::new([10, 4, 1], 4);
+        for (first, most, end) in [(0, 0, 1), (0, 2, 2), (0, 3, 3), (0, 8, 6), (2, 2, 3), (3, 2, 5), (10, 9, 12)] {
+            assert_eq!(stretches.batch_end(first, most), end, "{most} from {first}");
+        }
+    }
 
     #[test]
     fn the_stretches_hold_each_threadgroup_once_and_in_order() {

@@ -214,10 +214,11 @@ impl Plane {
         numbers.sort_unstable();
         for number in numbers {
             let (start, place) = (number * ByteSet::PAGE, self.place(number));
-            match place {
-                FULL if start == full.end => full.end += ByteSet::PAGE,
-                FULL => set.insert(std::mem::replace(&mut full, start..start + ByteSet::PAGE)),
-                _ => set.insert_page(number, &self.pages[place as usize]),
+            // A page may have filled since the last sweep.
+            match place == FULL || self.pages[place as usize] == [u64::MAX; _] {
+                true if start == full.end => full.end += ByteSet::PAGE,
+                true => set.insert(std::mem::replace(&mut full, start..start + ByteSet::PAGE)),
+                false => set.insert_page(number, &self.pages[place as usize]),
             }
         }
         [full, self.run.clone()].into_iter().filter(|run| !run.is_empty()).for_each(|run| set.insert(run));
