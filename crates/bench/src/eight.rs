@@ -86,7 +86,7 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
     Ok([oclgrind, pocl, unchecked, default, two, copies, per_thread(limit)])
 }
 
-/// The seconds per dispatch of two runners that share nothing but the machine, so no two threads could do better.
+/// The seconds per dispatch of two runners that share nothing but the machine.
 fn side_by_side([one, other]: [&Assay<'_>; 2]) -> Result<f64> {
     let finished = AtomicUsize::new(0);
     let rate = |runner: &Assay<'_>| -> Result<f64> {

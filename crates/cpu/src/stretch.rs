@@ -30,11 +30,15 @@ impl Stretches {
         self.step * self.steps_each
     }
 
+    fn per_line(&self) -> u64 {
+        self.steps.div_ceil(self.steps_each)
+    }
+
     /// Where a batch of at most `most` stretches ends, though it has at least one. It ends with a row if it can: what
     /// whole rows touch is mostly whole pages, which are quick to compare between workers.
     pub fn batch_end(&self, first: u64, most: u64) -> u64 {
         let end = first.saturating_add(most.max(1)).min(self.count);
-        Some(end - end % self.steps.div_ceil(self.steps_each)).filter(|&whole| whole > first).unwrap_or(end)
+        Some(end - end % self.per_line()).filter(|&whole| whole > first).unwrap_or(end)
     }
 
     /// The linear indices of a stretch's threadgroups.
@@ -42,7 +46,7 @@ impl Stretches {
         if self.longest() == 1 {
             return index..index + 1;
         }
-        let per_line = self.steps.div_ceil(self.steps_each);
+        let per_line = self.per_line();
         let (line, first) = (index / per_line * self.steps, index % per_line * self.steps_each);
         (line + first) * self.step..(line + self.steps.min(first + self.steps_each)) * self.step
     }

@@ -6,6 +6,7 @@ use assay_engine::{ByteSet, PageBits};
 
 const EMPTY: u32 = 0;
 const FULL: u32 = 1;
+const FULL_PAGE: PageBits = [u64::MAX; _];
 const MOST_COVERED: u64 = 16 << 10;
 const FEWEST_SWEPT: usize = 10;
 /// Fewer bytes are quicker to set at once.
@@ -123,7 +124,7 @@ impl Plane {
     #[inline(never)]
     fn open(&mut self, number: u64) -> u32 {
         if self.directory.is_empty() {
-            (self.directory, self.pages) = (vec![EMPTY; self.page_count], vec![[0; _], [u64::MAX; _]]);
+            (self.directory, self.pages) = (vec![EMPTY; self.page_count], vec![[0; _], FULL_PAGE]);
         }
         if self.partial.len() >= self.next_sweep {
             self.sweep();
@@ -142,7 +143,7 @@ impl Plane {
     fn sweep(&mut self) {
         self.partial.retain(|&number| {
             let place = &mut self.directory[number as usize];
-            let is_full = self.pages[*place as usize].iter().all(|&word| word == u64::MAX);
+            let is_full = self.pages[*place as usize] == FULL_PAGE;
             if is_full {
                 self.pages[*place as usize] = [0; _];
                 self.free.push(std::mem::replace(place, FULL));
@@ -215,7 +216,7 @@ impl Plane {
         for number in numbers {
             let (start, place) = (number * ByteSet::PAGE, self.place(number));
             // A page may have filled since the last sweep.
-            match place == FULL || self.pages[place as usize] == [u64::MAX; _] {
+            match place == FULL || self.pages[place as usize] == FULL_PAGE {
                 true if start == full.end => full.end += ByteSet::PAGE,
                 true => set.insert(std::mem::replace(&mut full, start..start + ByteSet::PAGE)),
                 false => set.insert_page(number, &self.pages[place as usize]),
