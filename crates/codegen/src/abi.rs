@@ -28,7 +28,8 @@ pub const MAX_ELIDED_BYTES: u64 = 1 << 16;
 pub const FRAME_ALIGNMENT: usize = 256;
 
 /// The word that begins a record of the access log. If the access was not traced to a slot, a word with its
-/// [`Region::allocation`] follows. Then come the offsets.
+/// [`Region::allocation`] follows. Then come the offsets. If there is one for each lane, and the buffer may be
+/// [large](crate::LARGE_BUFFER), a last word has the base from which they count.
 #[derive(Clone, Copy)]
 pub struct RecordHeader {
     /// `simdgroup_index_in_threadgroup`, in bits 0 to 4.

@@ -1,14 +1,21 @@
-//! The layouts of threads that a kernel is compiled for.
+//! The layouts of threads and of arguments that a kernel is compiled for.
 
 use assay_engine::SIMD_WIDTH;
 
-/// How the threads of a threadgroup fall into SIMD-groups.
+/// A buffer of this many bytes or more is large: offsets into it may not fit the 32 bits that a gather has.
+pub const LARGE_BUFFER: u64 = 1 << 30;
+
+/// How the threads of a threadgroup fall into SIMD-groups, and what is known of the arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// Where their rows are.
     pub rows: Rows,
     /// Whether each is known to have all 32 lanes.
     pub is_full: bool,
+    /// A bit for each slot that is bound by `setBytes`, to at least its [`fixed_extents`](crate::fixed_extents).
+    pub bytes_slots: u64,
+    /// Whether a buffer in reach is [large](LARGE_BUFFER).
+    pub has_large_buffers: bool,
 }
 
 /// Where the rows of a SIMD-group are. A row is a run of lanes that differ in x alone.

@@ -29,12 +29,12 @@ mod text;
 mod usage;
 mod widen;
 
-pub use analysis::Dependence;
+pub use analysis::{Dependence, fixed_extents};
 pub use atomics::Sensitivity;
 pub use bytecode::{Bytecode, Operation, Register, Step, Typed, bytecode};
 pub use dump::{dump, is_dumping};
 pub use instrument::instrument;
-pub use layout::{Layout, Rows};
+pub use layout::{LARGE_BUFFER, Layout, Rows};
 pub use lower::{lower, lower_one};
 pub use needs::needs;
 pub use outline::outline;

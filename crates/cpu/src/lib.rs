@@ -114,7 +114,12 @@ impl Engine for Cpu {
                 return Ok(());
             }
             let instrumented = assay_codegen::instrument(program, Mode::Detect, &Kind::ALL.iter().copied().collect());
-            let layout = Layout { rows: Rows::Of(assay_engine::SIMD_WIDTH), is_full: false };
+            let layout = Layout {
+                rows: Rows::Of(assay_engine::SIMD_WIDTH),
+                is_full: false,
+                bytes_slots: 0,
+                has_large_buffers: false,
+            };
             jit::verify(&assay_codegen::widen(&instrumented, layout, &[]).ir)
         })
     }

@@ -4,6 +4,7 @@
 mod bounds;
 mod dependence;
 mod divergence;
+mod fixed_loads;
 mod fold;
 mod low_bits;
 mod shape;
@@ -11,6 +12,7 @@ mod shape;
 pub use bounds::Bounds;
 pub use dependence::Dependence;
 pub use divergence::Divergence;
+pub use fixed_loads::{fixed_extents, fixed_place};
 pub use fold::fold;
 pub use shape::{Shape, Shapes, Steps};
 

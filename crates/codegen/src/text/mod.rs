@@ -375,7 +375,7 @@ impl Builder {
     /// Loads a member that does not change while the SIMD-group runs.
     pub fn fixed(&mut self, ty: Ty, structure: &Operand, offset: usize) -> Operand {
         let pointer = self.at(structure, offset);
-        self.value(ty, format_args!("load {ty}, {pointer}, align 4, !invariant.load !{{}}"))
+        self.value(ty, format_args!("load {ty}, {pointer}, align 1, !invariant.load !{{}}"))
     }
 
     pub fn store(&mut self, value: &Operand, pointer: &Operand) {

@@ -15,8 +15,8 @@ use crate::text::{Label, Operand, Ty};
 pub enum Places<'a> {
     /// Where each row of a walk starts.
     Rows(&'a [Operand], &'a Walk),
-    /// Each lane's offset, in 32 bits.
-    Lanes(&'a Operand),
+    /// Each lane's offset in 32 bits, and in a large buffer the base from which those count.
+    Lanes(&'a Operand, Option<&'a Operand>),
 }
 
 /// Writes the current access in the access log, if the engine asks for that. It may then want the slow path.
@@ -68,9 +68,14 @@ fn append(
     access: &Access,
 ) -> (Operand, Operand) {
     let (index, offsets, words) = match places {
-        Places::Rows(starts, walk) => (Index::Rows(walk.clone().into()), starts, starts.len()),
-        Places::Lanes(offsets) => {
-            (Index::Narrow { signed: false, scale: 1 }, std::slice::from_ref(offsets), SIMD_WIDTH / 2)
+        Places::Rows(starts, walk) => (Index::Rows(walk.clone().into()), starts.to_vec(), starts.len()),
+        Places::Lanes(offsets, base) => {
+            let words = SIMD_WIDTH / 2 + usize::from(base.is_some());
+            (
+                Index::Narrow { signed: false, scale: 1 },
+                Vec::from_iter([offsets].into_iter().chain(base).cloned()),
+                words,
+            )
         }
     };
     let site = service::memory_site(w, value, action, access, index);
@@ -92,11 +97,13 @@ fn append(
     let [cursor, limit] =
         [offset_of!(Context, cursor), offset_of!(Context, limit)].map(|member| w.b.at(&w.context, member));
     let record = w.b.load(Ty::Pointer, &cursor);
-    for (word, part) in head.iter().chain(offsets).enumerate() {
-        let place = w.b.at(&record, word * size_of::<u64>());
+    let mut written = 0;
+    for part in head.iter().chain(&offsets) {
+        let place = w.b.at(&record, written);
         w.b.store(part, &place);
+        written += part.ty.length() * part.ty.element().bits() as usize / 8;
     }
-    let (next, limit) = (w.b.at(&record, (head.len() + words) * size_of::<u64>()), w.b.load(Ty::Pointer, &limit));
+    let (next, limit) = (w.b.at(&record, written), w.b.load(Ty::Pointer, &limit));
     w.b.store(&next, &cursor);
     let has_room = w.b.compare("icmp ule", &next, &limit);
     (record, has_room)
@@ -113,7 +120,11 @@ fn is_saved(w: &mut Widener, region: &Operand, places: Places<'_>, extent: u64) 
             let [start, end] = address::span_of_rows(w, starts, walk);
             [w.b.compare("icmp uge", &start, &from), w.b.compare("icmp ule", &end, &to)]
         }
-        Places::Lanes(offsets) => {
+        Places::Lanes(offsets, base) => {
+            let [from, to] = [from, to].map(|end| match base {
+                Some(base) => w.b.intrinsic(Ty::I64, "usub.sat", &[&end, base]),
+                None => end,
+            });
             // Lanes' offsets are far below this.
             let [from, to] = [from, to].map(|end| w.b.intrinsic(Ty::I64, "umin", &[&end, &Ty::I64.constant(1 << 31)]));
             let (length, from) = (w.b.binary("sub", &to, &from), w.b.resize(&from, Type::I32, false));

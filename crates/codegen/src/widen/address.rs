@@ -8,6 +8,7 @@ use assay_ir::{Access, Binary, Cast, Op, Type, Value};
 
 use super::support::Routine;
 use super::widener::Widener;
+use crate::LARGE_BUFFER;
 use crate::abi::{Index, Walk};
 use crate::analysis::{Shape, Steps};
 use crate::text::{Label, Operand, Ty};
@@ -17,7 +18,7 @@ const DEPTH: u32 = 12;
 /// Shared operands could otherwise give exponentially many.
 const MAX_TERMS: usize = 8;
 /// With a base, each term and an end all below this, 32-bit arithmetic cannot wrap into range.
-const REACH: u64 = 1 << 30;
+const REACH: u64 = LARGE_BUFFER;
 
 /// `scale * value`, with the value extended to 64 bits.
 #[derive(Clone, Copy)]
@@ -225,15 +226,16 @@ pub fn indices(w: &mut Widener, offset: &Offset) -> (Index, Operand) {
             let indices = w.vector(value);
             (Index::Narrow { signed, scale }, w.b.resize(&indices, Type::I32, signed))
         }
-        _ => {
-            let sum = offset.terms.iter().fold(Ty::lanes(Type::I64).constant(0), |sum, &term| {
-                let value = w.vector(term.value);
-                let term = scaled(w, term, &value);
-                w.b.binary("add", &sum, &term)
-            });
-            (Index::Wide, sum)
-        }
+        _ => (Index::Wide, wide_sum(w, &offset.terms)),
     }
+}
+
+fn wide_sum(w: &mut Widener, terms: &[Term]) -> Operand {
+    terms.iter().fold(Ty::lanes(Type::I64).constant(0), |sum, &term| {
+        let value = w.vector(term.value);
+        let term = scaled(w, term, &value);
+        w.b.binary("add", &sum, &term)
+    })
 }
 
 /// Each lane's offset in 32 bits, and whether those of all active lanes are exact, aligned and below `end`.
@@ -264,6 +266,28 @@ pub fn lane_offsets(w: &mut Widener, offset: &Offset, end: &Operand, alignment: 
     let low = w.b.with_constant("and", if step % alignment == 0 { &base } else { &offsets }, alignment - 1);
     tests.extend([w.all_below(&offsets, &end), w.all_below(&low, &Ty::I32.constant(1))]);
     (offsets, w.b.all(&tests))
+}
+
+/// As [`lane_offsets`], but from a base that is near one of the lanes. Neighbouring accesses mostly get the same base.
+pub fn far_lane_offsets(
+    w: &mut Widener,
+    offset: &Offset,
+    end: &Operand,
+    alignment: u64,
+) -> (Operand, (Operand, Operand)) {
+    const STEP: u64 = REACH / 4;
+    let (bytes, common) = (wide_sum(w, &offset.terms), w.b.splat(&offset.base));
+    let wide = w.b.binary("add", &common, &bytes);
+    let one = w.last_active(&wide);
+    let rounded = w.b.with_constant("and", &one, !(STEP - 1));
+    let base = w.b.intrinsic(Ty::I64, "usub.sat", &[&rounded, &Ty::I64.constant(2 * STEP)]);
+    let room = w.b.intrinsic(Ty::I64, "usub.sat", &[end, &base]);
+    let (room, bases) = (w.b.intrinsic(Ty::I64, "umin", &[&room, &Ty::I64.constant(REACH)]), w.b.splat(&base));
+    let further = w.b.binary("sub", &wide, &bases);
+    let offsets = w.b.resize(&further, Type::I32, false);
+    let low = w.b.with_constant("and", &offsets, alignment - 1);
+    let tests = [w.all_below(&further, &room), w.all_below(&low, &Ty::I32.constant(1))];
+    (base, (offsets, w.b.all(&tests)))
 }
 
 pub fn is_aligned(w: &mut Widener, offset: &Operand, alignment: u64) -> Operand {

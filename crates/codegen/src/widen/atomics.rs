@@ -22,7 +22,8 @@ pub fn atomic(w: &mut Widener, value: Value, atomic: Atomic) -> Operand {
         let is_full = w.b.compare_with("icmp eq", &w.mask, u64::MAX);
         w.b.expect(&is_full, slow);
         let memory = bounds::shared_memory(w, value, Action::Store, slow);
-        let offsets = bounds::check_lanes(w, &memory.length, &offset, &access, slow);
+        let (base, offsets) = bounds::check_lanes(w, (&memory.length, memory.is_large), &offset, &access, slow);
+        let host = w.b.offset(&memory.host, &base);
         let (operands, [alone, shared]) = (w.vector(instruction.args[2]), [(); 2].map(|()| w.b.label()));
         let is_alone = match memory.tracked {
             Some(_) => w.b.fixed(Ty::I32, &w.context, offset_of!(Context, is_alone)),
@@ -33,8 +34,7 @@ pub fn atomic(w: &mut Widener, value: Value, atomic: Atomic) -> Operand {
         w.b.branch(&is_alone, alone, shared);
         for (way, shared) in [(alone, false), (shared, true)] {
             w.b.begin(way);
-            let counted =
-                w.routine(Routine::Count { shared, gives_olds }, operands.ty, &[&memory.host, &offsets, &operands]);
+            let counted = w.routine(Routine::Count { shared, gives_olds }, operands.ty, &[&host, &offsets, &operands]);
             w.b.set(&olds, &counted);
             w.b.jump(done);
         }

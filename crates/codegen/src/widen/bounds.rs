@@ -19,6 +19,8 @@ pub struct Shared {
     pub length: Operand,
     /// Its [`Region`], if the host wants to know what is written there.
     pub tracked: Option<Operand>,
+    /// Whether it may be a [large](crate::LARGE_BUFFER) buffer.
+    pub is_large: bool,
     /// If its checks are elided: a power of two that it is no longer than.
     pub room: Option<u64>,
 }
@@ -58,10 +60,12 @@ pub fn shared_memory(w: &mut Widener, access: Value, action: Action, slow: Label
         _ if action == Action::Load => w.b.fixed(Ty::I64, &region, offset_of!(Region, readable)),
         _ => w.b.fixed(Ty::I64, &region, offset_of!(Region, writable)),
     };
+    let is_buffer = !is_variable && !slot.is_some_and(|slot| slot.is_threadgroup);
     Shared {
         host: table.unwrap_or_else(|| w.b.fixed(Ty::Pointer, &region, offset_of!(Region, host))),
         length,
-        tracked: (!is_variable).then_some(region),
+        tracked: is_buffer.then_some(region),
+        is_large: is_buffer && w.has_large_buffers,
         room: room.filter(|_| !(action.writes() && slot.is_some_and(Slot::is_constant))),
     }
 }
@@ -153,11 +157,23 @@ pub fn try_guess(
     w.unlogged = unlogged;
 }
 
-/// Goes on if the access fits in each active lane, and returns the lanes' offsets.
-pub fn check_lanes(w: &mut Widener, length: &Operand, offset: &Offset, access: &Access, slow: Label) -> Operand {
+/// Goes on if the access fits in each active lane, and returns a base and the lanes' offsets from that. The base is 0
+/// unless the memory is large.
+pub fn check_lanes(
+    w: &mut Widener,
+    (length, is_large): (&Operand, bool),
+    offset: &Offset,
+    access: &Access,
+    slow: Label,
+) -> (Operand, Operand) {
     let end = end(w, length, access.extent());
-    let (offsets, fits) = address::lane_offsets(w, offset, &end, access.alignment);
+    let (base, (offsets, fits)) = if is_large {
+        let (base, offsets) = address::far_lane_offsets(w, offset, &end, access.alignment);
+        (Some(base), offsets)
+    } else {
+        (None, address::lane_offsets(w, offset, &end, access.alignment))
+    };
     w.b.expect(&fits, slow);
-    access_log::record_access(w, Places::Lanes(&offsets), slow);
-    offsets
+    access_log::record_access(w, Places::Lanes(&offsets, base.as_ref()), slow);
+    (base.unwrap_or_else(|| Ty::I64.constant(0)), offsets)
 }

@@ -52,13 +52,16 @@ fn shuffle(w: &mut Widener, result: Value, operand: &Operand, lane: Value) -> Op
 fn reduce(w: &mut Widener, combine: Combine, operand: &Operand, width: usize) -> Operand {
     let mut sums = w.blend(operand, &operand.ty.constant(combine.identity().into()));
     // Neighbours first, which is how Apple's GPUs are reported to round.
-    for step in 0..width.ilog2() {
-        // Where all lanes want the same total, half of them are enough for each step.
-        let (count, spacing, distance) =
-            if width == SIMD_WIDTH { (SIMD_WIDTH >> (step + 1), 2, 1) } else { (SIMD_WIDTH, 1, 1 << step) };
-        let lanes = || (0..count).map(|lane| lane * spacing);
-        let (own, other) = (w.b.pick(&sums, lanes()), w.b.pick(&sums, lanes().map(|lane| lane ^ distance)));
-        sums = w.b.combine(combine, &own, &other);
+    let mut distances = (0..width.ilog2()).map(|step| 1 << step).collect::<Vec<usize>>();
+    // Where all lanes want the same total, half of them are enough. Halving again would take slower shuffles.
+    if width == SIMD_WIDTH {
+        let [even, odd] = [0, 1].map(|first| w.b.pick(&sums, (first..SIMD_WIDTH).step_by(2)));
+        sums = w.b.combine(combine, &even, &odd);
+        distances.pop();
+    }
+    for distance in distances {
+        let other = w.b.pick(&sums, (0..sums.ty.length()).map(|lane| lane ^ distance));
+        sums = w.b.combine(combine, &sums, &other);
     }
     if width == SIMD_WIDTH { w.b.extract(&sums, &Ty::I32.constant(0)) } else { sums }
 }

@@ -1,8 +1,9 @@
 //! Loads and stores. Each gets one fast path, picked by the shape of its address, behind a test that all of it is
 //! inside its region and aligned. If the test fails, the engine takes over and finds out which lanes are at fault.
 
-use assay_ir::{Access, Action, Field, Mode, Value};
+use assay_ir::{Access, Action, Field, Mode, Type, Value};
 
+use super::runs::WORD;
 use super::widener::Widener;
 use super::{address, bounds, private, service, shared, turns};
 use crate::abi::State;
@@ -31,9 +32,15 @@ pub fn load(w: &mut Widener, load: Value, access: &Access) {
     if let Some(fields) = look_up(w, load, access) {
         return w.set_fields(load, fields);
     }
+    if w.is_in_bytes(load) {
+        return;
+    }
     let offset = address::offset(w, w.program[load].args[1]);
     let types = w.part_types(load);
-    let variables: Vec<_> = access
+    let words = shared::as_words(w, load, access).filter(|_| w.program.private_slot(load).is_none());
+    let variables: Vec<_> = words
+        .as_ref()
+        .unwrap_or(access)
         .fields
         .iter()
         .flat_map(|field| types.iter().map(|ty| ty.with(field.ty())))
@@ -61,11 +68,34 @@ pub fn load(w: &mut Widener, load: Value, access: &Access) {
     finish(w, fields);
     w.b.begin(slow);
     service::serve_access(w, load, Action::Load, access, &offset);
-    let fields = service::served(w, load, access.fields.iter().map(|field| field.ty()));
+    let mut fields = service::served(w, load, access.fields.iter().map(|field| field.ty()));
+    if words.is_some() {
+        fields = fields.chunks(WORD as usize).map(|bytes| vec![join_bytes(w, bytes)]).collect();
+    }
     finish(w, fields);
     w.b.begin(done);
-    let fields = variables.chunks(types.len()).map(|parts| parts.iter().map(|part| w.b.get(part)).collect()).collect();
+    let mut fields: Vec<Vec<_>> =
+        variables.chunks(types.len()).map(|parts| parts.iter().map(|part| w.b.get(part)).collect()).collect();
+    if words.is_some() {
+        fields = fields.iter().flat_map(|word| split_word(w, &word[0])).collect();
+    }
     w.set_fields(load, fields);
+}
+
+fn join_bytes(w: &mut Widener, bytes: &[Vec<Operand>]) -> Operand {
+    (0..).zip(bytes).fold(Ty::lanes(Type::I32).constant(0), |word, (at, byte)| {
+        let wide = w.b.resize(&byte[0], Type::I32, false);
+        let raised = w.b.with_constant("shl", &wide, at * 8);
+        w.b.binary("or", &word, &raised)
+    })
+}
+
+fn split_word(w: &mut Widener, word: &Operand) -> Vec<Vec<Operand>> {
+    let byte = |at| {
+        let lowered = w.b.with_constant("lshr", word, at * 8);
+        vec![w.b.resize(&lowered, Type::Int(8), false)]
+    };
+    (0..WORD).map(byte).collect()
 }
 
 pub fn store(w: &mut Widener, store: Value, access: &Access) {

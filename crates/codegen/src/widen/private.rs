@@ -44,7 +44,7 @@ fn place(w: &mut Widener, private: &Private, offset: &Offset, access: &Access, s
         let bytes = w.b.with_constant("mul", &start, LANES);
         return Place::Together(w.b.offset(&private.host, &bytes));
     }
-    let offsets = bounds::check_lanes(w, &private.length, offset, access, slow);
+    let (_, offsets) = bounds::check_lanes(w, (&private.length, false), offset, access, slow);
     let bytes = w.b.with_constant("mul", &offsets, LANES);
     let own = Operand::sequence(Type::I32, (0..LANES).map(|lane| (lane * private.granule) as i64));
     Place::Apart(w.b.binary("add", &bytes, &own))

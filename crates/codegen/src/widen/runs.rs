@@ -9,7 +9,7 @@ use crate::text::{Builder, Operand, Ty};
 const MAX_RUN_BYTES: u64 = 64;
 
 /// The bytes of the elements that vector units shuffle best.
-const WORD: u64 = 4;
+pub const WORD: u64 = 4;
 
 /// A row, and a number of elements from its start.
 pub type Place = (usize, u64);
@@ -46,6 +46,7 @@ impl Runs {
         Self { places, size, length, starts }
     }
 
+    /// A vector for each field, or for each word if the fields are bytes that fill words.
     pub fn load(&self, b: &mut Builder, rows: &[Operand]) -> Vec<Operand> {
         let (length, starts) = (self.length as usize, &self.starts);
         let run = |&(row, at): &Place| {
@@ -74,6 +75,9 @@ impl Runs {
         };
         let words = Vec::from_iter(by_lane.chunks(per_word).map(as_words));
         let words = deinterleave(b, words);
+        if self.size == 1 {
+            return words;
+        }
         let field = |index: usize| {
             let lowered = b.with_constant("lshr", &words[index / per_word], (index % per_word) as u64 * self.size * 8);
             b.resize(&lowered, ty, false)
@@ -81,13 +85,14 @@ impl Runs {
         (0..fields).map(field).collect()
     }
 
-    /// Whether each lane has a power of two of whole words, and picking each field by itself from so many vectors would
-    /// take more shuffles than transposing those.
+    /// Whether each lane has a power of two of whole words, and its fields are bytes, or picking each by itself from
+    /// so many vectors would take more shuffles than transposing those.
     fn is_transposed(&self, vectors: usize) -> bool {
         let bytes = (self.places.len() / SIMD_WIDTH) as u64 * self.size;
         let follows = |(&(row, at), &next): (&Place, &Place)| next == (row, at + 1);
         let is_solid = self.places.iter().zip(&self.places[SIMD_WIDTH..]).all(follows);
-        is_solid && bytes.is_power_of_two() && bytes >= WORD && bytes > self.size && self.size <= WORD && vectors > 2
+        let fills_words = is_solid && bytes.is_power_of_two() && bytes >= WORD && bytes > self.size;
+        fills_words && self.size <= WORD && (vectors > 2 || self.size == 1)
     }
 }
 

@@ -8,7 +8,7 @@ use assay_ir::{Access, Field, Type, Value};
 
 use super::address::Offset;
 use super::bounds::Shared;
-use super::runs::{Place, Runs};
+use super::runs::{Place, Runs, WORD};
 use super::support::Routine;
 use super::widener::Widener;
 use super::{address, bounds};
@@ -47,6 +47,17 @@ fn words(access: &Access, most: u64) -> Vec<(Field, std::ops::Range<usize>)> {
     words
 }
 
+/// The words that a load's fields fill, if those are bytes. [`load`] gives these in their place: vector units take a
+/// byte out of a word with two shifts, but need shuffles to make a vector of bytes and to widen it again.
+pub fn as_words(w: &Widener, load: Value, access: &Access) -> Option<Access> {
+    let count = access.fields.len() as u64;
+    let fills_words = count >= WORD && count.is_power_of_two() && access.extent() == count;
+    (fills_words && w.shape(load) == Shape::Varying).then(|| Access {
+        fields: (0..count / WORD).map(|word| Field { offset: word * WORD, size: WORD }).collect(),
+        ..*access
+    })
+}
+
 pub fn load(
     w: &mut Widener,
     load: Value,
@@ -55,9 +66,12 @@ pub fn load(
     access: &Access,
     slow: Label,
 ) -> Vec<Vec<Operand>> {
+    let words = as_words(w, load, access);
+    let moved = words.as_ref().unwrap_or(access);
     let Some(walk) = address::walk(w, offset, access) else {
-        let offsets = bounds::check_lanes(w, &memory.length, offset, access, slow);
-        return gather_fields(w, &memory.host, &offsets, access);
+        let (base, offsets) = bounds::check_lanes(w, (&memory.length, memory.is_large), offset, access, slow);
+        let host = w.b.offset(&memory.host, &base);
+        return gather_fields(w, &host, &offsets, moved);
     };
     let starts = bounds::reach_rows(w, memory, offset, &walk, access, slow);
     let rows = rows_in(w, memory, offset, &starts, &walk);
@@ -72,12 +86,13 @@ pub fn load(
         };
         return access.fields.iter().map(field).collect();
     }
-    load_walk(w, &rows, &walk, access)
+    let parts = if places(&walk, moved).is_some() { moved } else { access };
+    load_walk(w, &rows, &walk, parts)
         .map(|fields| fields.into_iter().map(|field| vec![field]).collect())
         .unwrap_or_else(|| {
             let (base, offsets) = address::walk_offsets(w, &starts, &walk, slow);
             let host = w.b.offset(&memory.host, &base);
-            gather_fields(w, &host, &offsets, access)
+            gather_fields(w, &host, &offsets, moved)
         })
 }
 
@@ -147,8 +162,8 @@ pub fn scatter(w: &mut Widener, host: &Operand, offsets: &Operand, further: u64,
 
 pub fn store(w: &mut Widener, memory: &Shared, offset: &Offset, access: &Access, values: &[Value], slow: Label) {
     let Some(walk) = address::walk(w, offset, access) else {
-        let offsets = bounds::check_lanes(w, &memory.length, offset, access, slow);
-        return scatter_fields(w, memory, (Ty::I64.constant(0), offsets), access, values);
+        let offsets = bounds::check_lanes(w, (&memory.length, memory.is_large), offset, access, slow);
+        return scatter_fields(w, memory, offsets, access, values);
     };
     let starts = bounds::reach_rows(w, memory, offset, &walk, access, slow);
     let rows = rows_in(w, memory, offset, &starts, &walk);

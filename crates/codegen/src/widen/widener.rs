@@ -11,7 +11,7 @@ use super::frame::{Frame, Held};
 use super::support::Routine;
 use super::turns::{Turns, take_fuel};
 use crate::abi::{Region, SimdGroup, Site};
-use crate::analysis::{Analysis, Shape, Steps};
+use crate::analysis::{Analysis, Shape, Steps, fixed_place};
 use crate::layout::{Layout, Rows};
 use crate::text::{Builder, Operand, Ty, Variable};
 
@@ -19,6 +19,8 @@ pub struct Widener<'a> {
     pub program: &'a Program,
     pub analysis: &'a Analysis,
     pub rows: Rows,
+    bytes_slots: u64,
+    pub has_large_buffers: bool,
     /// The slots whose checks are elided. See [`widen`](super::widen).
     pub elided: &'a [usize],
     pub b: Builder,
@@ -65,7 +67,7 @@ impl<'a> Widener<'a> {
     pub fn new(
         program: &'a Program,
         analysis: &'a Analysis,
-        Layout { rows, is_full }: Layout,
+        Layout { rows, is_full, bytes_slots, has_large_buffers }: Layout,
         elided: &'a [usize],
     ) -> Self {
         let mut b = Builder::default();
@@ -86,6 +88,8 @@ impl<'a> Widener<'a> {
             program,
             analysis,
             rows,
+            bytes_slots,
+            has_large_buffers,
             elided,
             b,
             is_needed: Vec::new(),
@@ -126,10 +130,25 @@ impl<'a> Widener<'a> {
         } else if let Op::Start(slot) = instruction.op {
             self.start(slot)
         } else if let Op::Field(field) = instruction.op {
-            self.frame.fetch(&mut self.b, &self.fields[&instruction.args[0]][field][index])
+            let load = instruction.args[0];
+            self.read_bytes(load, field)
+                .unwrap_or_else(|| self.frame.fetch(&mut self.b, &self.fields[&load][field][index]))
         } else {
             self.frame.fetch(&mut self.b, &self.parts[value][index])
         }
+    }
+
+    /// Whether a load is known to lie inside the data of `setBytes`. That never changes, so each use reads it again.
+    pub fn is_in_bytes(&self, load: Value) -> bool {
+        fixed_place(self.program, load).is_some_and(|(slot, _)| self.bytes_slots.unbounded_shr(slot as u32) & 1 == 1)
+    }
+
+    fn read_bytes(&mut self, load: Value, field: usize) -> Option<Operand> {
+        let (slot, bytes) = fixed_place(self.program, load).filter(|_| self.is_in_bytes(load))?;
+        let field = self.program.access(load)?.1.fields[field];
+        let region = self.region(slot);
+        let host = self.b.fixed(Ty::Pointer, &region, offset_of!(Region, host));
+        Some(self.b.fixed(Ty::Scalar(field.ty()), &host, (bytes + field.offset) as usize))
     }
 
     pub fn own_parts(&mut self, value: Value) -> Vec<Operand> {

@@ -50,7 +50,7 @@ impl<'a> Runner<'a> {
 
     /// Returns `None` if the budget is used up, before the run or during it.
     fn interpret(&mut self, pass: Pass<'_>) -> Result<Option<Findings>, BuildError> {
-        let budget = self.pipeline.variants.budget(pass.mode(), &self.dispatch.grid, false);
+        let budget = self.pipeline.variants.budget(pass.mode(), self.dispatch, false);
         let steps @ 1.. = budget.left() else { return Ok(None) };
         let findings = self.launch(pass, Tier::Interpreter { budget: steps })?;
         let is_interrupted = self.dispatch.stop.is_some_and(|stop| stop.load(Relaxed));
@@ -65,11 +65,11 @@ impl<'a> Runner<'a> {
     }
 
     fn run_compiled(&mut self, pass: Pass<'_>) -> Result<Findings, BuildError> {
-        let (pipeline, grid, mode) = (self.pipeline, &self.dispatch.grid, pass.mode());
-        let slots = if pass.may_elide_checks() { pipeline.elidable_slots(mode, self.dispatch) } else { Vec::new() };
-        let budget = (!slots.is_empty()).then(|| pipeline.variants.budget(mode, grid, true));
+        let (pipeline, dispatch, mode) = (self.pipeline, self.dispatch, pass.mode());
+        let slots = if pass.may_elide_checks() { pipeline.elidable_slots(mode, dispatch) } else { Vec::new() };
+        let budget = (!slots.is_empty()).then(|| pipeline.variants.budget(mode, dispatch, true));
         let is_due = budget.as_ref().is_some_and(|budget| budget.left() == 0);
-        let elided = is_due.then(|| pipeline.variants.elided(mode, grid, slots)).transpose()?;
+        let elided = is_due.then(|| pipeline.variants.elided(mode, dispatch, slots)).transpose()?;
         let findings = self.launch(pass, Tier::Machine { elided })?;
         budget.filter(|_| !is_due).inspect(|budget| budget.spend_time(findings.elapsed));
         Ok(findings)
@@ -83,7 +83,7 @@ impl<'a> Runner<'a> {
             program: pipeline.variants.program(pass.mode()),
             constants: &pipeline.constants,
             usages: &pipeline.usages,
-            sizes: pipeline.variants.sizes(pass.mode(), &dispatch.grid, &tier)?,
+            sizes: pipeline.variants.sizes(pass.mode(), dispatch, &tier)?,
             schedule: pass.schedule(&dispatch.grid),
             saving: if self.is_undone { Saving::Everything } else { pass.saving(pipeline, &tier) },
             tier,

@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use assay_codegen::abi::Site;
-use assay_codegen::{Layout, Rows, Widened, sheltered};
-use assay_engine::{BuildError, Grid, SIMD_WIDTH};
-use assay_ir::{Mode, Program};
+use assay_codegen::{LARGE_BUFFER, Layout, Rows, Widened, sheltered};
+use assay_engine::{Binding, BuildError, Dispatch, Grid, SIMD_WIDTH};
+use assay_ir::{Mode, Program, Storage};
 use assay_log::log;
 use assay_report::Kind;
 use rustc_hash::FxHashMap;
@@ -78,6 +78,7 @@ pub struct Variants {
     compile: Compile,
     /// By mode.
     programs: [OnceLock<Program>; 6],
+    fixed_extents: [OnceLock<Vec<u64>>; 6],
     interpreted: [OnceLock<Arc<Variant>>; 6],
     budgets: Mutex<FxHashMap<(Mode, Layout, bool), Arc<Budget>>>,
     compiled: Mutex<FxHashMap<Specification, Arc<Variant>>>,
@@ -85,8 +86,8 @@ pub struct Variants {
 
 impl Variants {
     pub fn new(source: Program, checks: &BTreeSet<Kind>, compile: Compile) -> Self {
-        let (programs, interpreted, budgets, compiled) = <_>::default();
-        Self { source, checks: checks.clone(), compile, programs, interpreted, budgets, compiled }
+        let (programs, fixed_extents, interpreted, budgets, compiled) = <_>::default();
+        Self { source, checks: checks.clone(), compile, programs, fixed_extents, interpreted, budgets, compiled }
     }
 
     /// The kernel with the instrumentation of a mode.
@@ -95,22 +96,23 @@ impl Variants {
     }
 
     /// The budget of the variant for a grid's first threadgroup, and so for most.
-    pub fn budget(&self, mode: Mode, grid: &Grid, elides_checks: bool) -> Arc<Budget> {
-        let (layout, mut budgets) = (first_layout(grid), self.budgets.lock().unwrap_or_else(PoisonError::into_inner));
+    pub fn budget(&self, mode: Mode, dispatch: &Dispatch<'_>, elides_checks: bool) -> Arc<Budget> {
+        let (layout, mut budgets) =
+            (self.first_layout(mode, dispatch), self.budgets.lock().unwrap_or_else(PoisonError::into_inner));
         let new = || Budget::new(self.program(mode), layout, elides_checks, self.compile).into();
         budgets.entry((mode, layout, elides_checks)).or_insert_with(new).clone()
     }
 
     /// Returns the compiled variant that skips the checks on `slots`, compiling it once.
-    pub fn elided(&self, mode: Mode, grid: &Grid, slots: Vec<usize>) -> Result<Elided, BuildError> {
-        Ok(Elided { variant: self.compiled((mode, first_layout(grid), slots.clone()))?, slots })
+    pub fn elided(&self, mode: Mode, dispatch: &Dispatch<'_>, slots: Vec<usize>) -> Result<Elided, BuildError> {
+        Ok(Elided { variant: self.compiled((mode, self.first_layout(mode, dispatch), slots.clone()))?, slots })
     }
 
-    pub fn sizes(&self, mode: Mode, grid: &Grid, tier: &Tier) -> Result<Sizes, BuildError> {
-        let sizes = threadgroup_sizes(grid);
+    pub fn sizes(&self, mode: Mode, dispatch: &Dispatch<'_>, tier: &Tier) -> Result<Sizes, BuildError> {
+        let sizes = threadgroup_sizes(&dispatch.grid);
         let variant = |size| match tier {
             Tier::Interpreter { .. } => Ok(self.interpreted(mode)),
-            Tier::Machine { .. } => self.compiled((mode, layout(grid, &sizes, size), Vec::new())),
+            Tier::Machine { .. } => self.compiled((mode, self.layout(mode, dispatch, &sizes, size), Vec::new())),
         };
         sizes.iter().map(|&size| Ok((size, variant(size)?))).collect()
     }
@@ -145,18 +147,29 @@ impl Variants {
         variants.insert(specification, variant.clone());
         Ok(variant)
     }
-}
 
-/// The layout of one of a grid's sizes. If any has a partial SIMD-group none counts as full, so that they may share code.
-fn layout(grid: &Grid, sizes: &[[u32; 3]], size: [u32; 3]) -> Layout {
-    Layout {
-        rows: Rows::of_threadgroup(size, grid.threads_per_threadgroup[0]),
-        is_full: sizes.iter().all(|size| size.iter().product::<u32>().is_multiple_of(SIMD_WIDTH as u32)),
+    /// The layout of one of a grid's sizes. If any has a partial SIMD-group none counts as full, so that they may share
+    /// code.
+    fn layout(&self, mode: Mode, dispatch: &Dispatch<'_>, sizes: &[[u32; 3]], size: [u32; 3]) -> Layout {
+        let program = self.program(mode);
+        let extents = self.fixed_extents[mode as usize].get_or_init(|| assay_codegen::fixed_extents(program));
+        let holds_all = |&slot: &usize| match program.slots[slot].storage {
+            Storage::Argument(place) if extents[slot] != 0 => {
+                matches!(dispatch.bindings[place], Binding::Bytes(bytes) if bytes.len() as u64 >= extents[slot])
+            }
+            _ => false,
+        };
+        Layout {
+            rows: Rows::of_threadgroup(size, dispatch.grid.threads_per_threadgroup[0]),
+            is_full: sizes.iter().all(|size| size.iter().product::<u32>().is_multiple_of(SIMD_WIDTH as u32)),
+            bytes_slots: (0..extents.len().min(u64::BITS as usize)).filter(holds_all).map(|slot| 1 << slot).sum(),
+            has_large_buffers: dispatch.memories().any(|memory| memory.length() as u64 >= LARGE_BUFFER),
+        }
     }
-}
 
-fn first_layout(grid: &Grid) -> Layout {
-    layout(grid, &threadgroup_sizes(grid), grid.threadgroup_size([0; 3]))
+    fn first_layout(&self, mode: Mode, dispatch: &Dispatch<'_>) -> Layout {
+        self.layout(mode, dispatch, &threadgroup_sizes(&dispatch.grid), dispatch.grid.threadgroup_size([0; 3]))
+    }
 }
 
 /// The sizes of threadgroup in a grid, the largest first. Every size occurs at a corner.

@@ -3,6 +3,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod accesses;
 mod arithmetic;
 mod atomics;
 mod attributes;

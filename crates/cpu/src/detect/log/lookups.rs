@@ -9,11 +9,12 @@ use crate::detect::shadow::{AccessInfo, Shadow};
 use crate::lanes::lanes;
 use crate::ranges::hull;
 
-/// The records of one site and allocation.
+/// The records of one site, allocation and base.
 pub struct Lookups<'a> {
     pub site: &'a Site,
     pub memory: &'a MemorySite,
     pub allocation: usize,
+    pub base: u64,
     /// The place of each record's offsets, and its mask.
     pub records: Vec<(usize, u32)>,
     /// What the records have touched in all repeats.
@@ -39,11 +40,11 @@ impl Lookups<'_> {
         }
         let (lowest, highest) = (lowest.into_iter().fold(u32::MAX, u32::min), highest.into_iter().fold(0, u32::max));
         let (access, info) = (&self.memory.access, AccessInfo::new(self.allocation, self.memory.action, false, 0));
-        let span = u64::from(lowest)..u64::from(highest) + access.extent();
+        let span = self.base + u64::from(lowest)..self.base + u64::from(highest) + access.extent();
         self.span = hull(&self.span, &span);
         if !shadow.has_gathered(info, &span) {
             for &(place, mask) in &self.records {
-                shadow.touch_lanes(info, access, 0, narrow(words, place), mask);
+                shadow.touch_lanes(info, access, self.base, narrow(words, place), mask);
             }
         }
     }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lookups::Lookups;
 use super::words::Words;
 use super::{Entries, Record, lane_start, narrow};
-use crate::detect::shadow::{Digest, RangeMask, Shadow, UPDATED, reads};
+use crate::detect::shadow::{Digest, RangeMask, Shadow, UPDATED, base_of_lanes, reads};
 use crate::lanes::{lanes, lanes_where};
 use crate::ranges::{NOTHING, hull};
 
@@ -181,10 +181,12 @@ impl<'a> Memo<'a> {
     }
 
     fn add_lookup(&mut self, record: Record<'_, 'a>, memory: &'a MemorySite, allocation: usize, place: usize) {
-        let (site, entry) = (record.site, (place, record.mask));
-        match self.lookups.iter_mut().find(|known| std::ptr::eq(known.site, site) && known.allocation == allocation) {
+        let (site, base, entry) = (record.site, base_of_lanes(record.offsets), (place, record.mask));
+        let is_alike =
+            |known: &Lookups| std::ptr::eq(known.site, site) && (known.allocation, known.base) == (allocation, base);
+        match self.lookups.iter_mut().find(|known| is_alike(known)) {
             Some(known) => known.records.push(entry),
-            None => self.lookups.push(Lookups { site, memory, allocation, records: vec![entry], span: NOTHING }),
+            None => self.lookups.push(Lookups { site, memory, allocation, base, records: vec![entry], span: NOTHING }),
         }
     }
 

@@ -18,7 +18,7 @@ use assay_engine::SIMD_WIDTH;
 pub use self::filling::Filling;
 pub use self::memo::Memo;
 pub use self::memos::Memos;
-use crate::detect::shadow::{Digest, Shadow};
+use crate::detect::shadow::{Digest, Shadow, base_of_lanes};
 use crate::lanes::lanes;
 
 /// The capacity of a log whose reading is deferred, in words. A longer log is read as it comes.
@@ -26,7 +26,7 @@ const MAX_WORDS: usize = 1 << 19;
 /// Where nothing is deferred, a short log will do, and is quicker to come by.
 const SHORT: usize = 1 << 10;
 /// The most words in a record.
-pub const MAX_RECORD: usize = 2 + SIMD_WIDTH / 2;
+pub const MAX_RECORD: usize = 3 + SIMD_WIDTH / 2;
 /// The most words in a batch. Longer logs gain nothing from being taken in together.
 pub const MAX_BATCH: usize = 1 << 11;
 
@@ -105,7 +105,7 @@ impl<'j, 'a> Record<'j, 'a> {
 pub fn lane_start(memory: &MemorySite, offsets: &[u64], lane: usize) -> u64 {
     match &memory.index {
         Index::Rows(walk) => offsets[walk.row(lane)] + u64::from(walk.bytes[lane]),
-        _ => narrow(offsets, 0)[lane].into(),
+        _ => base_of_lanes(offsets) + u64::from(narrow(offsets, 0)[lane]),
     }
 }
 

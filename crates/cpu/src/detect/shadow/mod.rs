@@ -35,7 +35,7 @@ pub use self::digest::{Digest, RacyThreadgroups};
 use self::directory::Directory;
 use self::page::{Page, Run};
 pub use self::range_mask::RangeMask;
-pub use self::touch::{AccessInfo, reads};
+pub use self::touch::{AccessInfo, base_of_lanes, reads};
 use crate::detect::TextureFences;
 use crate::exec::Launch;
 use crate::lanes::lanes;

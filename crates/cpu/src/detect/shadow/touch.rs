@@ -48,13 +48,19 @@ fn is_solid(access: &Access) -> bool {
     access.fields.len() == 1 || access.bytes() == access.extent()
 }
 
+/// What the offsets of a record count from, if it has one for each lane.
+#[inline(always)]
+pub fn base_of_lanes(offsets: &[u64]) -> u64 {
+    offsets.get(SIMD_WIDTH / 2).copied().unwrap_or(0)
+}
+
 impl Shadow<'_> {
     /// Notes an access that a fast path has checked, and returns the span of its bytes.
     #[inline(always)]
     pub fn touch(&mut self, info: AccessInfo, site: &MemorySite, offsets: &[u64], mask: u32) -> Range<u64> {
         let Index::Rows(walk) = &site.index else {
-            let Some(offsets) = bytemuck::cast_slice::<_, u32>(offsets).first_chunk() else { return NOTHING };
-            return self.touch_lanes(info, &site.access, 0, offsets, mask);
+            let Some(narrow) = bytemuck::cast_slice::<_, u32>(offsets).first_chunk() else { return NOTHING };
+            return self.touch_lanes(info, &site.access, base_of_lanes(offsets), narrow, mask);
         };
         let (width, size, mut span) = (SIMD_WIDTH >> walk.rows.trailing_zeros(), site.access.extent(), NOTHING);
         let is_contiguous = walk.stride == Some(size) && self.makes_runs(info, &site.access);
