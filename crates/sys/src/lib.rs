@@ -7,6 +7,7 @@
 pub mod arch;
 pub mod c_library;
 mod embed;
+mod entry;
 mod exhaustion;
 pub mod memory;
 pub mod process;
@@ -15,6 +16,7 @@ pub mod stack;
 pub mod system_calls;
 pub mod threads;
 
+pub use entry::outside_caller;
 pub use exhaustion::{Allocator, affordable_stack, has_room_for_stacks, out_of_memory, out_of_threads};
 
 /// What an instruction or a system call does to memory.

@@ -72,6 +72,9 @@ pub fn call_back(call: impl FnOnce()) {
 
 /// The innermost line on this thread's stack that the user wrote.
 pub fn position() -> Position {
+    if let Some(Place::Line(position)) = assay_sys::outside_caller().map(place_of) {
+        return position;
+    }
     let mut first_offset = None;
     let visit = |frame: Frame| match place_of(frame.address) {
         Place::Plumbing => ControlFlow::Continue(()),

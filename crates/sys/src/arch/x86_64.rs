@@ -27,6 +27,17 @@ const MAX_INSTRUCTION_LENGTH: usize = 15;
 /// `test byte [0], 0`, which faults and changes nothing.
 const FAULT: [u8; 8] = [0xf6, 0x04, 0x25, 0, 0, 0, 0, 0];
 
+/// The calling function's program counter, and its registers from which unwinding starts.
+#[inline(always)]
+pub(crate) fn unwinding_registers() -> (u64, framehop::UnwindRegsNative) {
+    let (pc, stack, frame);
+    // SAFETY: it only copies registers. The frame pointer comes first, as it may be picked for another result.
+    unsafe {
+        std::arch::asm!("mov {}, rbp", "mov {}, rsp", "lea {}, [rip]", out(reg) frame, out(reg) stack, out(reg) pc)
+    };
+    (pc, framehop::UnwindRegsNative::new(pc, stack, frame))
+}
+
 /// The registers of a thread that a fault has stopped.
 pub struct Registers<'a>(pub &'a mut ucontext_t);
 
