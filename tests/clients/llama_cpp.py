@@ -5,7 +5,6 @@ The cases run in batches, and a batch that has passed is not run again: delete t
 
 import argparse
 import csv
-import functools
 import hashlib
 import json
 import math
@@ -14,8 +13,10 @@ import random
 import re
 import subprocess
 import sys
+import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 BACKEND = "MTL0"
@@ -68,28 +69,38 @@ def sample(cases: dict[str, list[str]], count: int, seed: int) -> list[str]:
     return sorted(case for _, case in sorted(turns)[:count])
 
 
-def run_batch(assay: Path, program: Path, results: Path, cases: list[str]) -> list[str]:
-    """Gives what went wrong."""
+@dataclass
+class Outcome:
+    problems: list[str]
+    seconds: float
+    """The CPU time of all its processes."""
+
+
+def run_batch(assay: Path, program: Path, results: Path, checks: str, cases: list[str], sweeps: bool) -> Outcome:
     name = hashlib.sha256("\n".join(cases).encode()).hexdigest()[:16]
-    report, log, mark = (results / f"{name}.{kind}" for kind in ("json", "log", "passed"))
+    report, log, mark = (results / checks / f"{name}.{kind}" for kind in ("json", "log", "seconds"))
     if mark.exists():
-        return []
-    options = ["--timeout", "600", "--report", report]
+        return Outcome([], float(mark.read_text()))
+    options = ["--checks", checks, "--timeout", "600", "--report", report]
     test = [program, "test", "-b", BACKEND, "--output", "csv", "-o", ",".join(cases)]
     # Otherwise a failed assertion attaches a debugger.
-    os.environ["GGML_NO_BACKTRACE"] = "1"
-    with log.open("w") as errors:
-        run = subprocess.run(
-            [assay, "exec", *options, "--", *test], check=False, stdout=subprocess.PIPE, stderr=errors, text=True
-        )
-    ran = [row for row in rows(run.stdout) if row["supported"] == "1"]
+    environment = os.environ | {"GGML_NO_BACKTRACE": "1"}
+    if not sweeps:
+        environment["LLAMA_TEST_FA_VEC_DISABLE"] = "1"
+    with log.open("w") as errors, tempfile.TemporaryFile("w+") as output:
+        child = subprocess.Popen([assay, "exec", *options, "--", *test], stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        ran = [row for row in rows(output.read()) if row["supported"] == "1"]
     problems = [f"{case_of(row)}: {row['error_message']}" for row in ran if row["error_message"]]
     problems += [f"{case} did not run" for case in sorted(set(cases) - set(map(case_of, ran)))]
-    if run.returncode != 0:
-        problems.append(f"status {run.returncode}: see {log}")
+    if child.returncode != 0:
+        problems.append(f"status {child.returncode}: see {log}")
+    seconds = usage.ru_utime + usage.ru_stime
     if not problems:
-        mark.touch()
-    return problems
+        mark.write_text(str(seconds))
+    return Outcome(problems, seconds)
 
 
 def main() -> int:
@@ -97,6 +108,7 @@ def main() -> int:
     for path in ("assay", "program", "results"):
         parser.add_argument(path, type=Path)
     parser.add_argument("--all", action="store_true", help="run every supported case")
+    parser.add_argument("--time", action="store_true", help="run each batch unchecked too, and compare the times")
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
     parser.add_argument("--seed", type=int, default=1)
@@ -109,22 +121,37 @@ def main() -> int:
     operations = len({case.partition("(")[0] for case in cases})
     print(f"{len(cases)} of {total} supported cases, in {operations} of {len(supported)} operations", flush=True)
 
-    arguments.results.mkdir(parents=True, exist_ok=True)
-    failed = 0
+    modes = ["default", "none"] if arguments.time else ["default"]
+    for checks in modes:
+        (arguments.results / checks).mkdir(parents=True, exist_ok=True)
     batches = [cases[start : start + BATCH_SIZE] for start in range(0, len(cases), BATCH_SIZE)]
-    run = functools.partial(run_batch, arguments.assay, arguments.program, arguments.results)
-    # Most of the time goes into compiling, which takes one core.
-    with ThreadPoolExecutor(arguments.jobs) as pool:
-        for number, problems in enumerate(pool.map(run, batches), 1):
-            failed += bool(problems)
-            print(
-                f"batch {number} of {len(batches)}: {'FAILED' if problems else 'ok'}", *problems, sep="\n  ", flush=True
-            )
 
-    reports = [json.loads(path.read_text()) for path in arguments.results.glob("*.json")]
+    # Any run with a case of attention also sweeps that kernel's tunings, for minutes. Once is enough.
+    sweeping = next((batch for batch in batches if any(case.startswith("FLASH_ATTN_EXT(") for case in batch)), None)
+    paths = arguments.assay, arguments.program, arguments.results
+
+    def run(batch: list[str]) -> list[Outcome]:
+        return [run_batch(*paths, checks, batch, batch is sweeping) for checks in modes]
+
+    failed, seconds = 0, Counter()
+    # Compiling takes one core.
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        for number, outcomes in enumerate(pool.map(run, batches), 1):
+            problems = [problem for outcome in outcomes for problem in outcome.problems]
+            failed += bool(problems)
+            seconds.update({checks: outcome.seconds for checks, outcome in zip(modes, outcomes, strict=True)})
+            times = " and ".join(f"{outcome.seconds:.0f} s" for outcome in outcomes)
+            verdict = "FAILED" if problems else "ok"
+            print(f"batch {number} of {len(batches)}: {verdict} in {times}", *problems, sep="\n  ", flush=True)
+
+    reports = [json.loads(path.read_text()) for path in arguments.results.glob("default/*.json")]
     findings = Counter(f"{found['severity']}[{found['kind']}]" for report in reports for found in report["findings"])
     print(f"{sum(len(report['dispatches']) for report in reports)} dispatches; {dict(findings)}")
     print(f"{failed} batches failed" if failed else f"all {len(cases)} cases passed")
+    if arguments.time and not failed:
+        default, unchecked = seconds["default"], seconds["none"]
+        print("\n| llama.cpp's tests | Unchecked, s | Default, s | Default / unchecked |\n|---|--:|--:|--:|")
+        print(f"| {len(cases):,} cases | {unchecked:.0f} | {default:.0f} | {default / unchecked:.1f} |")
     return int(failed > 0 or not cases)
 
 
