@@ -56,17 +56,14 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
     let workload = &Workload::new(name, SIDE, 1);
     let checked = Assay::new(workload, "default", 1)?;
     let runners: [&dyn Runner; 5] = [
-        &OpenCl::new(workload, device, true)?,
+        &OpenCl::new(workload, device)?,
         &Assay::new(workload, "none", 1)?,
         &checked,
         &Assay::new(workload, "default", 2)?,
         &remembering(workload)?,
     ];
-    // assay never fuses operations, so only a PoCL that does not either gives the same bits.
-    let reference = OpenCl::new(workload, device, false)?;
-    reference.run()?;
-    let results = reference.contents()?;
     runners.iter().try_for_each(|runner| runner.run())?;
+    let results = runners[0].contents()?;
     for runner in &runners[1..] {
         ensure!(runner.contents()? == results, "assay and PoCL disagree on {name}");
     }
@@ -85,7 +82,7 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
     let [oclgrind] = numbers(child(&[CHILD, name])?.envs(opencl::OCLGRIND_SETTINGS))?;
     let per_thread = |seconds: f64| seconds * 1e9 / workload.items() as f64;
     let [pocl, unchecked, default, two, repeated, copies] = times.map(median).map(per_thread);
-    let limit = limits.seconds(workload.moved_bytes(), workload.operations(&results), false);
+    let limit = limits.seconds(workload.moved_bytes(), workload.operations(&results));
     Ok([oclgrind, pocl, unchecked, default, two, repeated, copies, per_thread(limit)])
 }
 
@@ -121,7 +118,7 @@ fn side_by_side([one, other]: [&Assay<'_>; 2]) -> Result<f64> {
 /// Prints the nanoseconds per thread of the quicker of two dispatches.
 pub fn time_on_oclgrind(name: &'static str) -> Result<()> {
     let workload = &Workload::new(name, OCLGRIND_SIDE, 1);
-    let runner = OpenCl::new(workload, &opencl::device(opencl::OCLGRIND)?, true)?;
+    let runner = OpenCl::new(workload, &opencl::device(opencl::OCLGRIND)?)?;
     println!("{}", seconds(|| runner.run())?.min(seconds(|| runner.run())?) * 1e9 / workload.items() as f64);
     Ok(())
 }

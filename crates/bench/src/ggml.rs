@@ -33,7 +33,7 @@ pub fn report(filter: &str, limits: &Limits) -> Result<()> {
         }
         let kernel = &make();
         let [ggml, unchecked, default, compile] = measure(kernel, &directory)?;
-        let limit = limits.seconds(kernel.bytes(), kernel.operations, true);
+        let limit = limits.seconds(kernel.bytes(), kernel.operations);
         print!("| {} | {:.1} | {:.1} | {:.1} ", kernel.title, ggml * 1e3, unchecked * 1e3, default * 1e3);
         println!("| {:.1} | {:.1} | {:.1} | {compile:.1} |", unchecked / ggml, default / ggml, unchecked / limit);
     }

@@ -34,9 +34,9 @@ impl Limits {
         Self { bytes_per_second, operations_per_second }
     }
 
-    /// The least time for this work. Code that `fuses` does two operations in one.
-    pub fn seconds(&self, bytes: usize, operations: usize, fuses: bool) -> f64 {
-        (bytes as f64 / self.bytes_per_second).max((operations >> u32::from(fuses)) as f64 / self.operations_per_second)
+    /// The least time for this work. A product and a sum count as one operation.
+    pub fn seconds(&self, bytes: usize, operations: usize) -> f64 {
+        (bytes as f64 / self.bytes_per_second).max((operations / 2) as f64 / self.operations_per_second)
     }
 }
 

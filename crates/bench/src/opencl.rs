@@ -48,13 +48,11 @@ pub struct OpenCl<'a> {
 }
 
 impl<'a> OpenCl<'a> {
-    /// `contract` lets the compiler fuse multiplications and additions, as it does by default.
-    pub fn new(workload: &'a Workload, device: &Device, contract: bool) -> Result<Self> {
+    pub fn new(workload: &'a Workload, device: &Device) -> Result<Self> {
         let context = Context::from_device(device)?;
         let queue = CommandQueue::create_default(&context, 0)?;
-        let pragma = if contract { "" } else { "#pragma OPENCL FP_CONTRACT OFF\n" };
-        let source = [pragma, include_str!("../kernels/kernels.cl")].concat();
-        let program = Program::create_and_build_from_source(&context, &source, "").map_err(Error::msg)?;
+        let source = include_str!("../kernels/kernels.cl");
+        let program = Program::create_and_build_from_source(&context, source, "").map_err(Error::msg)?;
         let kernel = Kernel::create(&program, workload.kernel)?;
         let mut buffers = vec![];
         for (index, words) in (0..).zip(&workload.buffers) {

@@ -41,7 +41,7 @@ pub fn run_in_child(runtime: &str) -> Result<()> {
     let workload = &Workload::new("negate", 64, 1);
     let runner: &dyn Runner = match runtime {
         "assay" => &Assay::new(workload, "default", 1)?,
-        _ => &OpenCl::new(workload, &opencl::device(opencl::POCL)?, true)?,
+        _ => &OpenCl::new(workload, &opencl::device(opencl::POCL)?)?,
     };
     runner.run()?;
     ensure!(runner.contents()?[1].iter().zip(&workload.buffers[0]).all(|(out, bits)| *out == bits ^ 1 << 31));

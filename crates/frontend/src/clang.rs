@@ -24,7 +24,7 @@ const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsyste
     -disable-free -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
 const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__METAL_MACOS__=1 -D__HAVE_BFLOAT__=1 \
     -D__APPLE__=1 -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
-/// `half` and `bfloat` round after every operation, and nothing is fused.
+/// `half` and `bfloat` round after every operation, and clang fuses nothing: [`crate::contraction`] does.
 const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
 /// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
 const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -fno-strict-float-cast-overflow -no-enable-noundef-analysis \

@@ -4,9 +4,10 @@ use assay_module::{Error, Module};
 
 use crate::clang::Compiler;
 use crate::emit::Emitted;
+use crate::pragmas::Rules;
 use crate::rewrite::{self, Draft};
 use crate::syntax::{EntryPoints, Tokens};
-use crate::{MathMode, Toolchain, diagnostics, reflect, repair, restrictions, unsupported};
+use crate::{MathMode, Options, Toolchain, diagnostics, reflect, repair, restrictions, unsupported};
 
 /// Which kernels to compile. `Only` may name a visible function instead, or nothing at all.
 #[derive(Clone, Copy, Hash)]
@@ -41,8 +42,8 @@ impl Program {
         self.entry_points.visible.iter().map(|function| function.name.clone()).collect()
     }
 
-    pub fn compile(&self, toolchain: &Toolchain, math: MathMode, selection: Selection) -> Result<Module, Error> {
-        let tokens = &self.tokens;
+    pub fn compile(&self, toolchain: &Toolchain, options: &Options, selection: Selection) -> Result<Module, Error> {
+        let (tokens, math) = (&self.tokens, options.math);
         unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;
         let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points);
 
@@ -68,8 +69,8 @@ impl Program {
 
         let constants: Vec<_> =
             self.entry_points.function_constants.iter().map(|&i| (tokens.at(i), tokens.position(i))).collect();
-        let declared =
-            reflect::Declared { kernels: wanted, visible, constants, thread_casts: restrictions::thread_casts(tokens) };
+        let (thread_casts, arithmetic) = (restrictions::thread_casts(tokens), Rules::new(tokens, options));
+        let declared = reflect::Declared { kernels: wanted, visible, constants, thread_casts, arithmetic };
 
         let compiler = Compiler::new(toolchain, math)?;
         let mut repairs = repair::Repairs::default();

@@ -23,7 +23,10 @@ impl Emitted {
     pub fn new(tokens: &Tokens, draft: &Draft) -> Self {
         let emitted = Self { text: String::new(), pieces: Vec::new() };
         let mut writer = Writer { tokens, emitted, row: 1, column: 1, line: None };
-        let mut pragmas = tokens.pragmas().iter().peekable();
+        // Most others are hints to Apple's optimiser, and often stand where clang would refuse them.
+        let is_pack =
+            |text: &str| text.strip_prefix("#pragma").is_some_and(|rest| rest.trim_start().starts_with("pack"));
+        let mut pragmas = tokens.pragmas().iter().filter(|(_, text)| is_pack(text)).peekable();
         for i in draft.kept() {
             while let Some((_, pragma)) = pragmas.next_if(|(next_token, _)| *next_token <= i) {
                 writer.directive(pragma);

@@ -17,6 +17,7 @@
 
 mod clang;
 mod compile;
+mod contraction;
 mod dependencies;
 mod diagnostics;
 mod emit;
@@ -25,6 +26,7 @@ mod limits;
 mod link;
 mod overlay;
 mod placeholder;
+mod pragmas;
 mod prelude;
 mod preprocess;
 mod reflect;
@@ -41,6 +43,6 @@ mod wording;
 
 pub use link::{LinkError, Linked, Part, Role, link, with_stand_ins};
 pub use overlay::find_as_on_a_mac;
-pub use source::{MathMode, Options, Source};
+pub use source::{FpContract, MathMode, Options, Source};
 pub use toolchain::Toolchain;
 pub use unit::Unit;

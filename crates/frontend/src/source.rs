@@ -25,6 +25,18 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// Which variants of the math functions are the default.
     pub math: MathMode,
+    /// Whether products and sums are fused, where no pragma says otherwise.
+    pub fp_contract: FpContract,
+}
+
+/// The counterpart of `-ffp-contract`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum FpContract {
+    /// A product and a sum in one expression are rounded once.
+    #[default]
+    On,
+    /// Each operator rounds.
+    Off,
 }
 
 /// The counterpart of `MTLMathMode`.

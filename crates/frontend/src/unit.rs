@@ -14,7 +14,7 @@ use crate::dependencies::{self, Manifest};
 use crate::placeholder::Placeholder;
 use crate::preprocess::Preprocessed;
 use crate::rejection::Rejection;
-use crate::{MathMode, Options, Source, Toolchain, clang, limits};
+use crate::{Options, Source, Toolchain, clang, limits};
 
 /// A preprocessed source whose kernels are compiled on demand. It is `Send` and `Sync`.
 ///
@@ -22,7 +22,7 @@ use crate::{MathMode, Options, Source, Toolchain, clang, limits};
 /// source too, and when nothing has changed clang is not started.
 pub struct Unit {
     toolchain: Toolchain,
-    math: MathMode,
+    options: Options,
     preprocessed: Preprocessed,
     summary: Summary,
     placeholder: Option<Placeholder>,
@@ -61,7 +61,7 @@ impl Unit {
         let request = Key::of((toolchain.identity, source, options, &main));
         let unit = |toolchain, preprocessed, summary, program| Self {
             toolchain,
-            math: options.math,
+            options: options.clone(),
             preprocessed,
             summary,
             placeholder: None,
@@ -79,7 +79,7 @@ impl Unit {
         let files = dependencies::gather(source, options, main, &expansion);
         let preprocessed = Preprocessed { source: source.clone(), text: expansion.text, files };
         let parsed = expansion.outcome.and_then(|warnings| {
-            let program = parse(&toolchain, &preprocessed, options.math)?;
+            let program = parse(&toolchain, &preprocessed, options)?;
             let summary = Summary {
                 content: Key::of((request, &preprocessed.text, &preprocessed.files)),
                 kernel_names: program.kernel_names(),
@@ -111,7 +111,7 @@ impl Unit {
             return Ok(Module { bitcode, ..module? });
         }
         let program = self.program.get_or_init(|| Program::new(self.preprocessed.tokens()));
-        let module = program.compile(&self.toolchain, self.math, selection);
+        let module = program.compile(&self.toolchain, &self.options, selection);
         if let Some(entry) = Rejection::keepable(module.as_ref()) {
             key.store(&entry, module.as_ref().map_or(&[], |module| &module.bitcode));
         }
@@ -119,13 +119,13 @@ impl Unit {
     }
 }
 
-fn parse(toolchain: &Toolchain, preprocessed: &Preprocessed, math: MathMode) -> Result<Program, Error> {
+fn parse(toolchain: &Toolchain, preprocessed: &Preprocessed, options: &Options) -> Result<Program, Error> {
     let tokens = preprocessed.tokens();
     limits::check_nesting(&tokens)?;
     let program = Program::new(tokens);
     if !program.is_balanced() {
         // The list of kernels cannot be trusted, and clang can say what is wrong.
-        program.compile(toolchain, math, Selection::All)?;
+        program.compile(toolchain, options, Selection::All)?;
     }
     Ok(program)
 }

@@ -160,10 +160,13 @@ pub enum Cast {
 
 opcodes! {
     /// An LLVM intrinsic that works lane by lane. None gives poison for any operand.
+    ///
+    /// `fma_to_odd` is our own. It takes floats whose product is exact, and makes an inexact sum odd. That keeps it off
+    /// the points halfway between two halves, so rounding it again is as good as rounding once.
     Math {
         FAbs = "fabs", Sqrt = "sqrt", Floor = "floor", Ceil = "ceil", Trunc = "trunc", Rint = "rint",
         NearbyInt = "nearbyint", Round = "round", RoundEven = "roundeven", Canonicalize = "canonicalize",
-        CopySign = "copysign", MinNum = "minnum", MaxNum = "maxnum", Fma = "fma", FMulAdd = "fmuladd",
+        CopySign = "copysign", MinNum = "minnum", MaxNum = "maxnum", Fma = "fma", FmaToOdd = "fma_to_odd",
         Ctlz = "ctlz", Cttz = "cttz", CtPop = "ctpop", BitReverse = "bitreverse", BSwap = "bswap", Abs = "abs",
         SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax", FShl = "fshl", FShr = "fshr",
         SAddSat = "sadd.sat", UAddSat = "uadd.sat", SSubSat = "ssub.sat", USubSat = "usub.sat",
@@ -177,7 +180,7 @@ impl Math {
         match self {
             FAbs | Sqrt | Floor | Ceil | Trunc | Rint | NearbyInt | Round | RoundEven | Canonicalize => (1, true),
             CopySign | MinNum | MaxNum => (2, true),
-            Fma | FMulAdd => (3, true),
+            Fma | FmaToOdd => (3, true),
             Ctlz | Cttz | CtPop | BitReverse | BSwap | Abs => (1, false),
             SMin | SMax | UMin | UMax | SAddSat | UAddSat | SSubSat | USubSat => (2, false),
             FShl | FShr => (3, false),

@@ -151,6 +151,17 @@ impl<'m> Builder<'m> {
         unsafe { Value::of(LLVMBuildBinOp(self.placed(), opcode, left, right, UNNAMED)) }
     }
 
+    /// Changes the sign of a real number.
+    pub fn negate(&self, real: Value) -> Value<'m> {
+        use crate::TypeKind::*;
+        assert!(matches!(
+            real.ty().kind(),
+            LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
+        ));
+        // SAFETY: the builder is placed, and the operand is a real number.
+        unsafe { Value::of(LLVMBuildFNeg(self.placed(), self.value(real), UNNAMED)) }
+    }
+
     /// Whether two integers are equal.
     pub fn equal(&self, left: Value, right: Value) -> Value<'m> {
         let [left, right] = self.integers(left, right);

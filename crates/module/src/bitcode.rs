@@ -31,6 +31,9 @@ pub mod address_space {
 
 /// How the name of each function that an engine provides begins.
 pub const INTRINSIC_PREFIX: &str = "__assay_";
+/// Followed by a number for its type, `T (T)`: gives its operand. If that is a product, a sum that takes the result is
+/// fused with it.
+pub const PRODUCT: &str = "__assay_product.";
 /// The directory of the standard library's headers, in debug info and line markers.
 pub const LIBRARY: &str = "/<metal>/";
 /// The LLVM attribute of a function that a table may hold. Its value is the function's handle, in decimal.

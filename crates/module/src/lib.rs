@@ -9,7 +9,7 @@ mod error;
 mod reflection;
 
 pub use attribute::Attribute;
-pub use bitcode::{CALL_STACK_DEPTH, HANDLE, INTRINSIC_PREFIX, LIBRARY, address_space, demangle};
+pub use bitcode::{CALL_STACK_DEPTH, HANDLE, INTRINSIC_PREFIX, LIBRARY, PRODUCT, address_space, demangle};
 pub use error::{Diagnostic, Error, Note};
 pub use reflection::*;
 

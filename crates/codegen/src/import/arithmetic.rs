@@ -98,7 +98,7 @@ fn round_to_bfloat(importer: &mut Importer, value: Value) -> Value {
     importer.cast(Cast::Trunc, result, Type::Int(16))
 }
 
-fn is_narrow_float(ty: llvm::Type) -> bool {
+pub fn is_narrow_float(ty: llvm::Type) -> bool {
     matches!(ty.kind(), TypeKind::LLVMHalfTypeKind | TypeKind::LLVMBFloatTypeKind)
 }
 

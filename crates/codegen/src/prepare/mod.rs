@@ -5,6 +5,7 @@
 
 mod alignment;
 mod components;
+mod contraction;
 mod copies;
 mod defined;
 mod entry;
@@ -104,7 +105,11 @@ pub fn prepare(
     let globals = globals::classify(module);
     let padding = padding::Padding::new(kernels);
     let promote = |module: &mut Module| promote(module, &globals, &padding);
-    let tidy = |module: &mut Module| promote(module).and_then(|()| fold(module));
+    let tidy = |module: &mut Module| {
+        promote(module)?;
+        contraction::fuse(module);
+        fold(module)
+    };
     module.run("globaldce")?;
     kernels.first().map_or(Ok(()), |kernel| limits::check_types(module, kernel))?;
     let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds));

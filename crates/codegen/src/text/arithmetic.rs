@@ -17,7 +17,26 @@ impl Builder {
             // The flag says that no operand gives poison.
             return self.intrinsic(args[0].ty, math.name(), &[args[0], &Ty::BOOL.constant(0)]);
         }
+        if math == Math::FmaToOdd {
+            let product = self.binary("fmul", args[0], args[1]);
+            return self.add_to_odd(&product, args[2]);
+        }
         self.intrinsic(args[0].ty, math.name(), args)
+    }
+
+    fn add_to_odd(&mut self, left: &Operand, right: &Operand) -> Operand {
+        let sum = self.binary("fadd", left, right);
+        let added = self.binary("fsub", &sum, left);
+        let kept = self.binary("fsub", &sum, &added);
+        let errors = [self.binary("fsub", left, &kept), self.binary("fsub", right, &added)];
+        let error = self.binary("fadd", &errors[0], &errors[1]);
+        let [bits, error_bits] = [&sum, &error].map(|real| self.cast("bitcast", real, Type::I32));
+        let signs = self.binary("xor", &bits, &error_bits);
+        let is_too_far = self.with_constant("lshr", &signs, 31);
+        let truncated = self.binary("sub", &bits, &is_too_far);
+        let (odd, is_inexact) = (self.with_constant("or", &truncated, 1), self.compare_with("fcmp one", &error, 0));
+        let bits = self.select(&is_inexact, &odd, &bits);
+        self.cast("bitcast", &bits, Type::Float)
     }
 
     /// Whether a signed operation on scalars overflows.

@@ -111,13 +111,5 @@ __ASSAY_INLINE float rsqrt(float x) { return 1.0f / __builtin_sqrtf(x); }
 
 __ASSAY_INLINE half fract(half x) { return __fraction(x, 0x1.ffcp-1f); }
 __ASSAY_INLINE half nextafter(half x, half y) { return __next_after<half, ushort>(x, y); }
-
-// The product is exact in a float but the sum may not be, and rounding twice can be wrong. So an
-// inexact sum is made odd, which keeps it off the points halfway between two halves.
-__ASSAY_INLINE half fma(half a, half b, half c) {
-  float product = float(a) * float(b), sum = product + c, added = sum - product;
-  float error = (product - (sum - added)) + (c - added);
-  uint bits = __ASSAY_BITS(uint, sum), odd = (bits - (error * sum < 0.0f)) | 1;
-  return __ASSAY_BITS(float, __builtin_fabsf(error) > 0.0f ? odd : bits);
-}
+__ASSAY_INLINE half fma(half a, half b, half c) { return __builtin_fmaf16(a, b, c); }
 }

@@ -19,7 +19,8 @@ use assay_report::Position;
 use self::annotations::Annotation;
 use self::types::{Bare, Types};
 use crate::limits::io_error;
-use crate::link;
+use crate::pragmas::Rules;
+use crate::{FpContract, contraction, link};
 
 /// What the tokens tell, and the bitcode does not.
 pub struct Declared<'a> {
@@ -31,6 +32,7 @@ pub struct Declared<'a> {
     pub constants: Vec<(&'a str, Position)>,
     /// Where the source casts to a `thread` pointer or reference.
     pub thread_casts: HashSet<Position>,
+    pub arithmetic: Rules,
 }
 
 pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
@@ -70,6 +72,7 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
     let variables: Vec<_> = variables.into_iter().map(|variable| (variable.global.name(), variable.argument)).collect();
     let has_imports = link::imports(&module).next().is_some();
     let mut changed = globals::skip_threadgroup_constructors(&module);
+    changed |= contraction::mark(&module, |at| declared.arithmetic.at(at).contract == FpContract::On);
     for kernel in kernels.iter_mut().filter(|_| !variables.is_empty()) {
         thread_variables::wrap(&module, kernel, &variables);
         changed = true;

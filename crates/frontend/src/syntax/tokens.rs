@@ -52,11 +52,8 @@ impl Tokens {
         let originals: Vec<_> = contents.iter().map(|content| Original::new(content)).collect();
         let (mut tokens, mut pragmas) = (vec![Token::default()], Vec::new());
         for (i, line) in lines.iter().enumerate() {
-            if let Some(pragma) = line.text.trim_start().strip_prefix("#pragma") {
-                // The others are hints to Apple's optimiser, and often stand where clang would refuse them.
-                if pragma.trim_start().starts_with("pack") {
-                    pragmas.push((tokens.len(), line.text.to_owned()));
-                }
+            if line.text.trim_start().starts_with("#pragma") {
+                pragmas.push((tokens.len(), line.text.trim_start().to_owned()));
                 continue;
             }
             let ranges: Vec<_> = lex(line.text.as_bytes()).collect();
@@ -155,7 +152,7 @@ impl Tokens {
         &self.files[file as usize]
     }
 
-    /// The pragmas that change the meaning of the program, each with the token that follows it.
+    /// The pragmas, each with the token that follows it.
     pub fn pragmas(&self) -> &[(usize, String)] {
         &self.pragmas
     }

@@ -82,7 +82,7 @@ impl Entry {
 
     /// The files where they were, so that findings point there, or copies if any has changed.
     fn unpack(&self, device: &Context) -> io::Result<(Source, Options)> {
-        let options = |include| Options { include, defines: self.defines.clone(), math: self.math() };
+        let options = |include| Options { include, defines: self.defines.clone(), math: self.math(), ..<_>::default() };
         if self.main.as_os_str().is_empty() {
             return Ok((text_source(device, &self.text(&self.main)), options(self.include.clone())));
         }

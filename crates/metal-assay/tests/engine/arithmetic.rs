@@ -58,14 +58,14 @@ fn fractions() -> impl Iterator<Item = f32> {
 #[test]
 fn half_rounds_after_each_operation() {
     let values: Vec<_> = fractions().map(f16::from_f32).collect();
-    check(["half"; 2], "(a * b + a) / b - 0.1h", &values, |a, b| (a * b + a) / b - f16::from_f32(0.1));
+    check(["half"; 2], "(a + b) * a / b - 0.1h", &values, |a, b| (a + b) * a / b - f16::from_f32(0.1));
     check(["half", "float"], "a < b ? a : -b", &values, |a, b| f32::from(if a < b { a } else { -b }));
 }
 
 #[test]
 fn bfloat_rounds_after_each_operation() {
     let values: Vec<_> = fractions().map(bf16::from_f32).collect();
-    check(["bfloat"; 2], "(a * b + a) / b", &values, |a, b| (a * b + a) / b);
+    check(["bfloat"; 2], "(a + b) * a / b", &values, |a, b| (a + b) * a / b);
     check(["bfloat", "half"], "half(a < b ? a : -b)", &values, |a, b| f16::from_f32(if a < b { a } else { -b }.into()));
 }
 

@@ -10,6 +10,7 @@ mod attributes;
 mod barriers;
 mod calls;
 mod constructs;
+mod contraction;
 mod copies;
 mod cuda;
 mod faults;

@@ -103,7 +103,9 @@ fn llvm_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, name: 
         let (value, ty) = (arithmetic::number(importer, call.operand(0))?, importer.scalar_type(call.ty())?);
         return Ok(Some(importer.cast(Cast::FloatToInt { signed: is("fptosi.sat") }, value, ty)));
     }
-    let Some(&math) = Math::ALL.iter().find(|math| is(math.name())) else {
+    let fused = if arithmetic::is_narrow_float(call.ty()) { Math::FmaToOdd } else { Math::Fma };
+    let named = || Math::ALL.iter().copied().find(|math| is(math.name()));
+    let Some(math) = (is("fma") || is("fmuladd")).then_some(fused).or_else(named) else {
         return Err(importer.unsupported(&format!("the compiler built-in `{name}`")));
     };
     // Any further operand is a flag.

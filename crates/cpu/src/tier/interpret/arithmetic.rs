@@ -138,9 +138,19 @@ pub fn convert(cast: Cast, from: Type, to: Type, a: &Words) -> Words {
 }
 
 #[inline(always)]
+fn add_to_odd(left: f32, right: f32) -> u32 {
+    let sum = left + right;
+    let added = sum - left;
+    let error = (left - (sum - added)) + (right - added);
+    let is_too_far = (sum.to_bits() ^ error.to_bits()) >> 31;
+    if error.abs() > 0.0 { sum.to_bits().wrapping_sub(is_too_far) | 1 } else { sum.to_bits() }
+}
+
+#[inline(always)]
 pub fn math(op: Math, ty: Type, [a, b, c]: [&Words; 3]) -> Words {
     match op {
-        Math::Fma | Math::FMulAdd => reals!(ty, a, b, c => a.mul_add(b, c)),
+        Math::Fma => reals!(ty, a, b, c => a.mul_add(b, c)),
+        Math::FmaToOdd => integers!(ty, a, b, c => add_to_odd(float(a) * float(b), float(c))),
         Math::FAbs => reals!(ty, a => a.abs()),
         Math::Sqrt => reals!(ty, a => a.sqrt()),
         Math::Floor => reals!(ty, a => a.floor()),

@@ -67,7 +67,12 @@ impl CompileOptions {
     }
 
     pub(crate) fn for_frontend(&self) -> assay_frontend::Options {
-        assay_frontend::Options { include: self.include.clone(), defines: self.defines.clone(), math: self.math }
+        assay_frontend::Options {
+            include: self.include.clone(),
+            defines: self.defines.clone(),
+            math: self.math,
+            ..<_>::default()
+        }
     }
 }
 
