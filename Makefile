@@ -33,9 +33,10 @@ tables: setup
 bindings: setup
 	UPDATE_EXPECT=1 cargo test --workspace --test generated --test c _is_current
 
+# KERNEL keeps the rows whose names contain it. ALL=1 also times every test of llama.cpp.
 bench:
 	@scripts/setup --bench
-	@cargo xtask bench $(KERNEL)
+	@cargo xtask bench $(if $(ALL),--all) $(KERNEL)
 
 wheel: setup
 	@cargo xtask wheel

@@ -10,15 +10,19 @@ use crate::{clients, frameworks, python};
 
 const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 
-pub fn run(sh: &Shell, kernel: Option<&str>) -> Result<()> {
+pub fn run(sh: &Shell, kernel: Option<&str>, all_cases: bool) -> Result<()> {
     cmd!(sh, "cargo build --release --package assay-bench --package metal-assay-cli").run()?;
     let (target, venv) = (target(), python::environment(sh, &["bench"])?);
-    let mut bench =
-        cmd!(sh, "{target}/release/assay-bench {kernel...}").env("ASSAY_BENCH_GGML", build_ggml(sh, &venv)?);
+    let candle = crate_sources(sh, "candle-metal-kernels", "0.11.1")?.join("src/metal_src");
+    let bench = cmd!(sh, "{target}/release/assay-bench {kernel...}").env("ASSAY_BENCH_CANDLE", candle);
+    let mut bench = bench.env("ASSAY_BENCH_GGML", build_ggml(sh, &venv)?);
     if "model".contains(kernel.unwrap_or_default()) {
         bench = bench.env("ASSAY_BENCH_MODEL", build_model(sh)?);
     }
     bench.run()?;
+    if all_cases {
+        clients::time_llama_cpp(sh)?;
+    }
     if kernel.is_none() {
         python::develop(sh, &["--profile", "python", "--package", "assay-python"])?;
         cmd!(sh, "{venv}/bin/python crates/bench/dispatch.py").run()?;

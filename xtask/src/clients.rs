@@ -14,8 +14,8 @@ struct Clients<'a> {
     /// `tests/clients`.
     tests: PathBuf,
     work: PathBuf,
-    /// Whether to run every case of llama.cpp, and not a sample.
-    all_cases: bool,
+    /// The options of `llama_cpp.py`.
+    llama_options: &'a [&'a str],
 }
 
 /// Makes the environment that builds the clients, puts its programs on the path, and gives its Python.
@@ -42,6 +42,15 @@ pub fn llama_cpp_sources(sh: &Shell) -> Result<PathBuf> {
 }
 
 pub fn test(sh: &Shell, chosen: &[&str], all_cases: bool) -> Result<()> {
+    run(sh, chosen, if all_cases { &["--all"] } else { &[] })
+}
+
+/// Runs every case of llama.cpp with and without the checks, and prints their times.
+pub fn time_llama_cpp(sh: &Shell) -> Result<()> {
+    run(sh, &["llama.cpp"], &["--all", "--time"])
+}
+
+fn run(sh: &Shell, chosen: &[&str], llama_options: &[&str]) -> Result<()> {
     let (tests, work) = (root().join("tests/clients"), target().join("clients"));
     let assay = sh.var_os("ASSAY").map_or_else(|| target().join("release/assay"), PathBuf::from);
     let python = python(sh)?;
@@ -52,7 +61,7 @@ pub fn test(sh: &Shell, chosen: &[&str], all_cases: bool) -> Result<()> {
         ("tinygrad", Clients::tinygrad),
         ("llama.cpp", Clients::llama_cpp),
     ];
-    support::run_suites(&suites, chosen, &Clients { sh, assay, python, tests, work, all_cases })
+    support::run_suites(&suites, chosen, &Clients { sh, assay, python, tests, work, llama_options })
 }
 
 impl Clients<'_> {
@@ -124,8 +133,8 @@ impl Clients<'_> {
             .run()?;
         }
         cmd!(sh, "{work}/venv/bin/cmake --build {build} --target test-backend-ops -- --quiet").run()?;
-        let all = self.all_cases.then_some("--all");
-        Ok(cmd!(sh, "{python} {tests}/llama_cpp.py {all...} {assay} {build}/bin/test-backend-ops {build}-results")
+        let options = self.llama_options;
+        Ok(cmd!(sh, "{python} {tests}/llama_cpp.py {options...} {assay} {build}/bin/test-backend-ops {build}-results")
             .run()?)
     }
 }

@@ -25,7 +25,7 @@ usage: cargo xtask CHORE
   develop [OPTIONS OF CARGO BUILD]  Builds the Python module into python/, for use from target/venv.
   lint-python                       Runs ruff on all Python, and mypy on the package.
   demo ASSAY                        Runs a faulty example and then its fix, with that command.
-  bench [KERNEL]                    Runs the benchmark, or its rows whose names hold that word.
+  bench [--all] [KERNEL]            Runs the benchmark, or its rows whose names hold that word.
   wheel [OPTIONS OF MATURIN BUILD]  Builds a wheel that brings its own clang and LLVM.
   test-install WAY...               Installs assay as users do: wheel, bookworm, trixie, pip or cargo.
   test-frameworks [SUITE...]        Tests MLX and PyTorch: own, mlx-lm, veloxquant-mlx or mps-spectro.
@@ -55,8 +55,8 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["develop", options @ ..] => python::develop(sh, options),
         ["lint-python"] => python::lint(sh),
         ["demo", assay] => demo::run(sh, assay),
-        ["bench"] => bench::run(sh, None),
-        ["bench", kernel] => bench::run(sh, Some(kernel)),
+        ["bench", "--all", kernel @ ..] if kernel.len() < 2 => bench::run(sh, kernel.first().copied(), true),
+        ["bench", kernel @ ..] if kernel.len() < 2 => bench::run(sh, kernel.first().copied(), false),
         ["wheel", options @ ..] => wheel::build(sh, options),
         ["test-install", ways @ ..] if !ways.is_empty() => install::test(sh, ways),
         ["test-frameworks", suites @ ..] => frameworks::test(sh, suites),

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use crate::{assay_command, heading, median};
+use crate::{assay_command, heading, median, usage};
 
 const ROUNDS: usize = 3;
 
@@ -83,43 +82,31 @@ pub fn report(filter: &str) -> Result<()> {
     for (name, is_error, job) in CLIFFS.into_iter().filter(|(name, ..)| format!("cliff-{name}").contains(filter)) {
         if ratios.is_empty() {
             heading(
-                "Job | Unchecked, ms | Default, ms | Default / unchecked | Unchecked, MiB | Default, MiB | Time at 10x | Memory at 10x",
+                "Job | Unchecked, ms | Default, ms | Default / unchecked | Unchecked, MiB | Default, MiB | Unchecked time at 10x | Time at 10x | Memory at 10x",
             );
         }
         let measure = |times: usize, checks: &str| {
             let path = folder.path().join("job.toml");
             fs::write(&path, job(times).text(name))?;
-            usage(&path, checks, is_error && checks != "none")
+            warm_usage(&path, checks, is_error && checks != "none")
         };
-        let [[none, none_memory], [default, memory], [long, long_memory]] =
-            [measure(1, "none")?, measure(1, "default")?, measure(10, "default")?];
+        let [[none, none_memory], [default, memory], [long_none, _], [long, long_memory]] =
+            [measure(1, "none")?, measure(1, "default")?, measure(10, "none")?, measure(10, "default")?];
         print!("| {name} | {:.0} | {:.0} | {:.1} ", none * 1e3, default * 1e3, default / none);
-        println!("| {none_memory:.0} | {memory:.0} | {:.1}x | {:.1}x |", long / default, long_memory / memory);
+        print!("| {none_memory:.0} | {memory:.0} | {:.1}x ", long_none / none);
+        println!("| {:.1}x | {:.1}x |", long / default, long_memory / memory);
         ratios.push(default / none);
     }
     if !ratios.is_empty() {
-        println!("| mean | | | {:.1} | | | | |", ratios.iter().sum::<f64>() / ratios.len() as f64);
+        println!("| mean | | | {:.1} | | | | | |", ratios.iter().sum::<f64>() / ratios.len() as f64);
     }
     Ok(())
 }
 
 /// The median CPU seconds of a warm run, and its peak resident MiB.
-fn usage(job: &Path, checks: &str, is_error: bool) -> Result<[f64; 2]> {
+fn warm_usage(job: &Path, checks: &str, is_error: bool) -> Result<[f64; 2]> {
     let mut command = assay_command()?;
-    command.arg("run").arg(job).args(["--checks", checks]).stdout(Stdio::null()).stderr(Stdio::null());
-    let runs = (0..=ROUNDS).map(|_| run(&mut command, is_error.into())).collect::<Result<Vec<_>>>()?;
+    command.arg("run").arg(job).args(["--checks", checks]);
+    let runs = (0..=ROUNDS).map(|_| usage::measure(&mut command, is_error.into())).collect::<Result<Vec<_>>>()?;
     Ok([0, 1].map(|column| median(runs[1..].iter().map(|run| run[column]).collect())))
-}
-
-fn run(command: &mut Command, wanted_status: i32) -> Result<[f64; 2]> {
-    let (child, mut status) = (command.spawn()?.id() as i32, 0);
-    // SAFETY: all zeros is a valid `rusage`, and the call only fills that and the status.
-    let (ended, usage) = unsafe {
-        let mut usage = std::mem::zeroed::<libc::rusage>();
-        (libc::wait4(child, &mut status, 0, &mut usage), usage)
-    };
-    let has_verdict = ended == child && libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == wanted_status;
-    ensure!(has_verdict, "{command:?} did not exit with {wanted_status}");
-    let seconds = [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6);
-    Ok([seconds[0] + seconds[1], usage.ru_maxrss as f64 / 1024.0])
 }

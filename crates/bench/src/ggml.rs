@@ -18,6 +18,10 @@ const ROUNDS: usize = 11;
 /// As a share of the largest result. ggml rounds the other factor of a Q4 product to 8 bits.
 const TOLERANCE: f32 = 2e-2;
 
+pub fn directory() -> Result<PathBuf> {
+    env::var_os(DIRECTORY).map(PathBuf::from).context("`make bench` builds ggml")
+}
+
 pub fn report(filter: &str, limits: &Limits) -> Result<()> {
     let kernels: [(_, &dyn Fn() -> Kernel); 3] = [
         ("llama-mat-vec", &|| real::mat_vec(14_336)),
@@ -25,7 +29,7 @@ pub fn report(filter: &str, limits: &Limits) -> Result<()> {
         ("llama-attention", &|| real::attention(512, 8)),
     ];
     for (row, (_, make)) in kernels.iter().filter(|(name, _)| name.contains(filter)).enumerate() {
-        let directory = env::var_os(DIRECTORY).map(PathBuf::from).context("`make bench` builds ggml")?;
+        let directory = directory()?;
         if row == 0 {
             heading(
                 "Kernel | ggml, ms | Unchecked, ms | Default, ms | Unchecked / ggml | Default / ggml | Unchecked / limit | Compile, s",

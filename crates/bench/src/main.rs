@@ -4,6 +4,7 @@
 
 mod assay;
 mod cliffs;
+mod compile;
 mod eight;
 #[path = "../../metal-assay/tests/corpora/fields.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -17,8 +18,10 @@ mod opencl;
 mod plot;
 mod real;
 mod start;
+mod usage;
 mod workload;
 
+use std::ffi::OsStr;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{array, env};
@@ -64,6 +67,7 @@ fn report(filter: &str) -> Result<()> {
         model::report()?;
     }
     cliffs::report(filter)?;
+    compile::report(filter)?;
     let limits = Limits::measure();
     let names: Vec<_> = NAMES.into_iter().filter(|name| name.contains(filter)).collect();
     if !names.is_empty() {
@@ -84,11 +88,16 @@ fn child(arguments: &[&str]) -> Result<Command> {
     Ok(command)
 }
 
-/// The `assay` command that was built with this program, as a user runs it.
+/// The `assay` command that was built with this program.
 fn assay_command() -> Result<Command> {
-    let mut command = Command::new(env::current_exe()?.with_file_name("assay"));
+    Ok(as_a_user(env::current_exe()?.with_file_name("assay")))
+}
+
+/// A command without the settings that this program has made for itself.
+fn as_a_user(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     command.env_remove("ASSAY_COMPILE").env_remove(FORGET_DISPATCHES);
-    Ok(command)
+    command
 }
 
 /// Runs a program, which prints some numbers.

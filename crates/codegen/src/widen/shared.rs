@@ -19,7 +19,7 @@ use crate::text::{Label, Operand, Ty};
 /// More runs than this for each field are too much code to repeat at each access.
 const MAX_RUNS: usize = 8;
 /// How many bytes ahead of an access a buffer is fetched, and for how many cache lines at most.
-pub const AHEAD: usize = 1 << 10;
+pub const AHEAD: usize = 1 << 12;
 const MAX_FETCHED: usize = 8;
 
 /// Where each lane's field is, field by field, if all are elements of one size.
