@@ -55,10 +55,16 @@ class Program:
     """Source text, compiled for each device that it comes to run on."""
 
     def __init__(
-        self, source: str, math: Math, include: Sequence[str] = (), device: Device | None = None, alias: str = ""
+        self,
+        source: str,
+        math: Math,
+        include: Sequence[str] = (),
+        device: Device | None = None,
+        alias: str = "",
+        functions: Literal["fast", "precise"] = "fast",
     ) -> None:
         """`alias` is the name that the user gave its kernel, if the source has another."""
-        self._alias = alias
+        self._alias, self._functions = alias, functions
         self._source, self._math, self._include, self._device = source, math, include, device
         self._libraries: dict[Device, Library] = {}
         self._pipelines: dict[tuple[Device, str], Pipeline] = {}
@@ -66,7 +72,9 @@ class Program:
     def library(self) -> Library:
         device = self._device or default_device()
         if device not in self._libraries:
-            self._libraries[device] = device.make_library(self._source, include=self._include, math=self._math)
+            self._libraries[device] = device.make_library(
+                self._source, include=self._include, math=self._math, math_functions=self._functions
+            )
         return self._libraries[device]
 
     def compile_all(self) -> None:

@@ -66,7 +66,8 @@ class ShaderLibrary:
             raise TypeError(f"`compile_shader` takes Metal source as a string, not a {type(source).__name__}")
         is_fast = os.environ.get("PYTORCH_MPS_FAST_MATH", "0") not in ("", "0")
         include = package_headers("torch", "c10/metal") if "c10/" in source or "ATen/" in source else []
-        program = Program(line_directive(source) + source, "fast" if is_fast else "safe", include)
+        text = line_directive(source) + source
+        program = Program(text, "fast", include) if is_fast else Program(text, "safe", include, functions="precise")
         program.compile_all()
         vars(self).update((name, ShaderKernel(program, name, manner)) for name in program.library().function_names)
 

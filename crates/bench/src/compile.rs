@@ -28,7 +28,11 @@ pub fn report(filter: &str) -> Result<()> {
     let baseline = env::var_os(BASELINE);
     for (row, (_, title, runs)) in ROWS.into_iter().filter(|(name, ..)| name.contains(filter)).enumerate() {
         if row == 0 {
-            heading(if baseline.is_some() { "Cold | assay, s | Baseline, s | assay / baseline" } else { "Cold | assay, s" });
+            heading(if baseline.is_some() {
+                "Cold | assay, s | Baseline, s | assay / baseline"
+            } else {
+                "Cold | assay, s"
+            });
         }
         let folder = tempfile::tempdir()?;
         let (mut own, mut other) = (0.0, 0.0);
@@ -74,7 +78,8 @@ fn candle(_: &Path) -> Result<Runs> {
 }
 
 fn samples(folder: &Path) -> Result<Runs> {
-    let tap = |index: i32| format!("sum += a.sample(linear, middle + float2({}, {}) / 256);\n", index % 7 - 3, index / 7 - 3);
+    let tap =
+        |index: i32| format!("sum += a.sample(linear, middle + float2({}, {}) / 256);\n", index % 7 - 3, index / 7 - 3);
     let source = format!(
         "#include <metal_stdlib>
         using namespace metal;

@@ -1,6 +1,6 @@
 //! Libraries and their functions.
 
-use metal_assay::raw::MTLMathMode;
+use metal_assay::raw::{MTLLanguageVersion, MTLMathFloatingPointFunctions, MTLMathMode, Unmapped};
 use metal_assay::{Device, FunctionConstantValues, FunctionDescriptor, Library, Result};
 
 use crate::call::Call;
@@ -15,6 +15,10 @@ pub struct CompileOptions {
     /// Macros, each as `NAME=VALUE`.
     defines: Texts,
     math_mode: usize,
+    math_functions: usize,
+    /// 0 for the default.
+    language_version: usize,
+    enable_logging: bool,
     /// Null unless the library is of dynamic type.
     install_name: Text,
     /// Dynamic libraries.
@@ -23,17 +27,20 @@ pub struct CompileOptions {
 
 impl CompileOptions {
     fn model(&self, device: &Device) -> Result<metal_assay::CompileOptions> {
-        let split = |define: &String| {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
-            (name.to_owned(), value.to_owned())
-        };
-        Ok(metal_assay::CompileOptions {
+        let refuse = |unmapped: Unmapped| unmapped.error(device);
+        let version = (self.language_version != 0).then(|| MTLLanguageVersion(self.language_version).model());
+        let mut options = metal_assay::CompileOptions {
             include: self.include.get()?,
-            defines: self.defines.get()?.iter().map(split).collect(),
-            math: MTLMathMode(self.math_mode as isize).model().map_err(|unmapped| unmapped.error(device))?,
+            math: MTLMathMode(self.math_mode as isize).model().map_err(refuse)?,
+            math_functions: MTLMathFloatingPointFunctions(self.math_functions as isize).model().map_err(refuse)?,
+            language_version: version.transpose().map_err(refuse)?.unwrap_or_default(),
+            disable_logging: !self.enable_logging,
             install_name: self.install_name.optional(),
             libraries: self.libraries.get()?,
-        })
+            ..<_>::default()
+        };
+        self.defines.get::<String>()?.iter().for_each(|definition| options.define(definition));
+        Ok(options)
     }
 }
 

@@ -145,6 +145,9 @@ pub struct Check {
     /// Define a macro; its value is 1 unless given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
+    /// The version of the language
+    #[arg(long, value_name = "VERSION", default_value_t)]
+    pub std: metal_assay::LanguageVersion,
     /// Set a function constant, by name or index; one left unset counts as unknown
     #[arg(long = "constant", value_name = "NAME=VALUE")]
     pub constants: Vec<String>,

@@ -20,10 +20,9 @@ pub fn run(mut arguments: Check) -> Result<u8, Failure> {
     let details = CheckOptions { registers: arguments.registers, all_devices: arguments.device.take_all_devices() };
     let output = Output::new(&arguments.output)?;
     let device = Device::new(args::apply(Options::default(), arguments.device.given())?)?;
-    let mut options = CompileOptions { include: arguments.include.clone(), ..CompileOptions::default() };
-    for define in &arguments.defines {
-        options.apply_flag(&format!("-D{define}"));
-    }
+    let (include, language_version) = (arguments.include.clone(), arguments.std);
+    let mut options = CompileOptions { include, language_version, ..CompileOptions::default() };
+    arguments.defines.iter().for_each(|definition| options.define(definition));
     let constants = arguments.constants.iter().map(|text| split_constant(text)).collect::<Result<Vec<_>, _>>()?;
 
     // One file that assay cannot take must not hide the findings in the others.

@@ -82,6 +82,37 @@ pub enum FaultKind {
         /// The NaN or infinity that the operation gave.
         result: f64,
     },
+    /// A value that is used rests on something that the math mode, or a fast function, does not promise.
+    FastMath {
+        /// What it rests on.
+        reliance: Reliance,
+        /// The two values that [`Reliance`] names.
+        operands: [f64; 2],
+    },
+}
+
+/// What a value rests on that fast math does not promise. Each names its two operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reliance {
+    /// `(result, result)`: the terms of a sum cancel, so the result is only a rounding error.
+    Cancellation,
+    /// `(value, result)`: a large constant is added and taken away again, to round the value.
+    Rounding,
+    /// `(term, minuend)`: a term is added to a difference, and is too small to change the minuend.
+    Absorption {
+        /// Whether the term is a product or a function's result, which is often tiny by chance.
+        is_computed: bool,
+    },
+    /// `(value, result)`: `x - x` or `x * 0` is NaN.
+    Identity,
+    /// `(value, value)`: a NaN is compared with itself.
+    SelfComparison,
+    /// `(value, infinity)`: a value that is not finite is compared with the constant `INFINITY`.
+    InfinityComparison,
+    /// `(y, x)`: the fast `atan2` is given a point on an axis, for which its formula has no case.
+    Atan2,
+    /// `(base, exponent)`: the fast `pow` is given a base that has no logarithm.
+    Pow,
 }
 
 /// An array that is only a part of its buffer or variable.

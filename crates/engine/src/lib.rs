@@ -27,7 +27,8 @@ pub use byte_set::{ByteSet, PageBits};
 pub use call::{CallFault, FunctionPointer, TableEntry};
 pub use dispatch::{Binding, Dispatch, Grid};
 pub use fault::{
-    ArrayKind, Cause, Divergence, Fault, FaultKind, Harm, Number, Party, Race, Stuck, Subscripted, Tainted, Use, Wait,
+    ArrayKind, Cause, Divergence, Fault, FaultKind, Harm, Number, Party, Race, Reliance, Stuck, Subscripted, Tainted,
+    Use, Wait,
 };
 pub use fault_set::FaultSet;
 pub use memory::{Address, Memory, Replica};

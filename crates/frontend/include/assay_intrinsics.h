@@ -4,7 +4,8 @@
 // LLVM intrinsics fabs, copysign, sqrt, fma, floor, ceil, trunc, rint, roundeven, minnum, maxnum,
 // ctlz, cttz, ctpop, bitreverse, bswap, fshl, fshr, abs, [su]min, [su]max, [su]add.sat, [su]sub.sat.
 // Conversions from float to integer saturate and give 0 for NaN, shift counts wrap, and
-// integer division never traps. Floating-point operations are never fused or reassociated.
+// integer division never traps. The library's floating-point operators are never fused or regrouped,
+// and a subnormal float counts as zero.
 //
 // `op`, `width`, `flags`, `scope`, `permute` and `element` must be constants once everything is inlined.
 
@@ -66,6 +67,10 @@ __ASSAY_EFFECT void __assay_log(const char *format);
 // plus the index. Past the end of a table, `pointer` is __assay_past_table plus the table's length.
 __ASSAY_PURE unsigned long __assay_table_entry(unsigned long pointer, unsigned long entry);
 enum : unsigned long { __assay_past_table = 1ul << 33 };
+
+// These give `result` back, and say that a fast function has made it from the other two.
+__ASSAY_PURE float __assay_fast_atan2(float result, float y, float x);
+__ASSAY_PURE float __assay_fast_pow(float result, float base, float exponent);
 
 // Gives `pointer` back, and says that the accesses through it are `coherent(device)`.
 __ASSAY_PURE void *__assay_coherent(const volatile void *pointer);

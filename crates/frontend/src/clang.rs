@@ -12,7 +12,9 @@ use tempfile::TempDir;
 use crate::limits::{self, COMPILING, PREPROCESSING, Ran, io_error};
 use crate::overlay::Overlay;
 use crate::syntax::quote;
-use crate::{MathMode, Options, Source, Toolchain, diagnostics, headers, prelude};
+use crate::{
+    LanguageVersion, MathFloatingPointFunctions, MathMode, Options, Source, Toolchain, diagnostics, headers, prelude,
+};
 
 /// The name of the rewritten source, as clang's messages give it.
 pub const REWRITTEN: &str = "unit.cpp";
@@ -22,9 +24,9 @@ const BITCODE: &str = "unit.bc";
 /// C++23 is for explicit object parameters, without which a method loses its object's address space.
 const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc \
     -disable-free -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
-const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_VERSION__=320 -D__METAL_MACOS__=1 -D__HAVE_BFLOAT__=1 \
-    -D__APPLE__=1 -U__NVPTX__ -U__PTX__ -U__cplusplus -D__cplusplus=201402L";
-/// `half` and `bfloat` round after every operation, and clang fuses nothing: [`crate::contraction`] does.
+const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_MACOS__=1 -D__APPLE__=1 -U__NVPTX__ -U__PTX__ \
+    -U__FINITE_MATH_ONLY__ -U__cplusplus -D__cplusplus=201402L";
+/// `half` and `bfloat` round after every operation, and clang fuses nothing: [`crate::arithmetic`] does.
 const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
 /// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
 const NO_ASSUMPTIONS: &str = "-fwrapv-pointer -fno-finite-loops -fno-strict-return -fno-strict-float-cast-overflow -no-enable-noundef-analysis \
@@ -42,12 +44,13 @@ const MARK_UNSET: &str = "-ftrivial-auto-var-init=zero";
 
 /// Some warnings mark what Metal rejects, or what must be repaired. The others only take time.
 const WARNINGS: &str = "-Wimplicit-float-conversion -Wno-implicit-int-float-conversion -Wno-unused-value \
-    -Wno-return-type -Wno-literal-conversion -Wno-constant-conversion -Wno-attributes";
+    -Wno-return-type -Wno-literal-conversion -Wno-constant-conversion -Wno-attributes \
+    -Wc++20-extensions -Wctad-maybe-unsupported";
 
-fn command(toolchain: &Toolchain, math: MathMode, flags: &[&str]) -> Command {
+fn command(toolchain: &Toolchain, functions: MathFloatingPointFunctions, flags: &[&str]) -> Command {
     let mut command = Command::new(&toolchain.clang);
     command.stdin(Stdio::null()).args([LANGUAGE].iter().chain(flags).flat_map(|group| group.split_whitespace()));
-    command.arg(format!("-D__ASSAY_FAST_MATH__={}", u8::from(math != MathMode::Safe)));
+    command.arg(format!("-D__ASSAY_FAST_MATH__={}", u8::from(functions == MathFloatingPointFunctions::Fast)));
     command
 }
 
@@ -101,7 +104,8 @@ pub fn preprocess(toolchain: &Toolchain, source: &Source, options: &Options) -> 
 }
 
 fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scratch: &Path) -> Result<Command, Error> {
-    let mut command = command(toolchain, options.math, &[PREPROCESS]);
+    let mut command = command(toolchain, options.math_functions, &[PREPROCESS]);
+    command.args(predefined(options).map(|(name, value)| format!("-D{name}={value}")));
     command.arg("-isystem").arg(scratch.join(headers::PUBLIC));
     for directory in &options.include {
         command.arg("-I").arg(directory);
@@ -122,16 +126,28 @@ fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scrat
     Ok(command)
 }
 
+/// The macros that tell a source of its options.
+fn predefined(options: &Options) -> impl Iterator<Item = (&'static str, u16)> {
+    let is_fast = options.math == MathMode::Fast;
+    let switches = [
+        ("__FAST_MATH__", is_fast),
+        ("__METAL_MATH_FP32_FUNCTIONS_FAST__", options.math_functions == MathFloatingPointFunctions::Fast),
+        ("__HAVE_BFLOAT__", options.language_version >= LanguageVersion::BFLOAT),
+    ];
+    let numbers = [("__METAL_VERSION__", options.language_version.number()), ("__FINITE_MATH_ONLY__", is_fast.into())];
+    switches.into_iter().filter(|&(_, is_on)| is_on).map(|(name, _)| (name, 1)).chain(numbers)
+}
+
 /// Compiles rewritten sources against the standard library.
 pub struct Compiler<'a> {
     toolchain: &'a Toolchain,
-    math: MathMode,
+    functions: MathFloatingPointFunctions,
     scratch: TempDir,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(toolchain: &'a Toolchain, math: MathMode) -> Result<Self, Error> {
-        Ok(Self { toolchain, math, scratch: scratch()? })
+    pub fn new(toolchain: &'a Toolchain, functions: MathFloatingPointFunctions) -> Result<Self, Error> {
+        Ok(Self { toolchain, functions, scratch: scratch()? })
     }
 
     /// Gives clang's messages and, unless they hold errors, the path of the bitcode. It lasts as long as the compiler.
@@ -139,11 +155,14 @@ impl<'a> Compiler<'a> {
         let library = self.scratch.path().join(PRELUDE);
         // A repair adds no call, so the first text decides for all.
         if !library.exists() {
-            write(library, prelude::for_source(self.toolchain, self.math, text)?)?;
+            write(library, prelude::for_source(self.toolchain, self.functions, text)?)?;
         }
         write(self.scratch.path().join(REWRITTEN), text)?;
-        let mut command =
-            command(self.toolchain, self.math, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, WARNINGS, GENERATE]);
+        let mut command = command(
+            self.toolchain,
+            self.functions,
+            &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, WARNINGS, GENERATE],
+        );
         command.current_dir(&self.scratch).args(["-include-pch", PRELUDE, REWRITTEN, "-o", BITCODE]);
         let Ran { succeeded, messages, .. } = limits::run(&mut command, COMPILING)?;
         Ok((succeeded.then(|| self.scratch.path().join(BITCODE)), messages))
@@ -151,10 +170,14 @@ impl<'a> Compiler<'a> {
 }
 
 /// Compiles the standard library.
-pub fn precompile(toolchain: &Toolchain, math: MathMode, is_abridged: bool) -> Result<Vec<u8>, Error> {
+pub fn precompile(
+    toolchain: &Toolchain,
+    functions: MathFloatingPointFunctions,
+    is_abridged: bool,
+) -> Result<Vec<u8>, Error> {
     let scratch = scratch()?;
     headers::unpack(scratch.path(), "")?;
-    let mut command = command(toolchain, math, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, PRECOMPILE]);
+    let mut command = command(toolchain, functions, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, PRECOMPILE]);
     let spaces = [("DEVICE", DEVICE), ("THREADGROUP", THREADGROUP), ("CONSTANT", CONSTANT)];
     command.args(spaces.map(|(name, number)| format!("-D__ASSAY_{name}_SPACE__={number}")));
     command.args(is_abridged.then_some("-D__ASSAY_ABRIDGED__"));

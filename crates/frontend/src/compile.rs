@@ -1,13 +1,14 @@
 //! From tokens to a module: rewrite, compile, repair, reflect.
 
-use assay_module::{Error, Module};
+use assay_module::{Diagnostic, Error, Module};
 
+use crate::arithmetic::Rules;
 use crate::clang::Compiler;
+use crate::diagnostics::Problem;
 use crate::emit::Emitted;
-use crate::pragmas::Rules;
 use crate::rewrite::{self, Draft};
 use crate::syntax::{EntryPoints, Tokens};
-use crate::{MathMode, Options, Toolchain, diagnostics, reflect, repair, restrictions, unsupported};
+use crate::{LanguageVersion, MathMode, Options, Toolchain, diagnostics, reflect, repair, restrictions, unsupported};
 
 /// Which kernels to compile. `Only` may name a visible function instead, or nothing at all.
 #[derive(Clone, Copy, Hash)]
@@ -24,14 +25,18 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(tokens: Tokens) -> Self {
+    pub fn new(tokens: Tokens, version: LanguageVersion) -> Self {
         let entry_points = EntryPoints::find(&tokens);
-        let draft = rewrite::to_cxx(&tokens, &entry_points);
+        let draft = rewrite::to_cxx(&tokens, &entry_points, version);
         Self { tokens, entry_points, draft }
     }
 
     pub fn is_balanced(&self) -> bool {
         self.tokens.is_balanced()
+    }
+
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        restrictions::warnings(&self.tokens, &self.draft, &self.entry_points)
     }
 
     pub fn kernel_names(&self) -> Vec<String> {
@@ -43,9 +48,9 @@ impl Program {
     }
 
     pub fn compile(&self, toolchain: &Toolchain, options: &Options, selection: Selection) -> Result<Module, Error> {
-        let (tokens, math) = (&self.tokens, options.math);
+        let (tokens, version) = (&self.tokens, options.language_version);
         unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;
-        let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points);
+        let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points, version);
 
         let mut draft = self.draft.clone();
         let mut wanted = Vec::new();
@@ -69,10 +74,17 @@ impl Program {
 
         let constants: Vec<_> =
             self.entry_points.function_constants.iter().map(|&i| (tokens.at(i), tokens.position(i))).collect();
-        let (thread_casts, arithmetic) = (restrictions::thread_casts(tokens), Rules::new(tokens, options));
-        let declared = reflect::Declared { kernels: wanted, visible, constants, thread_casts, arithmetic };
+        let declared = reflect::Declared {
+            kernels: wanted,
+            visible,
+            constants,
+            thread_casts: restrictions::thread_casts(tokens),
+            inequalities: restrictions::inequalities(tokens),
+            arithmetic: Rules::new(tokens, options),
+            logs: !options.disable_logging,
+        };
 
-        let compiler = Compiler::new(toolchain, math)?;
+        let compiler = Compiler::new(toolchain, options.math_functions)?;
         let mut repairs = repair::Repairs::default();
         loop {
             let emitted = Emitted::new(tokens, &draft);
@@ -81,13 +93,18 @@ impl Program {
             if repairs.apply(tokens, &mut draft, &problems) {
                 continue;
             }
-            problems.retain(|problem| !problem.is_warning);
+            let is_warning = |problem: &mut Problem| problem.is_warning;
+            let warnings = problems.extract_if(.., is_warning).filter(restrictions::is_of_specification);
+            let warnings = Vec::from_iter(warnings.filter_map(|problem| problem.diagnostic(tokens)));
             unsupported::check_problems(tokens, &problems)?;
+            problems.iter_mut().for_each(|problem| restrictions::blame_version(tokens, problem, version));
             errors.extend(problems.iter().filter_map(|problem| problem.diagnostic(tokens)));
             Error::reject(errors)?;
             let bitcode =
                 bitcode.ok_or_else(|| Error::Internal(format!("clang failed outside the source:\n{output}")))?;
-            return Ok(Module { is_fast_math: math != MathMode::Safe, ..reflect::module(&bitcode, &declared)? });
+            let mut module = reflect::module(&bitcode, &declared)?;
+            module.warnings.extend(warnings);
+            return Ok(Module { is_fast_math: options.math != MathMode::Safe, ..module });
         }
     }
 }
@@ -98,12 +115,12 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
-    use crate::diagnostics::{Message, Problem};
+    use crate::diagnostics::Message;
 
     const WORDS: &str = "( ) [ ] { } [[ ]] () {} ; , < > >> = : :: ? . * & ~ 1.0 \"a\" S x zw kernel vertex template \
         struct namespace extern typedef operator default const device threadgroup thread constant coherent asm this \
         [[kernel]] [[visible]] [[host_name(\"a\")]] [[function_constant(0)]] [[buffer()]] static_cast float \
-        float2 using __attribute__((ext_vector_type(2))) << \n #";
+        float2 half auto static using __attribute__((ext_vector_type(2))) << \n #";
     const ERRORS: [&str; 9] = [
         "shift count >= width of type",
         "excess elements in array initializer",
@@ -122,12 +139,13 @@ mod tests {
         let frames = select(&[("", ""), ("struct S {", "};"), ("void f() {", ";}"), ("f(", ");"), ("()", ";")]);
         let cases = (soups, frames, vec(select(&ERRORS), 1..16));
         assay_testing::check_many(0..6, 500, cases, |_, (soup, (before, after), errors)| {
-            let soup = soup.join(" ");
+            let (soup, version) = (soup.join(" "), LanguageVersion::new(2, 4).unwrap());
             let text = format!("{before} {soup} {after}");
             let Program { tokens, entry_points, mut draft } =
-                Program::new(Tokens::new(text, |file| (file.into(), soup.as_bytes().into())));
+                Program::new(Tokens::new(text, |file| (file.into(), soup.as_bytes().into())), version);
             let _ = unsupported::check_tokens(&tokens, &draft, &entry_points.function_constants);
-            restrictions::check(&tokens, &draft, &entry_points);
+            restrictions::check(&tokens, &draft, &entry_points, version);
+            restrictions::warnings(&tokens, &draft, &entry_points);
             restrictions::thread_casts(&tokens);
             for kernel in &entry_points.kernels {
                 rewrite::keep_kernel(&tokens, &mut draft, kernel);

@@ -15,9 +15,9 @@
 //! # Ok::<(), assay_module::Error>(())
 //! ```
 
+mod arithmetic;
 mod clang;
 mod compile;
-mod contraction;
 mod dependencies;
 mod diagnostics;
 mod emit;
@@ -26,7 +26,6 @@ mod limits;
 mod link;
 mod overlay;
 mod placeholder;
-mod pragmas;
 mod prelude;
 mod preprocess;
 mod reflect;
@@ -39,10 +38,12 @@ mod syntax;
 mod toolchain;
 mod unit;
 mod unsupported;
+mod version;
 mod wording;
 
 pub use link::{LinkError, Linked, Part, Role, link, with_stand_ins};
 pub use overlay::find_as_on_a_mac;
-pub use source::{FpContract, MathMode, Options, Source};
+pub use source::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source};
 pub use toolchain::Toolchain;
 pub use unit::Unit;
+pub use version::LanguageVersion;

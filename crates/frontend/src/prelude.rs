@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use assay_cache::Key;
 use assay_module::Error;
 
-use crate::{MathMode, Toolchain, clang};
+use crate::{MathFloatingPointFunctions, Toolchain, clang};
 
 /// The functions that the abridged library has for scalars alone.
-const RARE: &str = "absdiff acos addsat asin atan atan2 atanh clz cospi ctz divide exp10 extract_bits fdim fmax3 fmedian3 \
+const RARE: &str = "absdiff acos addsat asin atan atanh clz cospi ctz divide exp10 extract_bits fdim fmax3 fmedian3 \
     fmin3 hadd insert_bits log10 madhi madsat max3 median3 min3 mulhi popcount powr reverse_bits rhadd rotate sinpi subsat \
     tanpi";
 
@@ -18,9 +18,13 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The whole library, unless that has yet to be built and the abridged one will do.
-pub fn for_source(toolchain: &Toolchain, math: MathMode, text: &str) -> Result<Arc<[u8]>, Error> {
+pub fn for_source(
+    toolchain: &Toolchain,
+    functions: MathFloatingPointFunctions,
+    text: &str,
+) -> Result<Arc<[u8]>, Error> {
     static LOADED: LazyLock<Mutex<HashMap<Key, Arc<[u8]>>>> = LazyLock::new(Mutex::default);
-    let key = |is_abridged: bool| Key::of(("prelude", toolchain.identity, math == MathMode::Safe, is_abridged));
+    let key = |is_abridged: bool| Key::of(("prelude", toolchain.identity, functions, is_abridged));
     // The lock is held while building, so that other threads wait instead of building too.
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut find = |key: Key| match loaded.get(&key) {
@@ -35,7 +39,7 @@ pub fn for_source(toolchain: &Toolchain, math: MathMode, text: &str) -> Result<A
     if let Some(abridged) = is_abridged.then(|| find(key(true))).flatten() {
         return Ok(abridged);
     }
-    let prelude = clang::precompile(toolchain, math, is_abridged)?;
+    let prelude = clang::precompile(toolchain, functions, is_abridged)?;
     key(is_abridged).store(&(), &prelude);
     Ok(loaded.entry(key(is_abridged)).or_insert(prelude.into()).clone())
 }

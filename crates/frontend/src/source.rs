@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::LanguageVersion;
+
 /// A translation unit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
@@ -23,10 +25,16 @@ pub struct Options {
     pub include: Vec<PathBuf>,
     /// Names and values of macros, as with `-D`.
     pub defines: Vec<(String, String)>,
-    /// Which variants of the math functions are the default.
+    /// What the compiler may assume of floating-point operators, where no pragma says otherwise.
     pub math: MathMode,
+    /// Which math functions a name without a namespace means.
+    pub math_functions: MathFloatingPointFunctions,
     /// Whether products and sums are fused, where no pragma says otherwise.
     pub fp_contract: FpContract,
+    /// The version of the language.
+    pub language_version: LanguageVersion,
+    /// Whether `os_log` does nothing.
+    pub disable_logging: bool,
 }
 
 /// The counterpart of `-ffp-contract`.
@@ -42,11 +50,21 @@ pub enum FpContract {
 /// The counterpart of `MTLMathMode`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum MathMode {
-    /// Math functions are those of `metal::fast`.
+    /// Sums may be regrouped, and no value may be NaN or infinite.
     #[default]
     Fast,
-    /// Math functions are those of `metal::fast`.
+    /// Sums may be regrouped.
     Relaxed,
-    /// Math functions are those of `metal::precise`.
+    /// Each operator is computed as it is written.
     Safe,
+}
+
+/// The counterpart of `MTLMathFloatingPointFunctions`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MathFloatingPointFunctions {
+    /// Those of `metal::fast`.
+    #[default]
+    Fast,
+    /// Those of `metal::precise`.
+    Precise,
 }

@@ -14,7 +14,7 @@ use crate::dependencies::{self, Manifest};
 use crate::placeholder::Placeholder;
 use crate::preprocess::Preprocessed;
 use crate::rejection::Rejection;
-use crate::{Options, Source, Toolchain, clang, limits};
+use crate::{LanguageVersion, Options, Source, Toolchain, clang, limits};
 
 /// A preprocessed source whose kernels are compiled on demand. It is `Send` and `Sync`.
 ///
@@ -45,6 +45,9 @@ struct Summary {
 impl Unit {
     /// Preprocesses `source` and lists its kernels. Most compile errors appear only when compiling.
     pub fn open(source: &Source, options: &Options) -> Result<Self, Error> {
+        if options.language_version > LanguageVersion::LATEST {
+            return Err(Error::Limit(format!("the language version {}", options.language_version)));
+        }
         let Some((placeholder, renamed)) = Placeholder::of(source) else { return Self::open_as_named(source, options) };
         let mut unit = Self::open_as_named(&renamed, options).map_err(|error| placeholder.restore_error(error))?;
         if unit.summary.reads_its_name {
@@ -84,7 +87,7 @@ impl Unit {
                 content: Key::of((request, &preprocessed.text, &preprocessed.files)),
                 kernel_names: program.kernel_names(),
                 visible_names: program.visible_names(),
-                warnings,
+                warnings: [warnings, program.warnings()].concat(),
                 reads_its_name: preprocessed.reads_its_name(),
             };
             Ok((summary, program))
@@ -110,7 +113,8 @@ impl Unit {
         if let Some((module, bitcode)) = key.load::<Result<Module, Rejection>>() {
             return Ok(Module { bitcode, ..module? });
         }
-        let program = self.program.get_or_init(|| Program::new(self.preprocessed.tokens()));
+        let program =
+            self.program.get_or_init(|| Program::new(self.preprocessed.tokens(), self.options.language_version));
         let module = program.compile(&self.toolchain, &self.options, selection);
         if let Some(entry) = Rejection::keepable(module.as_ref()) {
             key.store(&entry, module.as_ref().map_or(&[], |module| &module.bitcode));
@@ -122,7 +126,7 @@ impl Unit {
 fn parse(toolchain: &Toolchain, preprocessed: &Preprocessed, options: &Options) -> Result<Program, Error> {
     let tokens = preprocessed.tokens();
     limits::check_nesting(&tokens)?;
-    let program = Program::new(tokens);
+    let program = Program::new(tokens, options.language_version);
     if !program.is_balanced() {
         // The list of kernels cannot be trusted, and clang can say what is wrong.
         program.compile(toolchain, options, Selection::All)?;

@@ -7,7 +7,7 @@ use assay_module::Error;
 use crate::diagnostics::Problem;
 use crate::restrictions;
 use crate::rewrite::{self, Draft};
-use crate::syntax::{Scope, Tokens};
+use crate::syntax::{BINDINGS, Scope, Tokens};
 
 const TENSORS: &str = "Metal 4 tensors";
 const RAY_TRACING: &str = "ray tracing";
@@ -37,15 +37,32 @@ pub fn check_problems(tokens: &Tokens, problems: &[Problem]) -> Result<(), Error
             .iter()
             .chain(&["no type named", "expected namespace name"])
             .any(|phrase| text.contains(phrase));
-        Some(Error::unsupported(library_feature(tokens, token).filter(|_| unknown)?, tokens.position(token)))
+        let feature = if unknown { library_feature(tokens, token) } else { later_overload(tokens, token, text) };
+        Some(Error::unsupported(feature?, tokens.position(token)))
     });
     refusal.map_or(Ok(()), Err)
+}
+
+/// The feature of a call that only a later version of the language has an overload for.
+fn later_overload(tokens: &Tokens, i: usize, error: &str) -> Option<&'static str> {
+    let mentions = |start: &str| tokens.statement(i).any(|j| tokens.at(j).starts_with(start));
+    let is_barrier = matches!(tokens.at(i), "threadgroup_barrier" | "simdgroup_barrier");
+    if is_barrier && (mentions("memory_order") || mentions("thread_scope")) {
+        Some("barriers with a memory order or a scope, which are Metal 4.1")
+    } else {
+        (error.starts_with("no matching constructor") && error.contains("sampler'") && mentions("bias"))
+            .then_some("a sampler's `bias`, which is Metal 4")
+    }
 }
 
 fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
     // A misspelt variable may well be called `tensor`, but is not used as a type.
     let is_type = matches!(tokens.at(i + 1), "<" | "::") || tokens.is_word(i + 1);
     match tokens.at(i) {
+        "memory_order_acquire" | "memory_order_release" | "memory_order_acq_rel" => {
+            Some("acquire and release orders, which are Metal 4.1")
+        }
+        "interleave" | "deinterleave" if tokens.at(i + 1) == "(" => Some("`interleave`, which is Metal 4.1"),
         "tensor" | "extents" if is_type => Some(TENSORS),
         "dextents" | "tensor_inline" | "tensor_handle" | "cooperative_tensor" | "mpp" => Some(TENSORS),
         "raytracing" | "intersection_function_table" | "intersection_query" => Some(RAY_TRACING),
@@ -75,7 +92,11 @@ pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]
             return refuse(if is_air { "calling AIR intrinsics through `asm` labels" } else { "`asm` labels" });
         }
         for attribute in tokens.attributes(i) {
-            if matches!(attribute.name(tokens), "buffer" | "texture" | "sampler" | "threadgroup")
+            let is_binding = BINDINGS.contains(&attribute.name(tokens));
+            if is_binding && tokens.scope(i) == Scope::Namespace && tokens.backward(i).any(|j| tokens.at(j) == "&") {
+                return refuse("references that are bound at program scope (a pointer works)");
+            }
+            if is_binding
                 && attribute.arguments.into_iter().flatten().any(|j| function_constants.contains(tokens.at(j)))
             {
                 return refuse("function constants as argument indices");

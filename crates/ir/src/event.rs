@@ -1,6 +1,6 @@
 //! What generated code tells the engine of, beside its accesses.
 
-use assay_engine::{AccessKind, CallFault, Subscripted};
+use assay_engine::{AccessKind, CallFault, Reliance, Subscripted};
 use serde::{Deserialize, Serialize};
 
 use crate::{Binary, Combine};
@@ -86,6 +86,8 @@ pub enum Event {
         /// How many operands there are.
         operands: usize,
     },
+    /// `(a, b)`, as the bits of floats: a value rests on something that fast math does not promise.
+    FastMath(Reliance),
 }
 
 /// The type of an event's operand. Any real one is given as the bits of a float.
@@ -105,7 +107,7 @@ impl Event {
         match self {
             Barrier { .. } | Fence { .. } | Leave { .. } | StoredNan | MissingLanes | Line | DivisionByZero => 0,
             Pass { .. } | TextureFence | Stall | InactiveLane | NoSuchLane(_) | Subscript(..) | Branch | Address => 1,
-            Overflow(..) | OverflowAcrossLanes(_) | InvalidCall(_) | Narrowing { .. } => 2,
+            Overflow(..) | OverflowAcrossLanes(_) | InvalidCall(_) | Narrowing { .. } | FastMath(_) => 2,
             LeavesFinite { operands } => 2 + operands,
             NonFinite { operands } => 1 + operands,
         }

@@ -15,8 +15,9 @@ pub enum LabelKind {
     Unset,
     /// The engine has a record of the load.
     Unwritten,
-    /// The engine knows which race the load is part of.
-    Race,
+    /// The value is in question, and the engine only notes the index of one that is used. That names a race that a
+    /// load is part of, or the location of an operation that fast math may change.
+    InQuestion,
     /// The engine has a record of the operation that made it. Only the variant that tracks NaNs has this kind.
     Infinity,
     /// As `Infinity`, for a NaN.

@@ -1,6 +1,6 @@
 //! What an instruction can do.
 
-use assay_engine::{AccessKind, Subscripted};
+use assay_engine::{AccessKind, Reliance, Subscripted};
 use assay_module::Attribute;
 use serde::{Deserialize, Serialize};
 
@@ -174,6 +174,8 @@ pub enum Check {
     LaneId(u32),
     /// `(value, the value as a float, the operands as floats)`: a function of the library gave a value of this type.
     Result(NumberType),
+    /// `(value, a, b)`: with some values of these two floats, fast math may give another value.
+    FastMath(Reliance),
 }
 
 /// When an [`Op::Guard`] fails. A back end may also let it fail in other cases, which only costs a second run.

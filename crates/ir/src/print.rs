@@ -180,6 +180,7 @@ impl Display for Op {
             Op::Check(Check::Subscript(array, _)) => write!(out, "check.subscript({}[{}])", array.name, array.length),
             Op::Check(Check::AllLanes) => out.write_str("check.all_lanes"),
             Op::Check(Check::LaneId(width)) => write!(out, "check.lane_id({width})"),
+            Op::Check(Check::FastMath(reliance)) => write!(out, "check.fast_math({reliance:?})"),
             Op::Check(Check::Result(ty)) => write!(out, "check.result({ty:?})"),
             Op::Notice(Event::Subscript(array, _)) => write!(out, "notice Subscript({}[{}])", array.name, array.length),
             Op::Notice(event) => write!(out, "notice {event:?}"),

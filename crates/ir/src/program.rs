@@ -58,6 +58,8 @@ pub struct Program {
     pub keeps_step: bool,
     /// Whether its taints are those of NaNs and infinities.
     pub tracks_nans: bool,
+    /// Whether its taints are those of values that fast math may change.
+    pub tracks_fast_math: bool,
 }
 
 /// What a store is to a structure.
@@ -85,6 +87,8 @@ pub enum Mode {
     InStep,
     /// As `Taint`, but the taints tell where each NaN and infinity was made.
     TaintNans,
+    /// As `Taint`, but the taints tell which of the values that fast math may change are used.
+    TaintFastMath,
 }
 
 /// A variable that is declared without a value.
@@ -213,7 +217,8 @@ impl Program {
             }
         }
         self.blocks.iter_mut().for_each(|block| block.body.retain(|value| !dropped.contains_key(value)));
-        for used in self.values.iter_mut().flat_map(|instruction| &mut instruction.args) {
+        let conditions = self.blocks.iter_mut().flat_map(|block| &mut block.condition);
+        for used in self.values.iter_mut().flat_map(|instruction| &mut instruction.args).chain(conditions) {
             *used = *dropped.get(used).unwrap_or(used);
         }
     }

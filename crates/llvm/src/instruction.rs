@@ -106,6 +106,25 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// Its fast-math flags; none if it is not an instruction that can have any.
+    pub fn fast_math_flags(self) -> u32 {
+        // SAFETY: the flags are read only from an instruction that can have them.
+        unsafe { if self.takes_fast_math_flags() { LLVMGetFastMathFlags(self.raw()) } else { 0 } }
+    }
+
+    /// Replaces the fast-math flags of an instruction, if it can have any.
+    pub fn set_fast_math_flags(self, flags: u32) {
+        if self.takes_fast_math_flags() {
+            // SAFETY: it is an instruction that can have them.
+            unsafe { LLVMSetFastMathFlags(self.raw(), flags) }
+        }
+    }
+
+    fn takes_fast_math_flags(self) -> bool {
+        // SAFETY: any value may be asked.
+        self.is_instruction() && unsafe { LLVMCanValueUseFastMathFlags(self.raw()) } != 0
+    }
+
     /// Whether it is an instruction that adds, subtracts or multiplies integers.
     pub fn may_overflow(self) -> bool {
         matches!(self.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMMul)) && self.is_instruction()

@@ -58,3 +58,14 @@ fn list<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T) -> impl Iterator<Item
     let live = |at: *mut T| (!at.is_null()).then_some(at);
     std::iter::successors(live(first), move |&at| live(next(at)))
 }
+
+/// The fast-math flags of an instruction, by their names in LLVM's assembly.
+#[expect(missing_docs, reason = "named as in LLVM")]
+pub mod fast_math {
+    use inkwell::llvm_sys::*;
+
+    pub const REASSOC: u32 = LLVMFastMathAllowReassoc;
+    pub const NNAN: u32 = LLVMFastMathNoNaNs;
+    pub const ARCP: u32 = LLVMFastMathAllowReciprocal;
+    pub const AFN: u32 = LLVMFastMathApproxFunc;
+}

@@ -42,7 +42,7 @@ mod size;
 mod suppress;
 mod watch;
 
-pub use assay_frontend::MathMode;
+pub use assay_frontend::{FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode};
 pub use assay_module::{Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, Member, Scalar};
 pub use assay_profile::{Feature, GpuFamily, Limits, Profile, Support};
 pub use assay_report::{

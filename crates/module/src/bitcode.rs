@@ -5,6 +5,9 @@
 //! - **No promises.** The code generator drops the flags whose breach is undefined, such as `nuw` and `inbounds`, and
 //!   reads `nsw` as "this operation is signed". Any other promise, such as `!tbaa`, `!range` or `nonnull`, must be
 //!   absent, or LLVM could reason a bug away.
+//! - **Fast math.** `reassoc` marks a sum that a GPU's compiler may regroup, and `nnan` an operation of which it may
+//!   assume that all values are finite. An engine only checks what rests on that, and computes as if they were absent.
+//!   It takes subnormal `float` and `bfloat` values as zero.
 //! - **Kernels.** [`Kernel::symbol`](crate::Kernel::symbol) names a function that returns `void` and has one parameter
 //!   for each [`Argument`](crate::Argument). A buffer is a pointer. Anything else is passed by value, or as a pointer
 //!   to its bytes.

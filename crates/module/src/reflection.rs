@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assay_report::Position;
 use serde::{Deserialize, Serialize};
 
-use crate::Attribute;
+use crate::{Attribute, Diagnostic};
 
 /// Bitcode that meets [the contract](crate::bitcode), and what it declares.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,8 +26,11 @@ pub struct Module {
     pub has_imports: bool,
     /// Whether it was compiled in another math mode than `safe`.
     pub is_fast_math: bool,
-    /// The LLVM global of each program-scope variable with a thread attribute, and the argument that fills it.
+    /// The LLVM global of each program-scope variable with a thread attribute or a binding, and the argument that
+    /// fills it.
     pub thread_variables: Vec<(String, Argument)>,
+    /// What the specification forbids, and Apple's compiler may or may not take.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A `[[visible]]` function.
@@ -54,6 +57,8 @@ pub struct Kernel {
     pub arguments: Vec<Argument>,
     /// The value of `[[max_total_threads_per_threadgroup]]`.
     pub max_total_threads_per_threadgroup: Option<u32>,
+    /// The values of `[[required_threads_per_threadgroup]]`.
+    pub required_threads_per_threadgroup: Option<[u32; 3]>,
 }
 
 /// A parameter of a kernel.

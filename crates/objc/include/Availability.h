@@ -1,4 +1,4 @@
-// macOS 15, where everything is available.
+// macOS 15.
 #pragma once
 #define __MAC_10_15 101500
 #define __MAC_11_0 110000

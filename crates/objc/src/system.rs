@@ -16,6 +16,20 @@ pub fn uptime() -> f64 {
     time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
 }
 
+/// Answers `@available`, given the text of its arguments, for macOS 15.0.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn assay_is_available(systems: *const c_char) -> c_int {
+    // SAFETY: the macro that makes the call passes a string literal.
+    let systems = unsafe { CStr::from_ptr(systems) }.to_string_lossy();
+    let is_later = |system: &str| match system.split_whitespace().collect::<Vec<_>>()[..] {
+        ["macOS" | "macos" | "macosx" | "macOSApplicationExtension", version] => {
+            version.split(['.', '_']).map(|number| number.parse().unwrap_or(0)).gt([15u32, 0, 0])
+        }
+        _ => false,
+    };
+    c_int::from(!systems.split(',').any(is_later))
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn CACurrentMediaTime() -> f64 {
     uptime()

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use metal_assay::{
-    CompileOptions, ComputePipelineDescriptor, HazardTrackingMode, HeapDescriptor, HeapType, LinkedFunctions, MathMode,
-    Options, ResourceOptions, StorageMode,
+    CompileOptions, ComputePipelineDescriptor, HazardTrackingMode, HeapDescriptor, HeapType, LinkedFunctions,
+    MathFloatingPointFunctions, MathMode, Options, ResourceOptions, StorageMode,
 };
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyInt, PyList, PyMapping, PyTuple};
 
 use crate::buffer::Buffer;
-use crate::call::{Handle, exception};
+use crate::call::{Handle, UsageError, exception};
 use crate::generated::{ComputePipelineState, DynamicLibrary, Function, Heap, Library};
 use crate::library::{self, dynamic_libraries};
 use crate::report::Report;
@@ -61,6 +61,7 @@ impl Device {
     /// A library of one source text, or of `files`.
     #[pyo3(signature = (
         source = None, *, files = Vec::new(), include = Vec::new(), defines = None, math = Named::default(),
+        math_functions = Named::default(), std = None,
         install_name = None, libraries = Vec::new(),
     ))]
     fn make_library(
@@ -71,6 +72,8 @@ impl Device {
         include: Vec<PathBuf>,
         defines: Option<Bound<'_, PyMapping>>,
         math: Named<MathMode>,
+        math_functions: Named<MathFloatingPointFunctions>,
+        std: Option<&str>,
         install_name: Option<String>,
         libraries: Vec<Py<DynamicLibrary>>,
     ) -> PyResult<Library> {
@@ -78,7 +81,20 @@ impl Device {
             defines.map(|defines| defines.items()?.extract::<Vec<(String, Bound<'_, PyAny>)>>()).transpose()?;
         let defines = defines.into_iter().flatten().map(|(name, value)| Ok((name, text(&value)?)));
         let (defines, libraries) = (defines.collect::<PyResult<_>>()?, dynamic_libraries(&libraries));
-        let options = CompileOptions { include, defines, math: math.0, install_name, libraries };
+        let options = CompileOptions {
+            include,
+            defines,
+            math: math.0,
+            math_functions: math_functions.0,
+            language_version: std
+                .map(str::parse)
+                .transpose()
+                .map_err(UsageError::new_err::<String>)?
+                .unwrap_or_default(),
+            install_name,
+            libraries,
+            ..CompileOptions::default()
+        };
         let library = match (source, files.is_empty()) {
             (Some(source), true) => self.0.call(py, |device| device.make_library(source, &options)),
             (None, false) => self.0.call(py, |device| device.make_library_from_files(&files, &options)),

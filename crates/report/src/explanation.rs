@@ -117,6 +117,17 @@ impl Kind {
                     "Where wrapping is meant, as in a hash, compute in uint.",
                 ],
             ),
+            Self::FastMath => (
+                "Fast math is Metal's default. Its compiler then regroups sums as algebra allows, and assumes that no\n  \
+                 value is NaN or infinite. So a compensated sum loses its correction, and `x != x` is false. The fast\n  \
+                 atan2 and pow follow short formulas with no special cases. assay gives the values of safe math.",
+                &[
+                    "Put `#pragma METAL fp math_mode(safe)` at the top of the function, or compile in safe mode.",
+                    "Test with isnan or isinf, which look at the bits.",
+                    "Call precise::atan2 or precise::pow. The math mode does not choose the functions.",
+                    "Round with rint, not by adding and subtracting a large constant.",
+                ],
+            ),
             Self::NotResident => (
                 "Reads may give 0 and writes may be lost, while the command buffer reports success. A small buffer\n  \
                  can work by luck, probably because it shares a page with a resident one, so the fault tends to\n  \

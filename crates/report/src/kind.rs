@@ -132,6 +132,10 @@ kinds! {
         "A NaN is made from finite values and stored. With --checks all, any NaN or infinity is made."
         "A NaN that is made from finite values is stored in a buffer or a texture. A warning. With `--checks all` or \
          its name, so is any NaN or infinity that is made from finite operands."
+    FastMath "fast-math"
+        "A result depends on something that the math mode, or a fast function, does not promise."
+        "A value that reaches device memory, a branch or an address depends on something that the math mode, or a fast \
+         function, does not promise. A warning. See [fast math](#fast-math)."
 }
 
 impl Kind {

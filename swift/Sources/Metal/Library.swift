@@ -7,11 +7,19 @@ extension MTLCompileOptions {
         set { (mathMode, mathFloatingPointFunctions) = newValue ? (.fast, .fast) : (.safe, .precise) }
     }
 
+    /// The options of sources that stand in for a built library. The build's flags are not known, so they may log.
+    fileprivate static var ofBuild: MTLCompileOptions {
+        let options = MTLCompileOptions()
+        options.enableLogging = true
+        return options
+    }
+
     fileprivate func raw(_ loans: Loans, include: [String] = []) -> AssayCompileOptions {
-        let (defines, device) = ((preprocessorMacros ?? [:]).map { "\($0)=\($1)" }.sorted(), Device.shared)
+        let defines = (preprocessorMacros ?? [:]).map { "\($0)=\($1)" }.sorted()
         return AssayCompileOptions(
             include: loans.texts(include), defines: loans.texts(defines),
-            math_mode: device.access { api.math_mode($0, device.handle, mathMode.raw, mathFloatingPointFunctions.raw) },
+            math_mode: mathMode.raw, math_functions: mathFloatingPointFunctions.raw,
+            language_version: languageVersion.raw, enable_logging: enableLogging,
             install_name: loans.text(libraryType == .dynamic ? installName : nil), libraries: loans.objects(libraries))
     }
 }
@@ -87,7 +95,7 @@ extension MTLDevice {
             switch origin {
             case .sources(let files, let include):
                 api.make_library_from_files(
-                    call, handle, loans.texts(files), MTLCompileOptions().raw(loans, include: include))
+                    call, handle, loans.texts(files), MTLCompileOptions.ofBuild.raw(loans, include: include))
             case .archive(let bytes):
                 api.make_library_with_data(call, handle, AssayBytes(start: loans.array(bytes), length: bytes.count))
             case .program(let directory):

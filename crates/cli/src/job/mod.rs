@@ -20,7 +20,9 @@ use dispatch::Kernels;
 use expect::Expectation;
 use file::JobFile;
 use linking::Libraries;
-use metal_assay::{CompileOptions, Device, MathMode, Options, Profile, Report, Severity};
+use metal_assay::{
+    CompileOptions, Device, FpContract, MathFloatingPointFunctions, MathMode, Options, Profile, Report, Severity,
+};
 pub use node::Node;
 use node::{Mistake, Name, Table};
 use resources::Resources;
@@ -38,6 +40,9 @@ const KEYS: &[&str] = &[
     "include",
     "defines",
     "math",
+    "math_functions",
+    "fp_contract",
+    "std",
     "libraries",
     "link",
     "buffers",
@@ -147,10 +152,18 @@ fn device_options(root: &Table) -> node::Result<Options> {
 
 fn compile_options(file: &JobFile, root: &Table) -> node::Result<CompileOptions> {
     let modes = [("fast", MathMode::Fast), ("relaxed", MathMode::Relaxed), ("safe", MathMode::Safe)];
+    let math = root.choice("math", "math mode", &modes)?.unwrap_or_default();
+    let sets = [("fast", MathFloatingPointFunctions::Fast), ("precise", MathFloatingPointFunctions::Precise)];
+    let usual = sets[usize::from(math == MathMode::Safe)].1;
+    let contracts = [("on", FpContract::On), ("off", FpContract::Off)];
+    let version = |node: Node| node.name()?.text.parse().map_err(|_| node.expected("a version such as `metal3.1`"));
     Ok(CompileOptions {
         include: root.optional("include", |node| file.existing_paths(node))?.unwrap_or_default(),
         defines: root.each("defines", define)?,
-        math: root.choice("math", "math mode", &modes)?.unwrap_or_default(),
+        math,
+        math_functions: root.choice("math_functions", "set of math functions", &sets)?.unwrap_or(usual),
+        fp_contract: root.choice("fp_contract", "setting", &contracts)?.unwrap_or_default(),
+        language_version: root.optional("std", version)?.unwrap_or_default(),
         ..CompileOptions::default()
     })
 }

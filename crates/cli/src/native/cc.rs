@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use super::{Sdk, on_path, status_of};
+use super::{Sdk, availability, on_path, status_of};
 use crate::failure::Failure;
 
 /// Flags that are left out together with the argument after them. Every framework that assay has is linked anyway.
@@ -41,7 +41,10 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
         "-gline-tables-only",
         "-isystem",
     ]);
-    command.arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks")).arg("--end-no-unused-arguments");
+    command.arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
+    let no_file = |error| Failure::usage(format!("cannot use a temporary file: {error}"));
+    let _copies = availability::answer(&mut command, arguments.iter().map(Path::new)).map_err(no_file)?;
+    command.arg("--end-no-unused-arguments");
     // Modules stay off unless a source needs them, as the C library has none.
     command.args(arguments.iter().any(|argument| imports_module(Path::new(argument))).then_some("-fmodules"));
     let (mut arguments, mut rewritten) = (arguments.into_iter(), Vec::new());
@@ -51,9 +54,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
             flag if DROPPED.iter().any(|start| flag.starts_with(start)) => {}
             "-dynamiclib" | "-bundle" => drop(command.arg("-shared")),
             "-o" => drop(command.arg(argument).args(arguments.next())),
-            _ => match for_elf(Path::new(&argument))
-                .map_err(|error| Failure::usage(format!("cannot use a temporary file: {error}")))?
-            {
+            _ => match for_elf(Path::new(&argument)).map_err(no_file)? {
                 Some((directory, copy)) => {
                     command.arg(copy);
                     rewritten.push(directory);

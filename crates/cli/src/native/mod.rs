@@ -1,5 +1,6 @@
 //! The tools that build native programs against assay: `assay sdk`, `assay cc`, `assay xcrun` and cargo's wrapper.
 
+mod availability;
 pub mod cc;
 mod libraries;
 pub mod rustc;

@@ -42,7 +42,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
 }
 
 fn archive(mut arguments: impl Iterator<Item = String>) -> Result<u8, Failure> {
-    let (mut options, mut inputs, mut output, mut only_compiles) = (CompileOptions::default(), Vec::new(), None, false);
+    let (mut flags, mut inputs, mut output, mut only_compiles) = (Vec::new(), Vec::new(), None, false);
     while let Some(mut argument) = arguments.next() {
         if WITH_VALUE.contains(&&*argument) {
             argument += &arguments.next().ok_or_else(|| Failure::usage(format!("`{argument}` needs a value")))?;
@@ -56,15 +56,14 @@ fn archive(mut arguments: impl Iterator<Item = String>) -> Result<u8, Failure> {
                 return Err(Failure::not_yet(&format!("`xcrun metal {flag}`")));
             }
             flag if flag.starts_with("-o") => output = Some(PathBuf::from(&flag[2..])),
-            flag if flag.starts_with('-') && flag != "-" => {
-                options.apply_flag(&flag.replacen("-isystem", "-I", 1));
-            }
+            flag if flag.starts_with('-') && flag != "-" => flags.push(flag.replacen("-isystem", "-I", 1)),
             input => inputs.push(PathBuf::from(input)),
         }
     }
     if inputs.is_empty() {
         return Err(Failure::usage("`xcrun metal` and `xcrun metallib` need input files"));
     }
+    let options = CompileOptions::of_flags(flags.iter().map(String::as_str))?;
     // As with clang, each input then gets an output of its own.
     let is_separate = only_compiles && output.is_none();
     let mut whole = SourceArchive::default();

@@ -43,6 +43,7 @@ pub fn notice(w: &mut Writer, value: Value, event: &Event) -> Operand {
         | Event::Subscript(..)
         | Event::MissingLanes
         | Event::DivisionByZero
+        | Event::FastMath(_)
         | Event::Narrowing { .. }
         | Event::NonFinite { .. } => w.call_with_thread(Ty::VOID, "trouble", &[&holds]),
         Event::Fence { .. } | Event::TextureFence | Event::Line => holds,

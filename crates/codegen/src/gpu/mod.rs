@@ -26,7 +26,7 @@ use self::views::Views;
 use crate::analysis::Analysis;
 use crate::instrument::instrument;
 use crate::layout::Rows;
-use crate::text::{Builder, Operand, Ty, Variable, list};
+use crate::text::{Builder, FLUSHING, Operand, Ty, Variable, list};
 
 /// The symbol of the kernel. Its one parameter is [`Variant::parameter_bytes`] long.
 pub const ENTRY: &str = "kernel";
@@ -171,9 +171,10 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
     let Writer { b, declarations, sites, views, .. } = writer;
     let body = b.finish();
     let (declarations, Variant { max_threads, parameter_bytes, .. }) = (String::from_iter(declarations), variant);
+    let flushing = format!("{:?}={:?}", FLUSHING.0, FLUSHING.1);
     let ir = format!(
         "define ptx_kernel void @{ENTRY}(ptr byval([{parameter_bytes} x i8]) align 8 %parameters) \
-         convergent nounwind \"nvvm.maxntid\"=\"{max_threads}\" {{\n{body}  ret void\n}}\n{declarations}"
+         convergent nounwind \"nvvm.maxntid\"=\"{max_threads}\" {flushing} {{\n{body}  ret void\n}}\n{declarations}"
     );
     Code { ir, sites, shared_bytes: views.shared_bytes }
 }

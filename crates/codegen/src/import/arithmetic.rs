@@ -4,7 +4,7 @@ use assay_ir::IntPredicate::Ult;
 use assay_ir::{Binary, Cast, Emit, FloatPredicate, IntPredicate, Op, Predicate, Type, Value};
 use assay_llvm::{self as llvm, Opcode, TypeKind};
 
-use super::{Importer, Result};
+use super::{Importer, Result, fast_math};
 use crate::prepare::{EXCESS, SIGNED};
 
 pub fn operation<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>, opcode: Opcode) -> Result<Value> {
@@ -17,6 +17,7 @@ pub fn operation<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>, 
         if matches!(op, Binary::Add | Binary::Sub | Binary::Mul) && instruction.has_marker(SIGNED) {
             importer.program.signed.insert(value);
         }
+        let value = fast_math::checked(importer, instruction, value)?;
         return Ok(round(importer, value, ty));
     }
     let cast = match opcode {
@@ -50,7 +51,8 @@ fn compare<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>) -> Res
     let predicate = predicate.or_else(|| Some(Predicate::Float(float_predicate(instruction.float_predicate()?))));
     let predicate = predicate.ok_or_else(|| importer.unsupported("this kind of comparison"))?;
     let operands = [number(importer, left)?, number(importer, right)?];
-    Ok(importer.emit(Op::Compare(predicate), &operands, Type::BOOL))
+    let value = importer.emit(Op::Compare(predicate), &operands, Type::BOOL);
+    fast_math::checked(importer, instruction, value)
 }
 
 /// An operand in the type that it is computed in.

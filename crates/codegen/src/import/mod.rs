@@ -3,6 +3,7 @@
 mod arithmetic;
 mod calls;
 mod coherence;
+mod fast_math;
 mod features;
 mod loops;
 mod memory;

@@ -10,6 +10,7 @@ mod barriers;
 mod checks;
 mod choices;
 mod editor;
+mod fast_math;
 mod guards;
 mod hashes;
 mod iterations;
@@ -42,14 +43,20 @@ pub fn instrument(source: &Program, mode: Mode, checks: &BTreeSet<Kind>) -> Prog
 }
 
 pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTreeSet<Kind>) {
-    // Two variants only set a flag of another.
-    let (mode, keeps_step, tracks_nans) = match variant {
-        Mode::InStep => (Mode::Plain, true, false),
-        Mode::TaintNans => (Mode::Taint, false, true),
-        Mode::Plain | Mode::Detect | Mode::Taint | Mode::Trace => (variant, false, false),
+    // Three variants only set a flag of another.
+    let mode = match variant {
+        Mode::InStep => Mode::Plain,
+        Mode::TaintNans | Mode::TaintFastMath => Mode::Taint,
+        Mode::Plain | Mode::Detect | Mode::Taint | Mode::Trace => variant,
     };
+    let (tracks_nans, tracks_fast_math) = (variant == Mode::TaintNans, variant == Mode::TaintFastMath);
+    if !tracks_fast_math {
+        let notices = matches!(variant, Mode::Detect | Mode::Taint) && checks.contains(&Kind::FastMath);
+        manager.run("fast math", |program| fast_math::lower(program, notices));
+    }
     manager.run("number accesses", |program| {
-        (program.mode, program.keeps_step, program.tracks_nans) = (mode, keeps_step, tracks_nans);
+        (program.mode, program.keeps_step) = (mode, variant == Mode::InStep);
+        (program.tracks_nans, program.tracks_fast_math) = (tracks_nans, tracks_fast_math);
         program.access_ids = program.instructions().filter(|&value| program[value].op.is_access()).zip(0..).collect();
     });
     // A load is only known to be free of races while all threads meet at the same barriers.
@@ -64,7 +71,7 @@ pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTre
         manager.run("exits", barriers::mark_exits);
         manager.run("iterations", iterations::mark);
     }
-    if detects && !tracks_nans && finds_stored_nans(checks) {
+    if detects && mode == variant && finds_stored_nans(checks) {
         manager.run("stored NaNs", nans::test_stores);
     }
     manager.run("checks", |program| checks::lower(program, checks));

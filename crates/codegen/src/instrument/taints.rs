@@ -28,7 +28,7 @@ use super::editor::Editor;
 use super::hashes::Hashes;
 use super::magnitudes::Magnitudes;
 use super::rules::Taint;
-use super::{nans, records};
+use super::{fast_math, nans, records};
 
 struct Tracker {
     /// Which of the original values make a taint of their own.
@@ -96,6 +96,8 @@ fn sources(program: &Program, magnitudes: &Magnitudes, checks: &BTreeSet<Kind>) 
     for value in program.instructions() {
         is_source[value] = match program[value].op {
             _ if program.tracks_nans && !program[value].op.is_access() => nans::is_arithmetic(program, value),
+            Op::Check(Check::FastMath(_)) => true,
+            _ if program.tracks_fast_math && !program[value].op.is_access() => false,
             Op::Unset(_) => checks.contains(&Kind::Uninitialized),
             _ if program.mode != Mode::Taint => false,
             Op::Load(_) | Op::Atomic(_) => {
@@ -174,7 +176,14 @@ impl Tracker {
             }
         }
         let taint = editor.carry(value, &operands);
-        if self.is_source[value] { editor.add_cause(value, taint) } else { taint }
+        match editor.program[value].op {
+            Op::Check(Check::FastMath(reliance)) => {
+                let own = fast_math::taint(editor, value, reliance);
+                editor.union(taint, own)
+            }
+            _ if self.is_source[value] => editor.add_cause(value, taint),
+            _ => taint,
+        }
     }
 
     /// Carries the labels of conditions into a block, just after its phis, and taints those that they decide.

@@ -4,14 +4,17 @@ use assay_llvm::{Builder, FunctionAttribute, Module, Opcode, Value};
 use assay_module::COHERENT;
 
 use super::MARK_COHERENT;
+use crate::text::FLUSHING;
 
 pub fn define_behaviour(module: &Module, function: Value) {
     use Opcode::*;
     function.set_attribute(FunctionAttribute::NullPointerIsValid, true);
     function.set_attribute(FunctionAttribute::MustProgress, false);
+    function.set_string_attribute(FLUSHING.0, FLUSHING.1);
     let builder = module.builder();
     for instruction in function.instructions() {
         super::signed::flag_to_marker(instruction);
+        super::fast_math::disarm(instruction);
         instruction.drop_flags();
         builder.before(instruction);
         match instruction.opcode() {

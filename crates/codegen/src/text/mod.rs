@@ -11,6 +11,9 @@ use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 
+/// The attribute of a function in which subnormal floats count as zero, and its value.
+pub const FLUSHING: (&str, &str) = ("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+
 /// Parses and verifies what a back end wrote, for an engine to compile.
 pub fn parse<'c>(context: &'c Context, text: &str) -> Result<Module<'c>, String> {
     let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "kernel");

@@ -29,7 +29,9 @@ pub struct Shared {
 pub fn enter(w: &mut Widener, access: Value, region: &Operand, slow: Label) {
     match w.program.mode {
         Mode::Plain | Mode::InStep => {}
-        Mode::Detect | Mode::Taint | Mode::TaintNans => w.unlogged = Some((access, region.clone())),
+        Mode::Detect | Mode::Taint | Mode::TaintNans | Mode::TaintFastMath => {
+            w.unlogged = Some((access, region.clone()))
+        }
         Mode::Trace => w.b.expect(&Ty::BOOL.constant(0), slow),
     }
 }

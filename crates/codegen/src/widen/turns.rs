@@ -9,7 +9,7 @@ use super::Widened;
 use super::frame::Frame;
 use super::widener::Widener;
 use crate::abi::{self, Context, SimdGroup, State};
-use crate::text::{Builder, Label, Operand, Position, Ty, Variable};
+use crate::text::{Builder, FLUSHING, Label, Operand, Position, Ty, Variable};
 
 pub struct Turns {
     /// A bit for each SIMD-group that has yet to finish its turn.
@@ -155,9 +155,10 @@ pub fn finish(mut w: Widener) -> Widened {
         w.b.store(&all, &place);
     }
     let support: String = w.support.iter().map(|routine| routine.definition()).collect();
+    let flushing = format!("{:?}={:?}", FLUSHING.0, FLUSHING.1);
     // Left to itself, LLVM spills vectors across cache lines, and resumes by a jump that is hard to predict.
     let ir = format!(
-        "define void @{}(ptr %context, ptr %regions, ptr %groups, i32 %ready) nounwind alignstack(64) \"no-jump-tables\"=\"true\" {{
+        "define void @{}(ptr %context, ptr %regions, ptr %groups, i32 %ready) nounwind alignstack(64) \"no-jump-tables\"=\"true\" {flushing} {{
 entry:
 {}  ret void
 }}

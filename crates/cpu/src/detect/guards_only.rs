@@ -13,7 +13,7 @@ use crate::exec::{Arrival, Executor, Launch, Merge, Observer};
 /// Stores are logged only so that their pages are saved, and the log is emptied unread when it has this many words.
 const LOG_WORDS: usize = 1 << 9;
 
-/// Whether a tainted value or a stored NaN may have arisen.
+/// Whether a tainted value, a stored NaN or a value that fast math may change has arisen, or may have.
 pub struct FailedGuard(pub bool);
 
 impl Merge for FailedGuard {
@@ -26,7 +26,7 @@ pub struct GuardsOnly<'a> {
     bounds: BoundsOnly,
     /// The ids of the memories of which a second run would read what this one writes.
     updated: &'a [u32],
-    has_stored_nan: bool,
+    needs_second_run: bool,
     /// Only the capacity is used.
     log: Vec<u64>,
     /// For each slot, a count of no tainted bytes.
@@ -37,7 +37,7 @@ impl<'a> GuardsOnly<'a> {
     pub fn new(launch: &Launch<'_>, updated: &'a [u32]) -> Self {
         let log = Vec::with_capacity(if updated.is_empty() { 0 } else { LOG_WORDS + MAX_RECORD });
         let no_taints = vec![0; launch.program.slots.len()];
-        Self { bounds: BoundsOnly::default(), updated, has_stored_nan: false, log, no_taints }
+        Self { bounds: BoundsOnly::default(), updated, needs_second_run: false, log, no_taints }
     }
 }
 
@@ -87,7 +87,7 @@ impl<'a> Observer<'a> for GuardsOnly<'a> {
     }
 
     fn event(&mut self, exec: &mut Executor<'a>, number: u32, event: &'a Event, arrival: Arrival<'a>) {
-        self.has_stored_nan |= matches!(event, Event::StoredNan);
+        self.needs_second_run |= matches!(event, Event::StoredNan | Event::FastMath(_));
         self.bounds.event(exec, number, event, arrival);
     }
 
@@ -97,6 +97,6 @@ impl<'a> Observer<'a> for GuardsOnly<'a> {
     }
 
     fn finish(&mut self, exec: &Executor<'a>) -> FailedGuard {
-        FailedGuard(self.has_stored_nan || exec.context.failed_guards != 0)
+        FailedGuard(self.needs_second_run || exec.context.failed_guards != 0)
     }
 }

@@ -33,6 +33,11 @@ pub fn report(exec: &mut Executor<'_>, event: &Event, arrival: Arrival<'_>) {
             operands: (1..=operands).map(|index| exec.real_operand(index, lane)).collect(),
             result: exec.real_operand(0, lane),
         },
+        Event::FastMath(reliance) => {
+            let kind = FaultKind::FastMath { reliance, operands: [0, 1].map(|index| exec.real_operand(index, lane)) };
+            let thread = exec.thread_in(arrival.group, lane);
+            return exec.output.fast_math(kind, arrival.site, thread);
+        }
         // Each of these belongs to a checker that keeps state.
         Event::Barrier { .. }
         | Event::Pass { .. }

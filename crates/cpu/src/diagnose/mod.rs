@@ -39,8 +39,8 @@ pub struct Diagnosis {
     pub evidence: Evidence,
     pub unset_bits: UnsetBits,
     pub races: Races,
-    /// The indices of the labels of racy reads that were used.
-    pub used_races: FxHashSet<usize>,
+    /// The indices of the labels in question that were used.
+    pub used_labels: FxHashSet<usize>,
     pub trace: Vec<Step>,
 }
 
@@ -55,7 +55,7 @@ impl Merge for Diagnosis {
         self.evidence.merge(other.evidence);
         self.unset_bits.merge(other.unset_bits);
         self.races.merge(other.races);
-        self.used_races.extend(other.used_races);
+        self.used_labels.extend(other.used_labels);
         self.trace.extend(other.trace);
     }
 }
@@ -193,7 +193,7 @@ impl<'a> Observer<'a> for Diagnoser<'a> {
 
     fn end_threadgroup(&mut self, exec: &mut Executor<'a>, groups: &[SimdGroup]) {
         self.detector.end_threadgroup(exec, groups);
-        if matches!(self.focus, Focus::Replay(replay) if replay.is_decided(&self.taints.labels.used_races)) {
+        if matches!(self.focus, Focus::Replay(replay) if replay.is_decided(&self.taints.labels.used_labels)) {
             exec.stop();
         }
     }
@@ -206,7 +206,7 @@ impl<'a> Observer<'a> for Diagnoser<'a> {
         let mut diagnosis = Diagnosis {
             evidence: self.detector.finish(exec),
             unset_bits: take(&mut self.taints.unset_bits),
-            used_races: take(&mut self.taints.labels.used_races),
+            used_labels: take(&mut self.taints.labels.used_labels),
             ..Diagnosis::default()
         };
         if let Focus::Trace(tracer) = &mut self.focus {

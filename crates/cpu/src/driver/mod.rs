@@ -3,6 +3,7 @@
 //! The usual run only has to notice. If it does, the buffers are put back and the dispatch runs again, on one worker
 //! wherever the schedule could matter, so that the verdict is the same every time.
 
+mod fast_math;
 mod joined;
 mod known_races;
 mod pass;
@@ -157,10 +158,11 @@ impl<'a> Driver<'a> {
         let waits = self.find_waits()?;
         let mut findings = self.detect()?;
         let nans = self.find_stored_nans(&findings)?;
+        let fast_math = self.find_used_fast_math(&mut findings)?;
         if !findings.output.timed_out && !findings.report.evidence.race_candidates.is_empty() {
             findings = self.find_races(findings)?;
         }
-        waits.into_iter().chain(nans).for_each(|fault| findings.output.faults.add_once(fault));
+        waits.into_iter().chain(nans).chain(fast_math).for_each(|fault| findings.output.faults.add_once(fault));
         Ok(findings)
     }
 
@@ -211,7 +213,7 @@ impl<'a> Driver<'a> {
             let has_anomaly = must_track
                 || !evidence.race_candidates.is_empty()
                 || !findings.report.unset_bits.is_empty()
-                || !findings.output.faults.is_empty();
+                || findings.output.has_faults();
             depends_on_schedule =
                 evidence.stuck_after.is_some() || evidence.threadgroups_conflict || (has_atomics && has_anomaly);
             if sensitivity == Sensitivity::Contents && evidence.workers_share_atomics {

@@ -21,6 +21,8 @@ pub enum Pass<'a> {
     Repeat(&'a [u32]),
     /// Labels each NaN and infinity where it is made, to tell those of the kernel from those of its input.
     Nans(Workers),
+    /// Taints the values that fast math may change, to see which are used.
+    FastMath(Workers),
     /// Finds the races on some candidates.
     Races(Workers, Examination<'a>),
     /// Taints the racy reads, to see which are used.
@@ -58,6 +60,7 @@ impl<'a> Pass<'a> {
             Pass::Detect(_, Taints::Tracked) => "taint",
             Pass::Repeat(_) => "repeat",
             Pass::Nans(_) => "nans",
+            Pass::FastMath(_) => "fast-math",
             Pass::Races(..) => "races",
             Pass::Replay(..) => "replay",
             Pass::InStep(_) => "in-step",
@@ -76,6 +79,7 @@ impl<'a> Pass<'a> {
                 Taints::Tracked => Mode::Taint,
             },
             Pass::Nans(_) => Mode::TaintNans,
+            Pass::FastMath(_) => Mode::TaintFastMath,
             Pass::Replay(..) => Mode::Taint,
             Pass::InStep(_) => Mode::InStep,
             Pass::Trace(_) => Mode::Trace,
@@ -87,6 +91,7 @@ impl<'a> Pass<'a> {
             Pass::Bounds(workers)
             | Pass::Detect(workers, _)
             | Pass::Nans(workers)
+            | Pass::FastMath(workers)
             | Pass::Races(workers, _)
             | Pass::Replay(workers, _)
             | Pass::InStep(workers) => match workers {
@@ -117,7 +122,7 @@ impl<'a> Pass<'a> {
     pub fn observe(self, pipeline: &Pipeline, launch: &'a Launch<'a>) -> Result<Run<Diagnosis>, BuildError> {
         let (pool, checks) = (&pipeline.pool, |kind| pipeline.variants.checks.contains(&kind));
         let settings = Settings {
-            finds_races: checks(Kind::DataRace) && matches!(self, Pass::Detect(..) | Pass::Nans(_)),
+            finds_races: checks(Kind::DataRace) && matches!(self, Pass::Detect(..) | Pass::Nans(_) | Pass::FastMath(_)),
             bypasses_filter: !pipeline.tuning.takes_short_cuts,
             finds_unwritten: checks(Kind::Uninitialized),
             finds_divergence: checks(Kind::BarrierDivergence),
@@ -150,7 +155,12 @@ impl<'a> Pass<'a> {
                     pool.run(launch, || RaceDetector::new(launch, examination, pipeline.tuning.takes_short_cuts))?;
                 Ok(run.map(|races| Diagnosis { races, ..Diagnosis::default() }))
             }
-            Pass::Detect(_, Taints::Tracked) | Pass::Nans(_) | Pass::Replay(..) | Pass::Probe(_) | Pass::Trace(_) => {
+            Pass::Detect(_, Taints::Tracked)
+            | Pass::Nans(_)
+            | Pass::FastMath(_)
+            | Pass::Replay(..)
+            | Pass::Probe(_)
+            | Pass::Trace(_) => {
                 let settings = if let Pass::Trace(_) = self { Settings::default() } else { settings };
                 pool.run(launch, || Diagnoser::new(launch, settings, focus()))
             }

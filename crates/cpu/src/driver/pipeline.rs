@@ -11,6 +11,7 @@ use assay_ir::{Mode, Program, Storage};
 use assay_module::Kernel;
 use assay_report::Kind;
 
+use super::fast_math::KnownUses;
 use super::known_races::KnownRaces;
 use super::repeats::Repeats;
 use crate::exec::{Constants, Pool};
@@ -18,9 +19,9 @@ use crate::tier::Variants;
 use crate::tuning::Tuning;
 
 /// The kinds that code which checks only bounds cannot find.
-const DETECTED: [Kind; 7] = {
+const DETECTED: [Kind; 8] = {
     use Kind::*;
-    [DataRace, Uninitialized, InactiveLane, BarrierDivergence, Hang, IntegerOverflow, Hazard]
+    [DataRace, Uninitialized, InactiveLane, BarrierDivergence, Hang, IntegerOverflow, Hazard, FastMath]
 };
 
 /// A specialised kernel.
@@ -43,6 +44,7 @@ pub(super) struct Hints {
     /// Whether threadgroups have met at atomics that do not commute. A run on one worker cannot tell when that stops.
     pub shares_atomics: AtomicBool,
     pub known_races: KnownRaces,
+    pub fast_math: KnownUses,
     pub repeats: Repeats,
 }
 

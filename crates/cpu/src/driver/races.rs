@@ -168,7 +168,7 @@ impl Driver<'_> {
                 unlisted: &progress.unlisted,
             };
             let mut run = self.runner.run(Pass::Replay(self.workers, replay))?;
-            let used = take(&mut run.report.used_races);
+            let used = take(&mut run.report.used_labels);
             progress.is_run_whole = !(replay.is_decided(&used) && self.has_several_threadgroups());
             undecided.retain(|&pair, index| {
                 let is_undecided = used.is_empty() || (!used.contains(index) && count < MAX_REPLAYS);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use assay_codegen::abi::Site;
 use assay_engine::{Fault, FaultKind, FaultSet, LogMessage, Outcome, Thread, Written};
 use assay_report::{EngineKind, Position};
 
@@ -23,11 +24,33 @@ pub struct Output {
     pub is_over_budget: bool,
     written: Vec<Written>,
     log: Vec<LogMessage>,
+    /// Values that fast math may change. Each is a fault only once it is known to be used.
+    fast_math: FaultSet,
+    /// The address of each site that has added to those, with the threadgroup in which it last did.
+    fast_math_sites: Vec<(usize, [u32; 3])>,
 }
 
 impl Output {
     pub fn fault(&mut self, kind: FaultKind, stack: &[Position], thread: Thread, count: u64) {
         self.faults.add(Fault { kind, stack: stack.to_vec(), thread, count });
+    }
+
+    /// Notes the first such value of each site in a threadgroup, as a compensated sum has one in each pass of its loop.
+    pub fn fast_math(&mut self, kind: FaultKind, site: &Site, thread: Thread) {
+        let now = (std::ptr::from_ref(site).addr(), thread.threadgroup);
+        if !self.fast_math_sites.contains(&now) {
+            self.fast_math_sites.retain(|(site, _)| *site != now.0);
+            self.fast_math_sites.push(now);
+            self.fast_math.add(Fault { kind, stack: site.stack.clone(), thread, count: 0 });
+        }
+    }
+
+    pub fn take_fast_math(&mut self) -> Vec<Fault> {
+        std::mem::take(&mut self.fast_math).into_sorted()
+    }
+
+    pub fn has_faults(&self) -> bool {
+        !self.faults.is_empty() || !self.fast_math.is_empty()
     }
 
     pub(super) fn time_out(&mut self, stack: &[Position], thread: Thread) {
@@ -84,6 +107,7 @@ impl Merge for Output {
         self.steps = self.steps.saturating_add(other.steps);
         self.is_over_budget |= other.is_over_budget;
         other.faults.into_unsorted().for_each(|fault| self.faults.add(fault));
+        other.fast_math.into_unsorted().for_each(|fault| self.fast_math.add(fault));
         other.written.into_iter().for_each(|written| self.wrote(written));
         other.log.into_iter().for_each(|message| self.log(message));
     }

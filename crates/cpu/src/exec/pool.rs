@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use assay_engine::BuildError;
+use assay_sys::arch::FlushSubnormals;
 use assay_sys::{affordable_stack, has_room_for_stacks};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
@@ -90,6 +91,7 @@ impl Pool {
         let (next, ended) = (AtomicU64::new(0), AtomicU64::new(0));
         let work = || {
             let (regions, stacks) = (Regions::new(launch)?, Stacks::new(launch)?);
+            let _mode = FlushSubnormals::begin();
             let mut worker = Worker::new(launch, regions, stacks, workers == 1, observer());
             worker.start();
             let take = || next.fetch_update(Relaxed, Relaxed, |first| (first < total).then(|| chunk_end(first)));

@@ -77,9 +77,9 @@ pub struct Variants {
     pub checks: BTreeSet<Kind>,
     compile: Compile,
     /// By mode.
-    programs: [OnceLock<Program>; 6],
-    fixed_extents: [OnceLock<Vec<u64>>; 6],
-    interpreted: [OnceLock<Arc<Variant>>; 6],
+    programs: [OnceLock<Program>; 7],
+    fixed_extents: [OnceLock<Vec<u64>>; 7],
+    interpreted: [OnceLock<Arc<Variant>>; 7],
     budgets: Mutex<FxHashMap<(Mode, Layout, bool), Arc<Budget>>>,
     compiled: Mutex<FxHashMap<Specification, Arc<Variant>>>,
 }

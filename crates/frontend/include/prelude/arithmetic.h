@@ -16,7 +16,6 @@ __ASSAY_INLINE float __fraction(float x, float just_below_one) {
   return isinf(x) ? 0.0f : r;
 }
 
-// A double has every float as a normal number, so its exponent field is the true exponent.
 __ASSAY_INLINE int __exponent_of(double x) { return int(__ASSAY_BITS(ulong, x) >> 52 & 0x7ff) - 1023; }
 __ASSAY_INLINE double __power_of_2(int k) { return __ASSAY_BITS(double, ulong(k + 1023) << 52); }
 

@@ -44,27 +44,37 @@ template <class T> __ASSAY_INLINE bool __compare_exchange(volatile void *object,
   return (__ASSAY_BITS(Bits, found) == before) & (wanted == wanted);
 }
 
+#define __ASSAY_RELAXED(order)                                                             \
+  __attribute__((diagnose_if(order != memory_order_relaxed,                                \
+                             "an atomic operation takes only 'memory_order_relaxed': to " \
+                             "order other accesses, call 'atomic_thread_fence'", "error")))
+
 #define __ASSAY_MODIFY(space, name, Types, op, value)                                                     \
   template <Types T>                                                                                      \
   __ASSAY_INLINE T atomic_##name##_explicit(volatile space atomic<T> *object, __not_deduced_t<T> operand, \
-                                            memory_order) {                                               \
+                                            memory_order order) __ASSAY_RELAXED(order)                    \
+  __ASSAY_FORBID(__is_same(space T, threadgroup float) && (op) == __assay_fadd,                           \
+                 "adds to a threadgroup 'atomic_float' only from 4.1 on: use 'simd_sum', or a "           \
+                 "compare-exchange loop on the bits") {                                                   \
     return __atomic<(op), T>(object, value);                                                              \
   }
 
 #define __ASSAY_ATOMICS(space)                                                                               \
   template <__atomic_value T>                                                                                \
-  __ASSAY_INLINE T atomic_load_explicit(const volatile space atomic<T> *object, memory_order) {              \
+  __ASSAY_INLINE T atomic_load_explicit(const volatile space atomic<T> *object, memory_order order)          \
+  __ASSAY_RELAXED(order) {                                                                                   \
     return __atomic<__assay_load>(object, T());                                                              \
   }                                                                                                          \
   template <__atomic_value T>                                                                                \
   __ASSAY_INLINE void atomic_store_explicit(volatile space atomic<T> *object, __not_deduced_t<T> desired,    \
-                                            memory_order) {                                                  \
+                                            memory_order order) __ASSAY_RELAXED(order) {                     \
     __atomic<__assay_store>(object, desired);                                                                \
   }                                                                                                          \
   template <__atomic_value T>                                                                                \
   __ASSAY_INLINE bool atomic_compare_exchange_weak_explicit(volatile space atomic<T> *object, T *expected,   \
-                                                            __not_deduced_t<T> desired, memory_order,        \
-                                                            memory_order) {                                  \
+                                                            __not_deduced_t<T> desired, memory_order success, \
+                                                            memory_order failure)                            \
+  __ASSAY_RELAXED(success) __ASSAY_RELAXED(failure) {                                                        \
     return __compare_exchange(object, expected, desired);                                                    \
   }                                                                                                          \
   __ASSAY_MODIFY(space, exchange, __atomic_value, __assay_exchange, operand)                                 \
@@ -81,10 +91,13 @@ __ASSAY_ATOMICS(threadgroup)
 #undef __ASSAY_MODIFY
 #undef __ASSAY_ATOMICS
 
-__ASSAY_INLINE void atomic_min_explicit(volatile device atomic_ulong *object, ulong operand, memory_order) {
+__ASSAY_INLINE void atomic_min_explicit(volatile device atomic_ulong *object, ulong operand, memory_order order)
+__ASSAY_RELAXED(order) {
   __assay_atomic64(__assay_umin, object, operand);
 }
-__ASSAY_INLINE void atomic_max_explicit(volatile device atomic_ulong *object, ulong operand, memory_order) {
+__ASSAY_INLINE void atomic_max_explicit(volatile device atomic_ulong *object, ulong operand, memory_order order)
+__ASSAY_RELAXED(order) {
   __assay_atomic64(__assay_umax, object, operand);
 }
+#undef __ASSAY_RELAXED
 }

@@ -61,10 +61,9 @@ __ASSAY_INLINE float __quarter_expm1(float x) {
 // Gives the f in [-0.293, 0.415] and the e for which x is (1 + f) * 2^e. Where the logarithm is
 // not finite, e is its value.
 __ASSAY_INLINE float __split_log(float x, float &e) {
-  bool subnormal = x < 0x1p-126f;
-  uint bits = __ASSAY_BITS(uint, x * (subnormal ? 0x1p23f : 1.0f));
+  uint bits = __ASSAY_BITS(uint, x);
   int k = int(bits - 0x3f3504f3u) >> 23;
-  float finite = k - (subnormal ? 23 : 0), special = x == 0.0f ? -__builtin_inff() : __builtin_nanf("");
+  float finite = k, special = x == 0.0f ? -__builtin_inff() : __builtin_nanf("");
   finite = x < __builtin_inff() ? finite : x;
   e = x > 0.0f ? finite : special;
   return __ASSAY_BITS(float, bits - (uint(k) << 23)) - 1.0f;
@@ -196,6 +195,7 @@ __ASSAY_INLINE float exp2(float x) {
   float f = __split_exp2(x, k);
   return __scale_flushing(f, k, x, -126.0f, 0x1.fffffep6f);
 }
+__ASSAY_INLINE float pow(float x, float y) { return __assay_fast_pow(precise::pow(x, y), x, y); }
 __ASSAY_INLINE float sinh(float x) {
   return precise::sinh(x) * (__builtin_fabsf(x) > __ASSAY_EXP_MAX ? __builtin_inff() : 1.0f);
 }

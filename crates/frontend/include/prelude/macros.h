@@ -4,6 +4,9 @@
 #define __ASSAY_INLINE __attribute__((always_inline, nodebug)) inline
 #define __ASSAY_CONSTEXPR __ASSAY_INLINE constexpr
 
+// A warning at each call for which the condition is known to hold.
+#define __ASSAY_FORBID(condition, rule) __attribute__((diagnose_if(condition, "Metal's specification " rule, "warning")))
+
 #define __ASSAY_BITS(Type, value) __builtin_bit_cast(Type, value)
 
 #define __ASSAY_INTEGER_TYPES(F) F(char) F(uchar) F(short) F(ushort) F(int) F(uint) F(long) F(ulong)

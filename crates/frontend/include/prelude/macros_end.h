@@ -1,6 +1,7 @@
 // Removes what macros.h defined, so that none of it reaches the user's code.
 #undef __ASSAY_INLINE
 #undef __ASSAY_CONSTEXPR
+#undef __ASSAY_FORBID
 #undef __ASSAY_BITS
 #undef __ASSAY_INTEGER_TYPES
 #undef __ASSAY_WIDTHS

@@ -5,17 +5,18 @@ namespace metal {
 // F(function, number of arguments). These have a definition of their own in namespace fast.
 #define __ASSAY_FAST_FUNCTIONS(F)                                \
   F(exp, 1) F(exp2, 1) F(rsqrt, 1) F(sin, 1) F(cos, 1) F(tan, 1) \
-  F(sinh, 1) F(cosh, 1) F(tanh, 1) F(asinh, 1) F(acosh, 1)
+  F(sinh, 1) F(cosh, 1) F(tanh, 1) F(asinh, 1) F(acosh, 1) \
+  F(pow, 2) F(atan2, 2)
 
 // These are the same in fast and precise,
 #define __ASSAY_SHARED_FUNCTIONS(F) __ASSAY_COMMON_FUNCTIONS(F) __ASSAY_RARE_FUNCTIONS(F)
 #define __ASSAY_COMMON_FUNCTIONS(F)                                                                    \
   F(abs, 1) F(fabs, 1) F(ceil, 1) F(floor, 1) F(rint, 1) F(round, 1) F(trunc, 1) F(sqrt, 1) F(sign, 1) \
   F(saturate, 1) F(log, 1) F(log2, 1) F(copysign, 2) F(fmax, 2) F(fmin, 2) F(max, 2) F(min, 2)         \
-  F(fmod, 2) F(pow, 2) F(step, 2) F(clamp, 3) F(mix, 3) F(smoothstep, 3)
+  F(fmod, 2) F(step, 2) F(clamp, 3) F(mix, 3) F(smoothstep, 3)
 #define __ASSAY_RARE_FUNCTIONS(F)                                                                      \
   F(exp10, 1) F(log10, 1) F(sinpi, 1) F(cospi, 1) F(tanpi, 1) F(asin, 1) F(acos, 1) F(atan, 1)         \
-  F(atanh, 1) F(atan2, 2) F(divide, 2) F(fdim, 2) F(powr, 2) F(fmax3, 3) F(fmin3, 3) F(fmedian3, 3)    \
+  F(atanh, 1) F(divide, 2) F(fdim, 2) F(powr, 2) F(fmax3, 3) F(fmin3, 3) F(fmedian3, 3)                \
   F(max3, 3) F(min3, 3) F(median3, 3)
 
 // as are these, which have a definition of their own for half.

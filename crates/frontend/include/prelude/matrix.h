@@ -21,6 +21,7 @@ template <class T, int N> __ASSAY_CONSTEXPR T __dot(vec<T, N> a, vec<T, N> b) {
 // `packed` is for packed structs that hold one, as with vectors.
 template <class T, int C, int R = C> struct [[gnu::packed]] alignas(vec<T, R>) matrix {
   static_assert(C >= 2 && C <= 4 && R >= 2 && R <= 4, "a matrix has 2 to 4 columns and rows");
+  static_assert(__is_floating_point(T), "a matrix holds 'float' or 'half': use an array of vectors");
   typedef vec<T, R> __Column;
   typedef vec<T, C> __Row;
 
@@ -52,7 +53,8 @@ template <class T, int C, int R = C> struct [[gnu::packed]] alignas(vec<T, R>) m
   template <class U>
   __ASSAY_CONSTEXPR explicit matrix(matrix<U, C, R> other) { __ASSAY_COLUMNS(__ASSAY_CONVERT, other) }
 
-  template <class Self> __ASSAY_CONSTEXPR auto &operator[](this Self &&self, int i) {
+  template <class Self> __ASSAY_CONSTEXPR auto &operator[](this Self &&self, int i)
+  __ASSAY_FORBID(i < 0 || i >= C, "does not allow a constant index outside a matrix: columns count from 0") {
     if !consteval { __assay_subscript(__assay_matrix, C, sizeof(__Column)); }
     return self.columns[i];
   }

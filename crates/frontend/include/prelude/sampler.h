@@ -13,6 +13,7 @@ enum class filter { nearest, linear };
 enum class mag_filter { nearest, linear };
 enum class min_filter { nearest, linear };
 enum class mip_filter { none, nearest, linear };
+enum class reduction { weighted_average, minimum, maximum };
 enum class border_color { transparent_black, opaque_black, opaque_white };
 // A bit each for less, equal and greater.
 enum class compare_func { never, less, equal, less_equal, greater, not_equal, greater_equal, always, none = never };
@@ -28,13 +29,25 @@ struct max_anisotropy {
 
 template <class T> concept __sampler_option = __is_enum(T) || __is_same(T, lod_clamp) || __is_same(T, max_anisotropy);
 
+template <class T> __ASSAY_CONSTEXPR bool __is_pixel(T option) {
+  if constexpr (__is_same(T, coord)) return option == coord::pixel;
+  else return false;
+}
+template <class T> __ASSAY_CONSTEXPR bool __repeats(T option) {
+  if constexpr (requires { T::repeat; }) return option == T::repeat || option == T::mirrored_repeat;
+  else return false;
+}
+
 struct sampler {
   ulong __state;
 
   // The defaults are all zeros, but for the upper limit of the level of detail.
   __ASSAY_CONSTEXPR sampler() : __state(0x7bfful << __sampler_lod_max) {}
   template <__sampler_option... Option>
-  __ASSAY_CONSTEXPR sampler(Option... options) : sampler() { (__set(options), ...); }
+  __ASSAY_CONSTEXPR sampler(Option... options)
+  __ASSAY_FORBID((__is_pixel(options) || ...) && (__repeats(options) || ...),
+                 "does not repeat pixel coordinates: clamp them, or use 'coord::normalized'")
+      : sampler() { (__set(options), ...); }
 
   __ASSAY_CONSTEXPR uint __get(uint first, uint bits = 4) const { return __state >> first & ((1 << bits) - 1); }
   __ASSAY_CONSTEXPR void __put(uint first, uint bits, ulong value) {
@@ -52,6 +65,7 @@ struct sampler {
   __ASSAY_CONSTEXPR void __set(mip_filter mode) { __put(__sampler_mip_filter, 4, uint(mode)); }
   __ASSAY_CONSTEXPR void __set(compare_func function) { __put(__sampler_compare, 4, uint(function)); }
   __ASSAY_CONSTEXPR void __set(border_color color) { __put(__sampler_border, 4, uint(color)); }
+  __ASSAY_CONSTEXPR void __set(reduction mode) { __put(__sampler_reduction, 4, uint(mode)); }
   __ASSAY_CONSTEXPR void __set(max_anisotropy) {}
   __ASSAY_CONSTEXPR void __set(lod_clamp range) {
     __put(__sampler_lod_min, 16, __ASSAY_BITS(ushort, half(range.__low)));

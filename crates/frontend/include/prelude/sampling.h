@@ -136,14 +136,18 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
       exact = between == mip_filter::linear ? exact : nearest;
       float first = floor(exact), blend = exact - first;
       uint corners = linear ? 1 << axes : 1, taps = corners << (blend > 0.0f);
-      float4 sum = -0.0f;
+      reduction reduce = reduction(state.__get(__sampler_reduction));
+      // The minimum and the maximum pass over a NaN.
+      float4 sum = reduce == reduction::weighted_average ? -0.0f : __builtin_nanf("");
 #pragma nounroll
       for (uint i = 0; i < taps; ++i) {
         bool second = i >= corners;
         float weight = select(1.0f - blend, blend, second);
         float4 color = tap(int(first) + second, linear, i & (corners - 1), weight);
         // An infinite pixel that has no share must not make the sum NaN.
-        if (weight != 0.0f) sum += color * weight;
+        if (weight == 0.0f) continue;
+        if (reduce == reduction::weighted_average) sum += color * weight;
+        else sum = reduce == reduction::minimum ? fmin(sum, color) : fmax(sum, color);
       }
       return sum;
     } else {

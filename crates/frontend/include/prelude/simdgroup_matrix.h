@@ -14,6 +14,7 @@ __ASSAY_INLINE uint __matrix_column() {
 
 template <class T, int C, int R = C> struct simdgroup_matrix {
   static_assert(C == 8 && R == 8, "a simdgroup_matrix has 8 columns and 8 rows");
+  static_assert(__is_floating_point(T), "a simdgroup_matrix holds 'float', 'half' or 'bfloat': convert the integers");
   typedef vec<T, 2> storage_type;
 
   storage_type __elements;

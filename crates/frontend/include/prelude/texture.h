@@ -152,17 +152,23 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
   }
 
   // A braced offset has no type to deduce.
-  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, __Offset offset) const requires __samples {
+#define __ASSAY_NEAR(offset)                                                                       \
+  __ASSAY_FORBID(any(offset < -8) || any(offset > 7), "allows only offsets from -8 to 7: add the " \
+                                                      "rest to the coordinates")
+  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, __Offset offset) const requires __samples
+  __ASSAY_NEAR(offset) {
     return sample<__Offset>(s, point, slice..., offset);
   }
   template <class Option> requires __samples
-  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, Option option, __Offset offset) const {
+  __ASSAY_INLINE Pixel sample(sampler s, __Point point, Slice... slice, Option option, __Offset offset) const
+  __ASSAY_NEAR(offset) {
     return this->__narrow(__look_up<false>(s, point, slice..., 0.0f, option, offset).sample());
   }
   __ASSAY_INLINE vec<__T, 4> gather(sampler s, __Point point, Slice... slice, int2 offset,
-                                    component c = component::x) const requires __samples {
+                                    component c = component::x) const requires __samples __ASSAY_NEAR(offset) {
     return gather<int2, component>(s, point, slice..., offset, c);
   }
+#undef __ASSAY_NEAR
 
   // Only for fragment functions: see graphics.h.
   float calculate_clamped_lod(sampler, __Point) const;

@@ -55,6 +55,7 @@ enum __sampler_field {
   __sampler_mip_filter = 16,  // notMipmapped, nearest, linear
   __sampler_compare = 20,     // never, less, equal, lessEqual, greater, notEqual, greaterEqual, always
   __sampler_border = 24,      // transparentBlack, opaqueBlack, opaqueWhite
+  __sampler_reduction = 28,   // weightedAverage, minimum, maximum
   __sampler_lod_min = 32,     // 16 bits each: a half
   __sampler_lod_max = 48,
 };

@@ -118,5 +118,9 @@ __ASSAY_INLINE float atan2(float y, float x) {
   return __builtin_copysignf(__reflect_angle(signbit(x), __ASSAY_PI, angle), y);
 }
 }
+
+namespace fast {
+__ASSAY_INLINE float atan2(float y, float x) { return __assay_fast_atan2(precise::atan2(y, x), y, x); }
+}
 #undef __ASSAY_PI
 }

@@ -5,20 +5,22 @@ template <class... B> using _disjunction = disjunction<B...>;
 template <class T, class = void> struct __is_valid_simdgroup_type : bool_constant<__lane_data<T>> {};
 }
 
-// The compiler's built-in functions. `mode` is 0 for precise, 1 for fast and 2 for the library's
-// choice: the values of the __METAL_*_MATH__ macros.
+// The compiler's built-in functions. `mode` is one of the __METAL_*_MATH__ macros, of which 3 is precise.
 #define __ASSAY_BY_MODE(f, ...)                                                           \
   if constexpr (!__is_same(metal::make_scalar_t<T>, float)) return metal::f(__VA_ARGS__); \
-  else if (mode == 2 ? __ASSAY_FAST_MATH__ : mode) return metal::fast::f(__VA_ARGS__);    \
+  else if (mode != 3) return metal::fast::f(__VA_ARGS__);                                 \
   else return metal::precise::f(__VA_ARGS__);
 #define __ASSAY_MODAL(f) \
-  template <class T> __ASSAY_INLINE T __metal_##f(T x, int mode = 2) { __ASSAY_BY_MODE(f, x) }
+  template <class T> __ASSAY_INLINE T __metal_##f(T x, int mode = __ASSAY_FAST_MATH__ ? 0 : 3) { __ASSAY_BY_MODE(f, x) }
+#define __ASSAY_MODAL2(f)      \
+  template <class T, class U> \
+  __ASSAY_INLINE T __metal_##f(T x, U y, int mode = __ASSAY_FAST_MATH__ ? 0 : 3) { __ASSAY_BY_MODE(f, x, y) }
 #define __ASSAY_MATH1(f) \
-  template <class T> __ASSAY_INLINE T __metal_##f(T x, int = 2) { return metal::f(x); }
+  template <class T> __ASSAY_INLINE T __metal_##f(T x, int = 0) { return metal::f(x); }
 #define __ASSAY_MATH2(f) \
-  template <class T, class U> __ASSAY_INLINE T __metal_##f(T x, U y, int = 2) { return metal::f(x, y); }
+  template <class T, class U> __ASSAY_INLINE T __metal_##f(T x, U y, int = 0) { return metal::f(x, y); }
 #define __ASSAY_MATH3(f) \
-  template <class T> __ASSAY_INLINE T __metal_##f(T x, T y, T z, int = 2) { return metal::f(x, y, z); }
+  template <class T> __ASSAY_INLINE T __metal_##f(T x, T y, T z, int = 0) { return metal::f(x, y, z); }
 #define __ASSAY_SIMD(f)          \
   template <class T, class... A> \
   __ASSAY_INLINE T __metal_simd_##f(T data, A... rest) { return metal::simd_##f(data, rest...); }
@@ -29,8 +31,8 @@ __ASSAY_MATH1(acos) __ASSAY_MATH1(asin) __ASSAY_MATH1(atan) __ASSAY_MATH1(atanh)
 __ASSAY_MATH1(cospi) __ASSAY_MATH1(exp10) __ASSAY_MATH1(fabs) __ASSAY_MATH1(floor) __ASSAY_MATH1(fract)
 __ASSAY_MATH1(log) __ASSAY_MATH1(log10) __ASSAY_MATH1(log2) __ASSAY_MATH1(rint) __ASSAY_MATH1(round)
 __ASSAY_MATH1(sinpi) __ASSAY_MATH1(sqrt) __ASSAY_MATH1(tanpi) __ASSAY_MATH1(trunc)
-__ASSAY_MATH2(atan2) __ASSAY_MATH2(copysign) __ASSAY_MATH2(divide) __ASSAY_MATH2(fmax) __ASSAY_MATH2(fmin)
-__ASSAY_MATH2(fmod) __ASSAY_MATH2(ldexp) __ASSAY_MATH2(nextafter) __ASSAY_MATH2(pow) __ASSAY_MATH2(powr)
+__ASSAY_MODAL2(atan2) __ASSAY_MATH2(copysign) __ASSAY_MATH2(divide) __ASSAY_MATH2(fmax) __ASSAY_MATH2(fmin)
+__ASSAY_MATH2(fmod) __ASSAY_MATH2(ldexp) __ASSAY_MATH2(nextafter) __ASSAY_MODAL2(pow) __ASSAY_MATH2(powr)
 __ASSAY_MATH3(fma) __ASSAY_MATH3(fmax3) __ASSAY_MATH3(fmedian3) __ASSAY_MATH3(fmin3)
 template <class T, class E> __ASSAY_INLINE T __metal_frexp(T x, E *exponent) { return metal::frexp(x, *exponent); }
 
@@ -50,6 +52,7 @@ __ASSAY_INLINE ushort __metal_get_thread_index_in_simdgroup(ushort) { return __a
 
 #undef __ASSAY_BY_MODE
 #undef __ASSAY_MODAL
+#undef __ASSAY_MODAL2
 #undef __ASSAY_MATH1
 #undef __ASSAY_MATH2
 #undef __ASSAY_MATH3

@@ -97,6 +97,11 @@ template <class T, int N> struct __vector_base : __components<T, N> {
   __ASSAY_ASSIGNING(op, __ASSAY_SHIFT)                                                             \
   template <class U> requires(!__is_same(U, T))                                                    \
   friend __ASSAY_CONSTEXPR __Value operator op(__Value a, vec<U, N> b) { return a op __Value(b); } \
+  template <class U> requires(__is_integral(U))                                                    \
+  friend __ASSAY_CONSTEXPR __Value operator op(U a, __Value b)                                     \
+  __ASSAY_FORBID(true, "does not shift a scalar by a vector: make a vector of it first") {         \
+    return __Value(a) op b;                                                                        \
+  }                                                                                                \
   template <class Self, class U> requires(!__is_same(U, T))                                        \
   __ASSAY_CONSTEXPR Self &operator op##=(this Self &a, vec<U, N> b) { return a op##= __Value(b); }
 #define __ASSAY_PREFIX(Result, op)                         \

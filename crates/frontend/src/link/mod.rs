@@ -11,6 +11,7 @@ use std::iter;
 use assay_llvm::{Context, Linkage, Module as Code, Type, Value};
 use assay_module::{CALL_STACK_DEPTH, Error, FunctionConstant, HANDLE, Module};
 
+pub use self::reach::used_by;
 pub use self::symbols::imports;
 use self::symbols::{Exports, suffixed};
 use crate::reflect::{annotations, thread_variables};

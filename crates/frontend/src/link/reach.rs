@@ -7,19 +7,22 @@ use assay_module::Kernel;
 
 use super::{Part, Role, suffixed};
 
-pub fn functions(code: &Module, kernels: &[Kernel], parts: &[Part]) -> Vec<bool> {
-    let mut pending: Vec<_> = code
-        .functions()
-        .into_iter()
-        .filter(|function| kernels.iter().any(|kernel| kernel.symbol == function.name()))
-        .collect();
-    let (mut seen, mut calls_pointer) = (HashSet::<Value>::from_iter(pending.clone()), false);
+/// The functions, globals and other constants that some functions lead to by name.
+pub fn used_by<'m>(functions: impl IntoIterator<Item = Value<'m>>) -> HashSet<Value<'m>> {
+    let mut pending = Vec::from_iter(functions);
+    let mut seen = HashSet::from_iter(pending.clone());
     while let Some(value) = pending.pop() {
-        calls_pointer |= value.instructions().into_iter().filter_map(Value::callee).any(|callee| !callee.is_function());
         // The operand of a variable is its initialiser.
         let used = value.instructions().into_iter().chain([value]).flat_map(Value::operands);
         pending.extend(used.filter(|&operand| operand.is_constant() && seen.insert(operand)));
     }
+    seen
+}
+
+pub fn functions(code: &Module, kernels: &[Kernel], parts: &[Part]) -> Vec<bool> {
+    let seen = used_by(kernels.iter().filter_map(|kernel| code.function(&kernel.symbol)));
+    let mut callees = seen.iter().flat_map(|value| value.instructions()).filter_map(Value::callee);
+    let calls_pointer = callees.any(|callee| !callee.is_function());
     let named: HashSet<_> = seen.into_iter().filter(|value| value.is_function()).map(Value::name).collect();
     let is_reachable = |(place, part): (usize, &Part)| {
         calls_pointer && matches!(part.role, Role::Function { handle: Some(_), .. })

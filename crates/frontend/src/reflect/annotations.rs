@@ -12,6 +12,8 @@ pub struct Annotation<'m> {
     pub name: String,
     /// Its first argument, evaluated.
     pub argument: Option<Value<'m>>,
+    /// All its arguments, as a structure.
+    pub arguments: Option<Value<'m>>,
     /// The file and line of what it is on. The column is not recorded.
     pub position: Position,
 }
@@ -36,6 +38,7 @@ fn collect<'m>(records: impl Iterator<Item = Value<'m>>) -> Annotations<'m> {
         let annotation = Annotation {
             name: name.as_text()?.strip_prefix(ANNOTATION_PREFIX)?.into(),
             argument: arguments.without_casts().initializer().and_then(|arguments| arguments.part(0)),
+            arguments: arguments.without_casts().initializer(),
             position: Position { file: file.as_text()?, line: line.as_signed()? as u32, column: 1 },
         };
         Some((subject.without_casts(), annotation))

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use assay_llvm::{Value, Variable};
+use assay_llvm::{Node, Type, Value};
 use assay_module::address_space::{CONSTANT, DEVICE, THREADGROUP};
 use assay_module::{Argument, ArgumentKind, Attribute, DataType, Diagnostic, Error, Layout};
+use assay_report::Position;
 
 use super::annotations::{self, Annotation};
 use super::thread_attributes;
@@ -15,15 +16,17 @@ use super::types::{Bare, Resource, Types, operand};
 const TABLES: [(&str, u32); 4] = [("buffer", 31), ("threadgroup", 31), ("texture", 128), ("sampler", 16)];
 
 /// An argument whose index may still have to be chosen.
-struct Parameter {
-    argument: Argument,
+pub struct Parameter {
+    pub argument: Argument,
     is_indexed: bool,
 }
 
-/// Reads the arguments of `function`, adding to `errors` what is wrong with them.
+/// Reads the arguments of `function`, adding to `errors` what is wrong with them. `bound` has the program-scope
+/// variables that it uses, whose indices are taken.
 pub fn read<'m>(
     function: Value<'m>,
     count: usize,
+    bound: &[Argument],
     types: &mut Types<'m>,
     errors: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Argument>, Error> {
@@ -31,16 +34,31 @@ pub fn read<'m>(
     let mut parameters = Vec::new();
     for (variable, value) in function.variables().into_iter().take(count).zip(function.parameters()) {
         let own = variable.storage.and_then(|storage| annotations.get(&storage)).map_or(&[][..], Vec::as_slice);
-        match parameter(&variable, value, own, types) {
-            Ok(parameter) => parameters.push(parameter),
-            Err(Fault::Invalid(message)) => errors.push(Diagnostic::new(message, variable.position)),
-            Err(Fault::Unsupported(feature)) => return Err(Error::unsupported(feature, variable.position)),
-        }
+        parameters.extend(checked(variable.node, &variable.position, value.ty(), own, types, errors)?);
     }
+    let count = parameters.len();
+    parameters.extend(bound.iter().map(|argument| Parameter { argument: argument.clone(), is_indexed: true }));
     assign_indices(&mut parameters, errors);
-    let arguments: Vec<_> = parameters.into_iter().map(|parameter| parameter.argument).collect();
+    let arguments: Vec<_> = parameters.into_iter().take(count).map(|parameter| parameter.argument).collect();
     errors.extend(thread_attributes::check(&arguments));
     Ok(arguments)
+}
+
+/// Reads a parameter, or a program-scope variable that is bound like one. `ty` is its type in the bitcode.
+pub fn checked<'m>(
+    variable: Node<'m>,
+    position: &Position,
+    ty: Type,
+    annotations: &[Annotation],
+    types: &mut Types<'m>,
+    errors: &mut Vec<Diagnostic>,
+) -> Result<Option<Parameter>, Error> {
+    match parameter(variable, position, ty, annotations, types) {
+        Ok(parameter) => return Ok(Some(parameter)),
+        Err(Fault::Invalid(message)) => errors.push(Diagnostic::new(message, position.clone())),
+        Err(Fault::Unsupported(feature)) => return Err(Error::unsupported(feature, position.clone())),
+    }
+    Ok(None)
 }
 
 enum Fault {
@@ -49,14 +67,15 @@ enum Fault {
 }
 
 fn parameter<'m>(
-    variable: &Variable<'m>,
-    value: Value,
+    variable: Node<'m>,
+    position: &Position,
+    ty: Type,
     annotations: &[Annotation],
     types: &mut Types<'m>,
 ) -> Result<Parameter, Fault> {
-    let declared = Bare::of(variable.node.child(operand::VARIABLE_TYPE));
+    let declared = Bare::of(variable.child(operand::VARIABLE_TYPE));
     let data_type = types.describe(declared.pointee().as_ref().unwrap_or(&declared));
-    let mut kind = kind(&declared, value, &data_type, annotations)?;
+    let mut kind = kind(&declared, ty, &data_type, annotations)?;
 
     let mut is_indexed = false;
     for annotation in annotations {
@@ -71,8 +90,8 @@ fn parameter<'m>(
         is_indexed = true;
     }
     let argument = Argument {
-        name: variable.node.text(operand::VARIABLE_NAME),
-        position: variable.position.clone(),
+        name: variable.text(operand::VARIABLE_NAME),
+        position: position.clone(),
         kind,
         data_type,
         is_coherent: annotations.iter().any(|annotation| annotation.name == "coherent"),
@@ -82,12 +101,7 @@ fn parameter<'m>(
 }
 
 /// What the parameter is, with 0 for any index.
-fn kind(
-    declared: &Bare,
-    value: Value,
-    data_type: &DataType,
-    annotations: &[Annotation],
-) -> Result<ArgumentKind, Fault> {
+fn kind(declared: &Bare, ty: Type, data_type: &DataType, annotations: &[Annotation]) -> Result<ArgumentKind, Fault> {
     let invalid = |message: &str| Err(Fault::Invalid(message.into()));
     if annotations.iter().any(|annotation| annotation.name == "stage_in") {
         return Err(Fault::Unsupported("[[stage_in]] arguments of kernels"));
@@ -96,7 +110,7 @@ fn kind(
     match (declared.pointee(), attribute) {
         (Some(_), Some(_)) => invalid("a thread attribute is passed by value, not as a pointer or reference"),
         (None, Some(attribute)) => Ok(ArgumentKind::Attribute(attribute)),
-        (Some(pointee), None) => match value.ty().address_space() {
+        (Some(pointee), None) => match ty.address_space() {
             Some(THREADGROUP) => Ok(ArgumentKind::Threadgroup { index: 0 }),
             Some(space @ (DEVICE | CONSTANT)) => Ok(ArgumentKind::Buffer {
                 index: 0,

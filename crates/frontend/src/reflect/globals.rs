@@ -2,7 +2,7 @@
 
 use assay_llvm::{Module, Value};
 use assay_module::address_space::{CONSTANT, THREADGROUP};
-use assay_module::{Diagnostic, FunctionConstant, LIBRARY, Layout};
+use assay_module::{Diagnostic, FunctionConstant, LIBRARY, Layout, Scalar};
 use assay_report::Position;
 
 use super::annotations::Annotations;
@@ -36,6 +36,8 @@ pub fn function_constants<'m>(
             errors.push(error("a function constant must be in the constant address space"));
         } else if !matches!(data_type.layout, Layout::Scalar(_) | Layout::Vector(..)) {
             errors.push(error("a function constant must be a scalar or a vector"));
+        } else if matches!(data_type.layout, Layout::Scalar(Scalar::Bfloat) | Layout::Vector(Scalar::Bfloat, _)) {
+            errors.push(error("a function constant cannot be a 'bfloat': declare a 'float', and convert it"));
         } else if let Some(other) = constants.iter().find(|other| other.index == u32::from(index)) {
             let message = format!("function constant index {index} is already in use");
             errors.push(error(&message).with_note(format!("by '{}'", other.name), other.position.clone()));

@@ -4,6 +4,8 @@ mod address_spaces;
 pub mod annotations;
 mod arguments;
 mod globals;
+mod operators;
+mod resources;
 mod thread_attributes;
 pub mod thread_variables;
 mod types;
@@ -12,15 +14,17 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::{fs, slice};
 
-use assay_llvm::{Context, Value};
-use assay_module::{Diagnostic, Error, Kernel, Module, VisibleFunction};
+use assay_llvm::{Context, Value, Variable};
+use assay_module::{Argument, ArgumentKind, Diagnostic, Error, Kernel, Module, VisibleFunction};
 use assay_report::Position;
 
 use self::annotations::Annotation;
+use self::thread_variables::ThreadVariable;
 use self::types::{Bare, Types};
+use crate::arithmetic::{self, Rules};
 use crate::limits::io_error;
-use crate::pragmas::Rules;
-use crate::{FpContract, contraction, link};
+use crate::link;
+use crate::restrictions::SPECIFICATION;
 
 /// What the tokens tell, and the bitcode does not.
 pub struct Declared<'a> {
@@ -32,7 +36,11 @@ pub struct Declared<'a> {
     pub constants: Vec<(&'a str, Position)>,
     /// Where the source casts to a `thread` pointer or reference.
     pub thread_casts: HashSet<Position>,
+    /// Where the source has `!=`.
+    pub inequalities: HashSet<Position>,
     pub arithmetic: Rules,
+    /// Whether `os_log` does anything.
+    pub logs: bool,
 }
 
 pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
@@ -47,12 +55,23 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
         by_host_name.extend(names.filter_map(|name| Some((name.argument?.as_text()?, (function, own)))));
     }
 
-    let (mut types, mut errors, mut kernels) = (Types::default(), Vec::new(), Vec::new());
+    let (mut types, mut errors, mut warnings) = (Types::default(), Vec::new(), Vec::new());
+    let variables = thread_variables::find(&module, &annotations, &mut types, &mut errors)?;
+    let is_attribute = |variable: &ThreadVariable| matches!(variable.argument.kind, ArgumentKind::Attribute(_));
+    let has_samplers = module.globals().into_iter().filter_map(Value::value_type).any(resources::is_sampler);
+    let mut kernels = Vec::new();
     for (name, position) in &declared.kernels {
-        match by_host_name.get(*name) {
-            Some(&(function, own)) => kernels.push(kernel(name, position, function, own, &mut types, &mut errors)?),
-            None => errors.push(Diagnostic::new(format!("the kernel '{name}' has no definition"), position.clone())),
-        }
+        let Some(&(function, own)) = by_host_name.get(*name) else {
+            errors.push(Diagnostic::new(format!("the kernel '{name}' has no definition"), position.clone()));
+            continue;
+        };
+        let used = if has_samplers || !variables.is_empty() { link::used_by([function]) } else { HashSet::new() };
+        // Kernels may share an index through different variables.
+        let filled = Vec::from_iter(variables.iter().filter(|it| is_attribute(it) || used.contains(&it.global)));
+        let bound = Vec::from_iter(filled.iter().map(|variable| variable.argument.clone()));
+        let kernel = kernel(name, position, function, own, &bound, &mut types, &mut errors)?;
+        warnings.extend(resources::warnings(&kernel, &used).into_iter().chain(derived_arguments(function)));
+        kernels.push((kernel, named(filled)));
     }
     if let [(name, first), (_, second), ..] = &declared.visible[..] {
         let error = Diagnostic::new(format!("there is already a visible function named '{name}'"), second.clone());
@@ -63,20 +82,22 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
         Some(VisibleFunction { name: (*name).into(), symbol, position: position.clone() })
     });
     let constants = globals::function_constants(&module, &annotations, &declared.constants, &mut types, &mut errors);
-    let variables = thread_variables::find(&module, &annotations, &mut types);
     errors.extend(variables.iter().flat_map(|variable| thread_attributes::check(slice::from_ref(&variable.argument))));
     errors.extend(globals::check_mutable(&module, &variables));
     errors.extend(address_spaces::check(&module, &declared.thread_casts));
+    operators::check(&module, &declared.inequalities, &mut errors, &mut warnings);
     Error::reject(errors)?;
 
-    let variables: Vec<_> = variables.into_iter().map(|variable| (variable.global.name(), variable.argument)).collect();
+    let variables = named(&variables);
     let has_imports = link::imports(&module).next().is_some();
     let mut changed = globals::skip_threadgroup_constructors(&module);
-    changed |= contraction::mark(&module, |at| declared.arithmetic.at(at).contract == FpContract::On);
-    for kernel in kernels.iter_mut().filter(|_| !variables.is_empty()) {
-        thread_variables::wrap(&module, kernel, &variables);
+    changed |= arithmetic::mark(&module, &declared.arithmetic);
+    changed |= !declared.logs && drop_logging(&module);
+    for (kernel, filled) in kernels.iter_mut().filter(|(_, filled)| !filled.is_empty()) {
+        thread_variables::wrap(&module, kernel, filled);
         changed = true;
     }
+    let kernels = kernels.into_iter().map(|(kernel, _)| kernel).collect();
     let bitcode = if changed { module.bitcode() } else { bitcode };
     let (is_fast_math, file_names) = <_>::default();
     Ok(Module {
@@ -88,7 +109,32 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
         is_fast_math,
         thread_variables: variables,
         file_names,
+        warnings,
     })
+}
+
+fn named<'a>(variables: impl IntoIterator<Item = &'a ThreadVariable<'a>>) -> Vec<(String, Argument)> {
+    variables.into_iter().map(|variable| (variable.global.name(), variable.argument.clone())).collect()
+}
+
+/// Returns whether there was any.
+fn drop_logging(module: &assay_llvm::Module) -> bool {
+    let functions = ["__assay_log", "__assay_log_argument"].map(|name| module.function(name));
+    let calls = Vec::from_iter(functions.into_iter().flatten().flat_map(Value::users));
+    calls.iter().for_each(|&call| module.erase(call));
+    !calls.is_empty()
+}
+
+/// The warnings for a kernel's arguments whose class has a base of the source's own.
+fn derived_arguments(function: Value) -> Vec<Diagnostic> {
+    let count = function.parameters().count();
+    let is_derived = |variable: &Variable| {
+        let pointee = Bare::of(variable.node.child(types::operand::VARIABLE_TYPE)).pointee();
+        pointee.and_then(|pointee| pointee.node).is_some_and(types::is_derived)
+    };
+    let message = || format!("{SPECIFICATION} does not let a kernel take a derived class: make its base a member");
+    let derived = function.variables().into_iter().take(count).filter(is_derived);
+    derived.map(|variable| Diagnostic::new(message(), variable.position)).collect()
 }
 
 fn kernel<'m>(
@@ -96,6 +142,7 @@ fn kernel<'m>(
     position: &Position,
     function: Value<'m>,
     annotations: &[Annotation],
+    bound: &[Argument],
     types: &mut Types<'m>,
     errors: &mut Vec<Diagnostic>,
 ) -> Result<Kernel, Error> {
@@ -104,7 +151,7 @@ fn kernel<'m>(
         return Err(Error::unsupported("kernels without debug info", position.clone()));
     };
     let arguments = if Bare::of(result).node.is_none() {
-        arguments::read(function, parameters.len(), types, errors)?
+        arguments::read(function, parameters.len(), bound, types, errors)?
     } else {
         errors.push(Diagnostic::new("a kernel must return 'void'", position.clone()));
         Vec::new()
@@ -116,6 +163,18 @@ fn kernel<'m>(
         errors
             .push(Diagnostic::new("[[max_total_threads_per_threadgroup]] needs a positive integer", position.clone()));
     }
+    let required = annotations.iter().find(|annotation| annotation.name == "required_threads_per_threadgroup");
+    let required_threads_per_threadgroup = required.map(|required| {
+        let size = |axis| u32::try_from(required.arguments?.part(axis)?.as_signed()?).ok();
+        [0, 1, 2].map(|axis| size(axis).unwrap_or(1))
+    });
     let (name, symbol, position) = (name.into(), function.name(), position.clone());
-    Ok(Kernel { name, symbol, position, arguments, max_total_threads_per_threadgroup })
+    Ok(Kernel {
+        name,
+        symbol,
+        position,
+        arguments,
+        max_total_threads_per_threadgroup,
+        required_threads_per_threadgroup,
+    })
 }

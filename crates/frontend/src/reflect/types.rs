@@ -11,10 +11,12 @@ use crate::wording;
 /// DWARF's tags.
 pub mod tag {
     pub const ARRAY: u16 = 0x01;
+    pub const CLASS: u16 = 0x02;
     pub const ENUMERATION: u16 = 0x04;
     pub const MEMBER: u16 = 0x0d;
     pub const POINTER: u16 = 0x0f;
     pub const REFERENCE: u16 = 0x10;
+    pub const STRUCTURE: u16 = 0x13;
     pub const TYPEDEF: u16 = 0x16;
     pub const UNION: u16 = 0x17;
     pub const INHERITANCE: u16 = 0x1c;
@@ -96,6 +98,15 @@ pub fn signature(subprogram: Node) -> Vec<Option<Node>> {
     let types = subprogram.child(operand::FUNCTION_TYPE).and_then(|function| function.child(operand::SIGNATURE));
     // LLVM shows the list of a `void()` function as empty.
     types.map(Node::children).filter(|types| !types.is_empty()).unwrap_or_else(|| vec![None])
+}
+
+/// Whether a class has a base that is not the library's, whose names begin with two underscores.
+pub fn is_derived(class: Node) -> bool {
+    let is_class = matches!(class.tag(), Some(tag::CLASS | tag::STRUCTURE));
+    let elements = is_class.then(|| class.child(operand::ELEMENTS)).flatten().map(Node::children).unwrap_or_default();
+    let bases = elements.into_iter().flatten().filter(|element| element.tag() == Some(tag::INHERITANCE));
+    let mut bases = bases.filter_map(|base| Bare::of(base.child(operand::BASE_TYPE)).node);
+    bases.any(|base| !base.text(operand::NAME).starts_with("__"))
 }
 
 /// Describes types, each only once.

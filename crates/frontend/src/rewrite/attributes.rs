@@ -3,16 +3,17 @@
 //! clang accepts an annotation on explicit instantiations too, evaluates its arguments, and keeps it in the bitcode.
 
 use super::{ANNOTATION_PREFIX, Draft, ID_PREFIX};
-use crate::syntax::{Attribute, Scope, Tokens};
+use crate::syntax::{Attribute, BINDINGS, Scope, Tokens};
 
 const STANDARD: [&str; 7] =
     ["deprecated", "fallthrough", "likely", "maybe_unused", "nodiscard", "noreturn", "unlikely"];
 /// The attributes whose arguments are constant expressions that reflection needs.
-const EVALUATED: [&str; 7] = [
+const EVALUATED: [&str; 8] = [
     "buffer",
     "function_constant",
     "host_name",
     "max_total_threads_per_threadgroup",
+    "required_threads_per_threadgroup",
     "sampler",
     "texture",
     "threadgroup",
@@ -35,11 +36,12 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, open: usize) {
     for (i, text) in [(open, "__attribute__("), (open + 1, "("), (close - 1, ")"), (close, ")")] {
         draft.replace(i, text);
     }
-    if scope == Scope::Namespace
-        && attributes.iter().any(|a| assay_module::Attribute::from_name(a.name(tokens)).is_some())
-    {
-        // The variable is filled in when a thread starts.
-        for i in tokens.backward(open).filter(|&i| matches!(tokens.at(i), "const" | "constant" | "extern")) {
+    let is_argument = |name| assay_module::Attribute::from_name(name).is_some() || BINDINGS.contains(&name);
+    if scope == Scope::Namespace && attributes.iter().any(|attribute| is_argument(attribute.name(tokens))) {
+        // The variable is filled in when a thread starts. What a pointer leads to keeps its qualifiers.
+        let own = tokens.backward(open).take_while(|&i| tokens.at(i) != "*");
+        let storage = tokens.backward(open).filter(|&i| tokens.at(i) == "extern");
+        for i in own.filter(|&i| matches!(tokens.at(i), "const" | "constant")).chain(storage) {
             draft.remove(i..i + 1);
         }
     }

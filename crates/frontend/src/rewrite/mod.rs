@@ -10,14 +10,16 @@ mod keywords;
 mod literals;
 mod methods;
 mod structures;
+mod subscripts;
 mod variables;
 mod vector_types;
 
 pub use draft::{Draft, Wrapper};
 pub use entry_points::{keep_kernel, keep_visible, omit_kernel};
 pub use methods::overridden_constructor;
-pub use variables::make_static;
+pub use variables::{declared_object, make_static};
 
+use crate::LanguageVersion;
 use crate::syntax::{EntryPoints, Tokens};
 
 /// Starts the name of each annotation that stands for a Metal attribute.
@@ -27,7 +29,7 @@ pub const ID_PREFIX: &str = "__msl_id_";
 /// Joins the names of a structure of resources and of its member, in the name of the parameter that stands for that.
 pub const MEMBER_SEPARATOR: &str = "__";
 
-pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints) -> Draft {
+pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints, version: LanguageVersion) -> Draft {
     let mut draft = Draft::new(tokens);
     coherence::rewrite(tokens, &mut draft);
     for function in &entry_points.graphics {
@@ -38,6 +40,7 @@ pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints) -> Draft {
             continue;
         }
         match tokens.at(i) {
+            "[" if tokens.is_subscript(i) => subscripts::rewrite(tokens, &mut draft, i),
             "[" => attributes::rewrite(tokens, &mut draft, i),
             "?" => conditionals::rewrite(tokens, &mut draft, i),
             "default" => defaulted::rewrite(tokens, &mut draft, i),
@@ -46,7 +49,7 @@ pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints) -> Draft {
                 methods::rewrite(tokens, &mut draft, i);
                 variables::rewrite(tokens, &mut draft, i);
             }
-            _ if tokens.is_word(i) => keywords::rewrite(tokens, &mut draft, i),
+            _ if tokens.is_word(i) => keywords::rewrite(tokens, &mut draft, i, version),
             _ => literals::rewrite(tokens, &mut draft, i),
         }
     }

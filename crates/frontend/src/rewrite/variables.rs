@@ -31,7 +31,7 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, space: usize) {
 }
 
 /// The name that is declared by the tokens from `first`, unless it is a pointer, a reference or a function.
-fn declared_object(tokens: &Tokens, first: usize) -> Option<usize> {
+pub fn declared_object(tokens: &Tokens, first: usize) -> Option<usize> {
     let mut depth = 0;
     for i in tokens.forward(first) {
         depth += tokens.angle_step(i);

@@ -77,7 +77,7 @@ impl EntryPoints {
 }
 
 /// The declarations at namespace scope. Each ends at its `;` or its body.
-fn declarations(tokens: &Tokens) -> Vec<Range<usize>> {
+pub fn declarations(tokens: &Tokens) -> Vec<Range<usize>> {
     let (mut found, mut start, mut i) = (Vec::new(), 1, 1);
     while i < tokens.indices().end {
         let is_namespace_brace = tokens.at(i) == "}" || tokens.at(i) == "{" && tokens.namespace_name(i).is_some();

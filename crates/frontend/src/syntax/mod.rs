@@ -8,10 +8,12 @@ mod structure;
 mod tokens;
 
 pub use attributes::Attribute;
-pub use entry_points::{EntryPoints, KernelDeclaration};
+pub use entry_points::{EntryPoints, KernelDeclaration, declarations};
 pub use lexer::{LineMarker, computes_header_name, defined_names, header_names, quote, quoted_name};
 pub use structure::Scope;
 pub use tokens::{Location, Tokens};
 
 /// The address space qualifiers. The prelude defines them as macros.
 pub const ADDRESS_SPACES: [&str; 4] = ["thread", "device", "threadgroup", "constant"];
+/// The attributes that give an index in an argument table.
+pub const BINDINGS: [&str; 4] = ["buffer", "threadgroup", "texture", "sampler"];

@@ -96,6 +96,22 @@ impl Tokens {
         matches!(self.at(i - 1), "__attribute__" | "alignas" | "decltype" | "noexcept" | "coherent")
     }
 
+    /// Whether the `[` at `i` follows a value, as that of a subscript does, or a declared name.
+    pub fn is_subscript(&self, i: usize) -> bool {
+        let follows_value = match self.at(i - 1) {
+            "return" | "else" | "do" | "auto" | "operator" => false,
+            previous => matches!(previous, ")" | "]") || self.is_word(i - 1),
+        };
+        follows_value && !self.is_attribute_list(i)
+    }
+
+    /// Whether the `[` at `i` begins a lambda.
+    pub fn is_lambda(&self, i: usize) -> bool {
+        let is_in_attribute = self.is_attribute_list(i) || self.is_attribute_list(i - 1);
+        !(self.is_subscript(i) || is_in_attribute || matches!(self.at(i - 1), "operator" | "auto"))
+            && matches!(self.at(self.end(i) + 1), "(" | "{")
+    }
+
     pub fn scope(&self, i: usize) -> Scope {
         match self.parent(i) {
             None => Scope::Namespace,

@@ -52,6 +52,7 @@ pub fn check(program: &Program, value: Value) -> Verdict {
         Op::Declare { variable, .. } => is(&[], Void) && *variable < program.unset_variables.len(),
         Op::Padding(_) => args == [ty] && is_number(ty, false),
         Op::Check(Check::LaneId(_)) => is(&[I32; 2], I32),
+        Op::Check(Check::FastMath(_)) => args == [ty, Float, Float],
         Op::Check(Check::Result(_)) => {
             matches!(args, [own, Float, operands @ ..] if *own == ty && operands.iter().all(|&arg| arg == Float))
         }

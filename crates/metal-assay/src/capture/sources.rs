@@ -1,5 +1,6 @@
 //! The sources of a captured job.
 
+use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -23,7 +24,7 @@ impl Sources {
 
     /// Copies each with its headers, and gives the job's keys for them.
     pub fn write(&self, directory: &Path) -> io::Result<Table> {
-        let (mut sources, mut include, mut math) = (Vec::new(), Vec::new(), None);
+        let (mut sources, mut include) = (Vec::new(), Vec::new());
         for (number, origin) in self.0.iter().enumerate() {
             let entry = Entry::new(&origin.0, &origin.1)?;
             let whole =
@@ -49,11 +50,18 @@ impl Sources {
                 main = outer;
             }
             sources.push(main);
-            math = Some(entry.math());
         }
         let list =
             |paths: Vec<PathBuf>| Value::from(paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
-        let math = format!("{:?}", math.unwrap_or_default()).to_lowercase();
-        Ok(table([("source", list(sources)), ("include", list(include)), ("math", math.into())]))
+        let options = self.0.last().map(|origin| origin.1.clone()).unwrap_or_default();
+        let name = |setting: &dyn Debug| Value::from(format!("{setting:?}").to_lowercase());
+        Ok(table([
+            ("source", list(sources)),
+            ("include", list(include)),
+            ("math", name(&options.math)),
+            ("math_functions", name(&options.math_functions)),
+            ("fp_contract", name(&options.fp_contract)),
+            ("std", options.language_version.to_string().into()),
+        ]))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use assay_cache::Key;
-use assay_frontend::{MathMode, Options, Source, find_as_on_a_mac};
+use assay_frontend::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source, find_as_on_a_mac};
 use assay_report::{Kind, normalized, read_text};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,13 @@ pub(crate) struct Entry {
     pub include: Vec<PathBuf>,
     pub defines: Vec<(String, String)>,
     math: usize,
+    /// Where this is absent, the functions are precise in safe mode.
+    has_precise_functions: Option<bool>,
+    #[serde(default)]
+    is_unfused: bool,
+    std: Option<String>,
+    #[serde(default)]
+    disable_logging: bool,
 }
 
 impl Entry {
@@ -50,6 +57,10 @@ impl Entry {
             include: options.include.iter().map(|directory| normalized(directory)).collect(),
             defines: options.defines.clone(),
             math: MATH_MODES.iter().position(|&mode| mode == options.math).unwrap_or(0),
+            has_precise_functions: Some(options.math_functions == MathFloatingPointFunctions::Precise),
+            is_unfused: options.fp_contract == FpContract::Off,
+            std: Some(options.language_version.to_string()),
+            disable_logging: options.disable_logging,
         };
         entry.gather(main, &text);
         Ok(entry)
@@ -76,19 +87,30 @@ impl Entry {
         self.files.get(path).map(|lines| lines.join("\n")).unwrap_or_default()
     }
 
-    pub fn math(&self) -> MathMode {
-        MATH_MODES.get(self.math).copied().unwrap_or_default()
+    fn options(&self) -> io::Result<Options> {
+        use MathFloatingPointFunctions::{Fast, Precise};
+        let math = MATH_MODES.get(self.math).copied().unwrap_or_default();
+        let version = self.std.as_deref().map(str::parse).transpose().map_err(io::Error::other::<String>)?;
+        Ok(Options {
+            include: self.include.clone(),
+            defines: self.defines.clone(),
+            math,
+            math_functions: if self.has_precise_functions.unwrap_or(math == MathMode::Safe) { Precise } else { Fast },
+            fp_contract: if self.is_unfused { FpContract::Off } else { FpContract::On },
+            language_version: version.unwrap_or_default(),
+            disable_logging: self.disable_logging,
+        })
     }
 
     /// The files where they were, so that findings point there, or copies if any has changed.
     fn unpack(&self, device: &Context) -> io::Result<(Source, Options)> {
-        let options = |include| Options { include, defines: self.defines.clone(), math: self.math(), ..<_>::default() };
+        let options = self.options()?;
         if self.main.as_os_str().is_empty() {
-            return Ok((text_source(device, &self.text(&self.main)), options(self.include.clone())));
+            return Ok((text_source(device, &self.text(&self.main)), options));
         }
         let is_current = |path: &Path, original: &Path| read_text(path).is_ok_and(|text| text == self.text(original));
         if self.files.keys().all(|path| is_current(path, path)) {
-            return Ok((Source::File(self.main.clone()), options(self.include.clone())));
+            return Ok((Source::File(self.main.clone()), options));
         }
         let root = Key::of(self).folder("sources", MAX_UNPACKED);
         let root = root.map_or_else(|| tempfile::tempdir().map(tempfile::TempDir::keep), Ok)?;
@@ -102,7 +124,7 @@ impl Entry {
             fs::write(&part, text)?;
             part.persist(&copy)?;
         }
-        Ok((Source::File(moved(&self.main)), options(self.include.iter().map(moved).collect())))
+        Ok((Source::File(moved(&self.main)), Options { include: self.include.iter().map(moved).collect(), ..options }))
     }
 }
 

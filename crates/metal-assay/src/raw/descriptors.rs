@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering;
 
 use super::{
-    MTLCPUCacheMode, MTLMathFloatingPointFunctions, MTLPixelFormat, MTLResourceOptions, MTLTextureType,
-    MTLTextureUsage, Unmapped,
+    MTLCPUCacheMode, MTLLanguageVersion, MTLPixelFormat, MTLResourceOptions, MTLTextureType, MTLTextureUsage, Unmapped,
 };
 use crate::memory::resource::Backed;
-use crate::{Buffer, Device, Heap, HeapDescriptor, HeapType, MathMode, Resource, Result, Size, StorageMode, Texture};
+use crate::{
+    Buffer, Device, Heap, HeapDescriptor, HeapType, LanguageVersion, Resource, Result, Size, StorageMode, Texture,
+};
 
 /// The model's options, and the cache mode, which changes nothing but is told back to the host.
 #[derive(Clone, Copy)]
@@ -103,7 +104,10 @@ pub fn full_mipmap_level_count(width: usize, height: usize) -> usize {
     width.max(height).max(1).ilog2() as usize + 1
 }
 
-/// Returns the model's mode for Metal's two settings. The model's only chooses between fast and precise functions.
-pub fn math_mode(mode: MathMode, functions: MTLMathFloatingPointFunctions) -> MathMode {
-    if functions == MTLMathFloatingPointFunctions::Precise { MathMode::Safe } else { mode }
+impl MTLLanguageVersion {
+    /// Returns the version that the value stands for, which may be one that assay refuses to compile.
+    pub fn model(self) -> std::result::Result<LanguageVersion, Unmapped> {
+        let version = u16::try_from(self.0 >> 16).ok().and_then(|major| LanguageVersion::new(major, self.0 as u16));
+        version.ok_or(Unmapped::Unknown { enumeration: "MTLLanguageVersion", value: self.0 as i128 })
+    }
 }

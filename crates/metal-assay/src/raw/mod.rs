@@ -9,7 +9,6 @@ mod reflection;
 
 pub use self::descriptors::{
     ResourceOptions, TextureDescriptor, full_mipmap_level_count, make_buffer, make_buffer_with_bytes, make_heap,
-    math_mode,
 };
 pub use self::generated::*;
 pub use self::protocols::{Allocation, CommandEncoder, memory_barrier, memory_barrier_with_resources};
@@ -27,9 +26,9 @@ mod generated {
 /// The enumerations that raw values convert to.
 mod model {
     pub use crate::{
-        CommandBufferStatus, CompareFunction, DispatchType, FunctionType, HazardTrackingMode, HeapType, MathMode,
-        PixelFormat, PurgeableState, SamplerAddressMode, SamplerBorderColor, SamplerMinMagFilter, SamplerMipFilter,
-        StorageMode, TextureType,
+        CommandBufferStatus, CompareFunction, DispatchType, FunctionType, HazardTrackingMode, HeapType,
+        MathFloatingPointFunctions, MathMode, PixelFormat, PurgeableState, SamplerAddressMode, SamplerBorderColor,
+        SamplerMinMagFilter, SamplerMipFilter, StorageMode, TextureType,
     };
 }
 

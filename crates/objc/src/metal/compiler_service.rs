@@ -27,10 +27,7 @@ fn compile(request: &[u8]) -> Option<Vec<u8>> {
     let (lengths, texts) = request.split_first_chunk::<16>()?;
     let (source, flags) = texts.split_at_checked(usize::from_le_bytes(*lengths.first_chunk()?))?;
     let [source, flags] = [source, flags].map(|text| String::from_utf8_lossy(text).trim_end_matches('\0').to_owned());
-    let mut options = CompileOptions::default();
-    for flag in flags.split_whitespace() {
-        options.apply_flag(flag);
-    }
+    let options = CompileOptions::of_flags(flags.split_whitespace()).ok()?;
     // The third and fourth numbers are the lengths of this header and of the warnings.
     let header = [0u32, 0, 16, 0].map(u32::to_le_bytes).concat();
     Some([header, SourceArchive::of_text(&source, &options).to_bytes().ok()?].concat())

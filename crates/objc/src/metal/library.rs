@@ -68,7 +68,10 @@ impl MTLCompileOptions {
                 .iter()
                 .map(|(name, value)| (description_of(Some(name)), description_of(Some(value))))
                 .collect(),
-            math: math_mode(self.mathMode.get().model()?, self.mathFloatingPointFunctions.get()),
+            math: self.mathMode.get().model()?,
+            math_functions: self.mathFloatingPointFunctions.get().model()?,
+            language_version: self.languageVersion.get().model()?,
+            disable_logging: !self.enableLogging.get(),
             install_name: self.installName.get().filter(|_| self.libraryType.get() == MTLLibraryType::Dynamic),
             libraries: self.libraries.get().iter().flatten().map(|library| library.0.clone()).collect(),
             ..CompileOptions::default()
@@ -118,8 +121,8 @@ impl MTLFunctionConstantValues {
 
 impl MTLLibrary {
     fn of_source(source: &str, options: Option<Id<MTLCompileOptions>>) -> Result<Self> {
-        let library =
-            device().make_library(source, &options.map(|options| options.model()).transpose()?.unwrap_or_default())?;
+        let options = options.map_or_else(|| MTLCompileOptions::default().model(), |options| options.model())?;
+        let library = device().make_library(source, &options)?;
         library.precompile()?;
         Ok(Self(library))
     }

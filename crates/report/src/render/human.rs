@@ -11,7 +11,7 @@ use crate::{EngineKind, Finding, Kind, Location, Report, Severity, counted};
 const TEXT_WIDTH: usize = 86;
 
 /// What the summary calls the checks that options can turn off.
-const TOPICS: [(Kind, &str); 19] = [
+const TOPICS: [(Kind, &str); 20] = [
     (Kind::OutOfBounds, "bounds"),
     (Kind::Misaligned, "alignment"),
     (Kind::NotResident, "residency"),
@@ -24,6 +24,7 @@ const TOPICS: [(Kind, &str); 19] = [
     (Kind::BarrierDivergence, "barriers"),
     (Kind::Hang, "stuck loops"),
     (Kind::IntegerOverflow, "overflow"),
+    (Kind::FastMath, "fast math"),
     (Kind::Hazard, "ordering"),
     (Kind::UseAfterFree, "lifetimes"),
     (Kind::UnsupportedFeature, "chip features"),

@@ -3,7 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 #[cfg(target_arch = "x86_64")]
-pub use x86_64::{Instruction, PAGE, Registers};
+pub use x86_64::{FlushSubnormals, Instruction, PAGE, Registers};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use x86_64::{POLL_CALLS, RED_ZONE, SELECT_CALLS, redirect, unwinding_registers};
 

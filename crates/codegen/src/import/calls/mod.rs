@@ -2,7 +2,7 @@
 
 mod strict;
 
-use assay_engine::{AccessKind, BuildError, CallFault, SIMD_WIDTH};
+use assay_engine::{AccessKind, BuildError, CallFault, Reliance, SIMD_WIDTH};
 use assay_ir::{Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, Value};
 use assay_llvm as llvm;
 use assay_module::{ArgumentKind, Attribute, INTRINSIC_PREFIX, demangle};
@@ -154,6 +154,8 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         "ballot" => (Op::CrossLane(CrossLane::Ballot), vec![0]),
         "shuffle" => (Op::CrossLane(CrossLane::Shuffle), vec![0, 1]),
         "lane_id" => (Op::Check(Check::LaneId(literal(importer, call, 2)? as u32)), vec![0, 1]),
+        "fast_atan2" => (Op::Check(Check::FastMath(Reliance::Atan2)), vec![0, 1, 2]),
+        "fast_pow" => (Op::Check(Check::FastMath(Reliance::Pow)), vec![0, 1, 2]),
         "all_lanes" => (Op::Check(Check::AllLanes), vec![]),
         "reduce" => (Op::CrossLane(CrossLane::Reduce(combine_of(importer, call)?, width_of(importer, call)?)), vec![1]),
         "prefix_inclusive" | "prefix_exclusive" => {

@@ -16,8 +16,8 @@ pub struct Labels<'a> {
     /// By the index of a label.
     sources: Vec<(&'a Site, Thread, Cause)>,
     reused: FxHashMap<*const Site, usize>,
-    /// The indices of the labels of racy reads that any threadgroup has used.
-    pub used_races: FxHashSet<usize>,
+    /// The indices of the labels in question that any threadgroup has used.
+    pub used_labels: FxHashSet<usize>,
 }
 
 impl<'a> Labels<'a> {
@@ -62,8 +62,8 @@ impl<'a> Labels<'a> {
             true => Some((label.index(), std::ptr::null())),
             false => self.sources.get(label.index()).map(|source| (0, std::ptr::from_ref(source.0))),
         };
-        let (racy, tainted): (Vec<_>, Vec<_>) = uses.iter().partition(|(_, label)| label.is(LabelKind::Race));
-        self.used_races.extend(racy.iter().map(|(_, label): &(_, Label)| label.index()));
+        let (racy, tainted): (Vec<_>, Vec<_>) = uses.iter().partition(|(_, label)| label.is(LabelKind::InQuestion));
+        self.used_labels.extend(racy.iter().map(|(_, label): &(_, Label)| label.index()));
         let mut rest: Vec<_> = tainted.into_iter().map(|(lane, label)| (lane, label, origin_of(label))).collect();
         while let Some(&(lane, label, origin)) = rest.first() {
             let before = rest.len();

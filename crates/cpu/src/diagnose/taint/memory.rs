@@ -93,7 +93,7 @@ impl<'a> TaintTracker<'a> {
         let turns = self.turns.entry((origin, id)).or_default();
         let load =
             Load { threadgroup: exec.context.threadgroup, origin, id, turn: std::mem::replace(turns, *turns + 1) };
-        let label = |racy: &RacyBytes| undecided.get(&racy.pair).map(|&index| Label::new(LabelKind::Race, index));
+        let label = |racy: &RacyBytes| undecided.get(&racy.pair).map(|&index| Label::new(LabelKind::InQuestion, index));
         racy_reads.get(&load).into_iter().flatten().map(|racy| (*racy, label(racy))).collect()
     }
 

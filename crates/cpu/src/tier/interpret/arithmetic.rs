@@ -148,6 +148,10 @@ fn add_to_odd(left: f32, right: f32) -> u32 {
 
 #[inline(always)]
 pub fn math(op: Math, ty: Type, [a, b, c]: [&Words; 3]) -> Words {
+    // These are library calls on some processors, which do not heed the flushing mode.
+    let is_rounding = matches!(op, Math::Floor | Math::Ceil) && ty == Type::Float;
+    let a =
+        if is_rounding { &a.map(|bits| if bits & 0x7f80_0000 == 0 { bits & 0x8000_0000 } else { bits }) } else { a };
     match op {
         Math::Fma => reals!(ty, a, b, c => a.mul_add(b, c)),
         Math::FmaToOdd => integers!(ty, a, b, c => add_to_odd(float(a) * float(b), float(c))),

@@ -2,6 +2,7 @@
 
 mod barriers;
 mod calls;
+mod fast_math;
 mod hangs;
 mod memory;
 mod numbers;
@@ -52,6 +53,7 @@ fn describe(run: &Run<'_>, fault: &Fault) -> Finding {
         FaultKind::InvalidCall { reason, operands } => calls::describe(run, fault, *reason, *operands),
         FaultKind::Timeout => hangs::timeout(run, fault),
         FaultKind::Stuck(stuck) => hangs::stuck(run, fault, stuck),
+        FaultKind::FastMath { reliance, operands } => fast_math::describe(run, fault, *reliance, *operands),
         FaultKind::DivisionByZero => numbers::division_by_zero(run, fault),
         FaultKind::Narrowing { value, result, to } => numbers::narrowing(run, fault, *value, *result, to),
         FaultKind::NonFinite { operands, result } => numbers::non_finite(run, fault, operands, *result),

@@ -86,7 +86,7 @@ pub(super) fn stored_nan(
         .help(SPREADS)
 }
 
-fn warning(run: &Run<'_>, fault: &Fault, kind: Kind, action: &str, label: &str) -> Finding {
+pub(super) fn warning(run: &Run<'_>, fault: &Fault, kind: Kind, action: &str, label: &str) -> Finding {
     let finding = run.launch.finding(kind, format!("`{}` {action}", run.launch.kernel().name));
     let site = Site::new(&fault.stack, format!("{label} in {}", run.shape.describe(&fault.thread)));
     located(run, finding.severity(Severity::Warning), [site])
@@ -100,7 +100,7 @@ fn number(number: Number) -> String {
 }
 
 /// Metal has no type wider than `float`, so further digits would be noise.
-fn real(value: f64) -> String {
+pub(super) fn real(value: f64) -> String {
     match value {
         f64::INFINITY => "infinity".to_owned(),
         f64::NEG_INFINITY => "-infinity".to_owned(),

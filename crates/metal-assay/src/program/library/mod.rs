@@ -1,18 +1,20 @@
 //! Libraries: sources whose kernels are compiled when they are asked for.
 
 mod check;
+mod options;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, Once, OnceLock};
 
-use assay_frontend::{MathMode, Source, Toolchain, Unit};
-use assay_module::{FunctionConstant, Module, Provider};
+use assay_frontend::{Source, Toolchain, Unit};
+use assay_module::{Diagnostic, FunctionConstant, Module, Provider};
 use assay_report::journal::Event;
-use assay_report::{Finding, Kind, Severity};
+use assay_report::{Finding, Kind, Position, Severity};
 use parking_lot::Mutex;
 
 pub use self::check::CheckOptions;
+pub use self::options::CompileOptions;
 use crate::call_site::{bad_call, misuse};
 use crate::error::compile_error;
 use crate::memory::Context;
@@ -26,54 +28,6 @@ const MAX_PRECOMPILED: usize = 8;
 /// Finds the clang that compiles kernels, and runs it.
 pub fn toolchain() -> Result<Toolchain> {
     Toolchain::probe().map_err(Error::from_frontend)
-}
-
-/// The counterpart of `MTLCompileOptions`.
-#[derive(Clone, Debug, Default)]
-pub struct CompileOptions {
-    /// Directories to search for headers, in order.
-    pub include: Vec<PathBuf>,
-    /// Macros and their values.
-    pub defines: Vec<(String, String)>,
-    /// Whether math functions without a namespace are the `fast::` or the `precise::` ones.
-    pub math: MathMode,
-    /// Makes the library one of dynamic type, for [`make_dynamic_library`](crate::Device::make_dynamic_library).
-    pub install_name: Option<String>,
-    /// Where the functions that its sources only declare are looked for, in order.
-    pub libraries: Vec<DynamicLibrary>,
-}
-
-impl CompileOptions {
-    /// Takes a flag of Apple's compiler, joined to its value as in `-DTILE=8`. Says whether it matters to assay.
-    #[doc(hidden)]
-    pub fn apply_flag(&mut self, flag: &str) -> bool {
-        match flag {
-            "-fno-fast-math" | "-fmetal-math-mode=safe" | "-fmetal-math-fp32-functions=precise" => {
-                self.math = MathMode::Safe
-            }
-            "-fmetal-math-mode=relaxed" => self.math = MathMode::Relaxed,
-            "-ffast-math" | "-fmetal-math-mode=fast" => self.math = MathMode::Fast,
-            _ => match flag.split_at_checked(2) {
-                Some(("-I", directory)) => self.include.push(directory.into()),
-                Some(("-U", name)) => self.defines.retain(|(defined, _)| defined != name),
-                Some(("-D", definition)) => {
-                    let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-                    self.defines.push((name.into(), value.into()));
-                }
-                _ => return false,
-            },
-        }
-        true
-    }
-
-    pub(crate) fn for_frontend(&self) -> assay_frontend::Options {
-        assay_frontend::Options {
-            include: self.include.clone(),
-            defines: self.defines.clone(),
-            math: self.math,
-            ..<_>::default()
-        }
-    }
 }
 
 /// A source, and how it is compiled.
@@ -101,15 +55,29 @@ struct File {
     /// Of the errors in `whole`.
     report: Once,
     exports: OnceLock<Result<Arc<Module>>>,
+    /// The warnings so far, which the module of each kernel may repeat.
+    warned: Mutex<HashSet<(Position, String)>>,
 }
 
 impl File {
     /// Compiles all of it, and reports its errors once.
     fn whole(&self, device: &Context) -> Result<&Module> {
-        self.compile_whole().as_ref().map_err(|error| {
+        self.compile_whole().as_ref().inspect(|module| self.warn(device, &module.warnings)).map_err(|error| {
             self.report.call_once(|| drop(device.recorded(error.clone())));
             error.clone()
         })
+    }
+
+    fn compile(&self, device: &Context, name: &str) -> std::result::Result<Module, assay_module::Error> {
+        self.provider.compile(name).inspect(|module| self.warn(device, &module.warnings))
+    }
+
+    fn warn(&self, device: &Context, warnings: &[Diagnostic]) {
+        let is_new =
+            |warning: &&Diagnostic| self.warned.lock().insert((warning.position.clone(), warning.message.clone()));
+        for warning in warnings.iter().filter(is_new) {
+            device.add_finding(compile_error(warning.clone()).severity(Severity::Warning));
+        }
     }
 
     fn compile_whole(&self) -> &Result<Module> {
@@ -163,13 +131,12 @@ impl Library {
                 whole: OnceLock::new(),
                 report: Once::new(),
                 exports: OnceLock::new(),
+                warned: Mutex::default(),
             }),
             Err(error) => Err(device.recorded(Error::from_frontend(error))),
         };
         let files: Vec<_> = sources.into_iter().map(open).collect::<Result<_>>()?;
-        for warning in files.iter().flat_map(|file| file.provider.warnings()) {
-            device.add_finding(compile_error(warning.clone()).severity(Severity::Warning));
-        }
+        files.iter().for_each(|file| file.warn(device, file.provider.warnings()));
         Ok(Self(Arc::new(LibraryState {
             device: device.clone(),
             files,
@@ -199,7 +166,7 @@ impl Library {
                 file.provider.compile_all().map_or_else(fail, |_| Ok(()))?;
             }
             for name in file.function_names().filter(|&name| names.iter().filter(|&other| other == name).count() == 1) {
-                match file.provider.compile(name) {
+                match file.compile(&self.0.device, name) {
                     Ok(module) => drop(self.0.modules.lock().insert(name.clone(), Arc::new(module))),
                     Err(error) => fail(error)?,
                 }
@@ -305,7 +272,7 @@ impl Library {
             return Err(device.recorded(finding.kernel(name).help("rename one of them, or list each source once")));
         }
         let module =
-            Arc::new(file.provider.compile(name).map_err(|error| device.recorded(Error::from_frontend(error)))?);
+            Arc::new(file.compile(device, name).map_err(|error| device.recorded(Error::from_frontend(error)))?);
         self.0.modules.lock().insert(name.to_owned(), module.clone());
         Ok(module)
     }

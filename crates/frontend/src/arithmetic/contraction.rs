@@ -6,9 +6,10 @@ use assay_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 use assay_module::{LIBRARY, PRODUCT};
 use assay_report::Position;
 
+use super::VECTOR_METHOD;
+
 const VECTOR_PRODUCT: &str = "_ZN5metal9__vectorsml";
 const VECTOR_SUMS: [&str; 2] = ["_ZN5metal9__vectorspl", "_ZN5metal9__vectorsmi"];
-const VECTOR_METHOD: &str = "_ZNH5metal9__vectors13__vector_base";
 const ASSIGNING_SUMS: [&str; 2] = ["EEpL", "EEmI"];
 
 /// Marks the products of the sums at the places where `contracts` holds. Returns whether there were any.
