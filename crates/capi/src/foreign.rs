@@ -146,6 +146,8 @@ pub struct Constant {
     pub name: Text,
     pub index: u32,
     pub value: Bytes,
+    /// Its `MTLDataType`, or 0 to check only its length.
+    pub data_type: usize,
 }
 
 /// An `MTLFunctionConstantValues`.
@@ -171,10 +173,14 @@ pub struct Handler {
 
 // SAFETY: the header says that any thread may call it.
 unsafe impl Send for Handler {}
-// SAFETY: a shared reference allows nothing.
+// SAFETY: a shared reference only gives the context, which any thread may use.
 unsafe impl Sync for Handler {}
 
 impl Handler {
+    pub fn context(&self) -> *mut c_void {
+        self.context
+    }
+
     pub fn call(mut self) {
         self.finish(true);
     }

@@ -1,6 +1,8 @@
-//! The handlers of command buffers and events.
+//! The handlers of command buffers, events and log states.
 
-use metal_assay::{CommandBuffer, SharedEvent};
+use std::ffi::{CString, c_char, c_void};
+
+use metal_assay::{CommandBuffer, LogEntry, LogState, SharedEvent};
 
 use crate::call::Call;
 use crate::foreign::Handler;
@@ -22,4 +24,38 @@ pub extern "C" fn assay_add_completed_handler(call: &mut Call, commands: Option<
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_notify(call: &mut Call, event: Option<&Object>, value: u64, handler: Handler) {
     call.tell(event, |event: &SharedEvent| event.notify(value, || handler.call()));
+}
+
+/// A function that is called on another thread for each message that a kernel logs. `level` is an `MTLLogLevel`.
+#[repr(C)]
+pub struct LogHandler {
+    function: Option<
+        unsafe extern "C" fn(
+            context: *mut c_void,
+            subsystem: *const c_char,
+            category: *const c_char,
+            level: usize,
+            message: *const c_char,
+        ),
+    >,
+    /// Its context is that of `function`. It is called, with false, when there will be no more messages.
+    end: Handler,
+}
+
+impl LogHandler {
+    fn call(&self, entry: &LogEntry) {
+        let text = |text: &str| CString::new(text.replace('\0', "")).unwrap_or_default();
+        let [subsystem, category, message] = [&entry.subsystem, &entry.category, &entry.message].map(|it| text(it));
+        let (context, level) = (self.end.context(), entry.level as usize);
+        if let Some(function) = self.function {
+            // SAFETY: the caller gave the function and the context together, and the texts outlive the call.
+            unsafe { function(context, subsystem.as_ptr(), category.as_ptr(), level, message.as_ptr()) }
+        }
+    }
+}
+
+/// Adds a handler to a log state.
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_add_log_handler(call: &mut Call, state: Option<&Object>, handler: LogHandler) {
+    call.tell(state, |state: &LogState| state.add_log_handler(move |entry| handler.call(entry)));
 }

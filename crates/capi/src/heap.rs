@@ -1,5 +1,6 @@
 //! Heaps and residency sets.
 
+use metal_assay::raw::{MTLResourceOptions, make_heap_buffer};
 use metal_assay::{CommandBuffer, CommandQueue, Heap, ResidencySet};
 
 use crate::call::Call;
@@ -7,7 +8,7 @@ use crate::foreign::Objects;
 use crate::generated::as_allocation;
 use crate::object::{Made, Object, given};
 
-/// A buffer in a heap. `offset` is null unless that is a placement heap.
+/// A buffer in a heap, with the heap's storage mode. `offset` is null unless that is a placement heap.
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_make_heap_buffer(
     call: &mut Call,
@@ -16,11 +17,23 @@ pub extern "C" fn assay_make_heap_buffer(
     offset: Option<&usize>,
 ) -> Made {
     call.on_any(heap, |maker| {
-        let heap = maker.get::<Heap>()?;
-        let buffer = match offset {
-            Some(offset) => Some(heap.make_buffer_with_offset(length, *offset)?),
-            None => heap.if_room(length, || heap.make_buffer(length))?,
-        };
+        let buffer = make_heap_buffer(maker.get::<Heap>()?, length, None, offset.copied())?;
+        Ok(buffer.and_then(|buffer| maker.sibling(buffer)))
+    })
+}
+
+/// The same, with `MTLResourceOptions` that must agree with the heap's.
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_make_heap_buffer_with_options(
+    call: &mut Call,
+    heap: Option<&Object>,
+    length: usize,
+    options: usize,
+    offset: Option<&usize>,
+) -> Made {
+    call.on_any(heap, |maker| {
+        let options = MTLResourceOptions(options).model().map_err(|unmapped| unmapped.error(&maker.device))?;
+        let buffer = make_heap_buffer(maker.get::<Heap>()?, length, options, offset.copied())?;
         Ok(buffer.and_then(|buffer| maker.sibling(buffer)))
     })
 }

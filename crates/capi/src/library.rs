@@ -1,6 +1,8 @@
 //! Libraries and their functions.
 
-use metal_assay::raw::{MTLLanguageVersion, MTLMathFloatingPointFunctions, MTLMathMode, Unmapped};
+use metal_assay::raw::{
+    Enumeration, MTLDataType, MTLLanguageVersion, MTLMathFloatingPointFunctions, MTLMathMode, Unmapped,
+};
 use metal_assay::{Device, FunctionConstantValues, FunctionDescriptor, Library, Result};
 
 use crate::call::Call;
@@ -15,14 +17,16 @@ pub struct CompileOptions {
     /// Macros, each as `NAME=VALUE`.
     defines: Texts,
     math_mode: usize,
-    math_functions: usize,
-    /// 0 for the default.
-    language_version: usize,
-    enable_logging: bool,
     /// Null unless the library is of dynamic type.
     install_name: Text,
     /// Dynamic libraries.
     libraries: Objects,
+    math_functions: usize,
+    /// 0 for the default.
+    language_version: usize,
+    enable_logging: bool,
+    /// 0 for no limit.
+    max_total_threads_per_threadgroup: u32,
 }
 
 impl CompileOptions {
@@ -35,6 +39,7 @@ impl CompileOptions {
             math_functions: MTLMathFloatingPointFunctions(self.math_functions as isize).model().map_err(refuse)?,
             language_version: version.transpose().map_err(refuse)?.unwrap_or_default(),
             disable_logging: !self.enable_logging,
+            max_total_threads_per_threadgroup: Some(self.max_total_threads_per_threadgroup).filter(|&most| most != 0),
             install_name: self.install_name.optional(),
             libraries: self.libraries.get()?,
             ..<_>::default()
@@ -71,6 +76,14 @@ pub extern "C" fn assay_make_library_from_files(
     })
 }
 
+/// A function that is asked for by its name alone, and so is not specialised. Null if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_find_function(call: &mut Call, library: Option<&Object>, name: Text) -> Made {
+    call.on_any(library, |maker| {
+        Ok(maker.get::<Library>()?.find_function(&name.get()?)?.and_then(|it| maker.sibling(it)))
+    })
+}
+
 /// A kernel or a visible function. `specialized_name` may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_make_function(
@@ -84,10 +97,13 @@ pub extern "C" fn assay_make_function(
     call.make(library, |library: &Library| {
         let mut constant_values = FunctionConstantValues::new();
         for constant in constants.get()? {
-            match constant.name.optional() {
-                Some(name) => constant_values.set_with_name(constant.value.get()?, &name),
-                None => constant_values.set_at_index(constant.value.get()?, constant.index),
-            };
+            let type_name = MTLDataType(constant.data_type).name().filter(|_| constant.data_type != 0);
+            constant_values.set_typed(
+                constant.value.get()?,
+                type_name,
+                constant.name.optional().as_deref(),
+                constant.index,
+            );
         }
         let (name, specialized_name) = (name.get()?, specialized_name.optional());
         library.make_function_with_descriptor(&FunctionDescriptor {

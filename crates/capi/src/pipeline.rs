@@ -5,6 +5,7 @@ use metal_assay::{Device, LinkedFunctions};
 use crate::call::Call;
 use crate::foreign::Objects;
 use crate::object::{Made, Object, given};
+use crate::structures::Size;
 
 /// An `MTLComputePipelineDescriptor`, with its `MTLLinkedFunctions`.
 #[repr(C)]
@@ -18,6 +19,11 @@ pub struct ComputePipelineDescriptor {
     preloaded_libraries: Objects,
     support_adding_binary_functions: bool,
     max_call_stack_depth: usize,
+    thread_group_size_is_multiple_of_thread_execution_width: bool,
+    /// All 0 for any size.
+    required_threads_per_threadgroup: Size,
+    /// A bit for each index.
+    immutable_buffers: u32,
 }
 
 /// A pipeline of a kernel. `descriptor` may be null.
@@ -41,6 +47,10 @@ pub extern "C" fn assay_make_compute_pipeline_state(
             preloaded_libraries: it.preloaded_libraries.get()?,
             support_adding_binary_functions: it.support_adding_binary_functions,
             max_call_stack_depth: it.max_call_stack_depth,
+            thread_group_size_is_multiple_of_thread_execution_width: it
+                .thread_group_size_is_multiple_of_thread_execution_width,
+            required_threads_per_threadgroup: Some(it.required_threads_per_threadgroup.into()),
+            immutable_buffers: (0..u32::BITS as usize).filter(|index| it.immutable_buffers >> index & 1 == 1).collect(),
         };
         device.make_compute_pipeline_state_with_descriptor(given(function)?, &descriptor)
     })

@@ -15,7 +15,11 @@ pub fn arguments(function: &Function) -> Value {
 
 pub fn constants(function: &Function) -> Value {
     let constants = function.function_constants().iter();
-    constants.map(|it| json!({ "name": it.name, "index": it.index, "type": of_type(&it.data_type) })).collect()
+    constants
+        .map(
+            |it| json!({ "name": it.name, "index": it.index, "required": it.required, "type": of_type(&it.data_type) }),
+        )
+        .collect()
 }
 
 /// `dataType` is an `MTLDataType`, and `name` is its name in Swift.

@@ -1,7 +1,9 @@
 //! Textures.
 
-use metal_assay::raw::{self, Enumeration, MTLPixelFormat, MTLResourceOptions, MTLTextureType, MTLTextureUsage};
-use metal_assay::{Buffer, Device, Heap, Result, Texture};
+use metal_assay::raw::{
+    self, Enumeration, MTLPixelFormat, MTLResourceOptions, MTLTextureType, MTLTextureUsage, SwizzleChannels,
+};
+use metal_assay::{Buffer, Device, Heap, Result, Texture, TextureSwizzle};
 
 use crate::call::Call;
 use crate::foreign::{MutableBytes, Text, null};
@@ -19,6 +21,8 @@ pub struct TextureDescriptor {
     array_length: usize,
     usage: usize,
     resource_options: usize,
+    /// The `MTLTextureSwizzle` of each channel, from red in the lowest byte, or 0 for no swizzle.
+    swizzle: u32,
 }
 
 impl TextureDescriptor {
@@ -29,10 +33,15 @@ impl TextureDescriptor {
             self.size.into(),
             [self.mipmap_level_count, self.array_length, 1],
             MTLTextureUsage(self.usage),
+            swizzle(self.swizzle),
             MTLResourceOptions(self.resource_options),
         );
         descriptor.map_err(|unmapped| unmapped.error(device))
     }
+}
+
+fn swizzle(bits: u32) -> SwizzleChannels {
+    if bits == 0 { TextureSwizzle::IDENTITY.into() } else { SwizzleChannels(bits.to_le_bytes()) }
 }
 
 fn pixel_format(device: &Device, name: Text) -> Result<MTLPixelFormat> {
@@ -82,18 +91,13 @@ pub extern "C" fn assay_make_texture(
 ) -> Made {
     call.on_any(maker, |maker| {
         let descriptor = descriptor.model(&maker.device)?;
-        let make = || {
-            descriptor.make(|descriptor| match (maker.as_a::<Heap>(), maker.as_a::<Buffer>(), layout) {
-                (Some(heap), _, Some(layout)) => heap.make_texture_with_offset(descriptor, layout.offset),
-                (Some(heap), _, None) => heap.make_texture(descriptor),
-                (_, Some(buffer), Some(layout)) => buffer.make_texture(descriptor, layout.offset, layout.bytes_per_row),
-                (_, Some(_), None) => Err(null("the layout")),
-                _ => maker.get::<Device>()?.make_texture(descriptor),
-            })
-        };
-        let texture = match maker.as_a::<Heap>() {
-            Some(heap) => heap.if_room(descriptor.model.byte_length(), make)?,
-            None => Some(make()?),
+        let texture = match (maker.as_a::<Heap>(), maker.as_a::<Buffer>(), layout) {
+            (Some(heap), ..) => raw::make_heap_texture(heap, &descriptor, layout.map(|layout| layout.offset))?,
+            (_, Some(buffer), Some(layout)) => {
+                Some(descriptor.make(|it| buffer.make_texture(it, layout.offset, layout.bytes_per_row))?)
+            }
+            (_, Some(_), None) => return Err(null("the layout")),
+            _ => Some(descriptor.make(|it| maker.get::<Device>()?.make_texture(it))?),
         };
         Ok(texture.and_then(|texture| maker.sibling(texture)))
     })
@@ -109,12 +113,28 @@ pub extern "C" fn assay_make_texture_view(
     levels: Range,
     slices: Range,
 ) -> Made {
+    assay_make_texture_view_with_swizzle(call, texture, format, view_type, levels, slices, None)
+}
+
+/// The same, with the channels in another order. `swizzle` is null to keep the texture's.
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_make_texture_view_with_swizzle(
+    call: &mut Call,
+    texture: Option<&Object>,
+    format: Text,
+    view_type: usize,
+    levels: Range,
+    slices: Range,
+    swizzle: Option<&u32>,
+) -> Made {
     call.on_any(texture, |object| {
         let refused = |unmapped: raw::Unmapped| unmapped.error(&object.device);
         let format = pixel_format(&object.device, format)?.model().map_err(refused)?;
         let view_type = MTLTextureType(view_type).model().map_err(refused)?;
-        let view =
-            object.get::<Texture>()?.make_texture_view_with_ranges(format, view_type, levels.into(), slices.into());
+        let texture = object.get::<Texture>()?;
+        let given = swizzle.map(|bits| SwizzleChannels(bits.to_le_bytes()).model()).transpose().map_err(refused)?;
+        let swizzle = given.unwrap_or(texture.descriptor().swizzle);
+        let view = texture.make_texture_view_with_swizzle(format, view_type, levels.into(), slices.into(), swizzle);
         Ok(object.sibling(view?))
     })
 }

@@ -225,7 +225,7 @@ pub enum SiteKind {
     /// Notes an argument of a log message.
     LogArgument,
     /// Ends a log message, with this format.
-    Log(String),
+    Log(std::sync::Arc<assay_engine::LogCall>),
 }
 
 /// An access to be carried out lane by lane.

@@ -64,6 +64,13 @@ pub enum FaultKind {
         /// Two values whose meaning depends on the reason.
         operands: [u64; 2],
     },
+    /// A texture is used in a way that its pixel format does not allow on this device.
+    InvalidTexture {
+        /// What is done.
+        used: TextureUse,
+        /// The number that the host model gave the format.
+        format: u8,
+    },
     /// An integer division or remainder has 0 as its divisor.
     DivisionByZero,
     /// A conversion is given a value that does not fit.
@@ -89,6 +96,15 @@ pub enum FaultKind {
         /// The two values that [`Reliance`] names.
         operands: [f64; 2],
     },
+}
+
+/// A use of a texture that not every pixel format allows, in the order of the library's `__assay_texture_use`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TextureUse {
+    /// An atomic operation.
+    Atomic,
+    /// Sampling with a linear filter.
+    Filtered,
 }
 
 /// What a value rests on that fast math does not promise. Each names its two operands.

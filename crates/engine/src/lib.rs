@@ -28,12 +28,14 @@ pub use call::{CallFault, FunctionPointer, TableEntry};
 pub use dispatch::{Binding, Dispatch, Grid};
 pub use fault::{
     ArrayKind, Cause, Divergence, Fault, FaultKind, Harm, Number, Party, Race, Reliance, Stuck, Subscripted, Tainted,
-    Use, Wait,
+    TextureUse, Use, Wait,
 };
 pub use fault_set::FaultSet;
 pub use memory::{Address, Memory, Replica};
 pub use needs::{Feature, FeatureUse, Live, Needs, Pressure};
-pub use outcome::{Access, AccessKind, Footprint, LogMessage, Outcome, Step, StepKind, Target, Thread, Touch, Written};
+pub use outcome::{
+    Access, AccessKind, Footprint, LogCall, LogMessage, Outcome, Step, StepKind, Target, Thread, Touch, Written,
+};
 pub use role::Role;
 
 /// Threads in a SIMD-group.

@@ -182,13 +182,26 @@ pub enum StepKind {
     Truncated,
 }
 
+/// The constant parts of a call of `os_log`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct LogCall {
+    /// The format string.
+    pub format: String,
+    /// The first name that the `os_log` object was made with.
+    pub subsystem: String,
+    /// The second.
+    pub category: String,
+    /// An `MTLLogLevel`.
+    pub level: u8,
+}
+
 /// One call of `os_log`.
 #[derive(Clone, Debug)]
 pub struct LogMessage {
     /// The thread that made the call.
     pub thread: Thread,
-    /// The format string.
-    pub format: String,
+    /// What the source says of the message.
+    pub call: Arc<LogCall>,
     /// Integers extended to 64 bits, floats as the bits of an `f64`, vectors by component.
     pub arguments: Vec<u64>,
 }

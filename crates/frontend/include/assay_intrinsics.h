@@ -19,6 +19,11 @@ enum __assay_op {
 // Which feature of a GPU a ballot or a shuffle stands for. It does not change the result.
 enum __assay_permute { __assay_quad_permute, __assay_simd_permute, __assay_shift_and_fill };
 
+enum __assay_feature { __assay_texture_atomics, __assay_cube_atomics, __assay_border_colors };
+
+// What a texture's pixel format may not allow.
+enum __assay_texture_use { __assay_atomic_use, __assay_filtered_use };
+
 enum __assay_array_kind { __assay_array, __assay_vector, __assay_matrix };
 
 #define __ASSAY_PURE __attribute__((const, nothrow))
@@ -51,6 +56,11 @@ __ASSAY_EFFECT void __assay_fence(unsigned flags, unsigned scope);
 // Lets the thread read what it has written to the texture with these texels.
 __ASSAY_EFFECT void __assay_texture_fence(const void *texels);
 
+// Says that the kernel needs a feature, if `is_needed` is true once everything is inlined.
+__ASSAY_EFFECT void __assay_needs(__assay_feature feature, bool is_needed);
+// Reports the use if `is_invalid`. `format` is the number that the host gave the texture's pixel format.
+__ASSAY_EFFECT void __assay_invalid_texture(__assay_texture_use use, bool is_invalid, unsigned format);
+
 // These return the value from before. Subtraction is the addition of a negated operand.
 __ASSAY_EFFECT unsigned char __assay_atomic8(__assay_op op, const volatile void *object, unsigned char operand);
 __ASSAY_EFFECT unsigned __assay_atomic32(__assay_op op, const volatile void *object, unsigned operand);
@@ -58,10 +68,11 @@ __ASSAY_EFFECT unsigned long __assay_atomic64(__assay_op op, const volatile void
 __ASSAY_EFFECT unsigned char __assay_compare_exchange8(volatile void *object, unsigned char expected, unsigned char desired);
 __ASSAY_EFFECT unsigned __assay_compare_exchange32(volatile void *object, unsigned expected, unsigned desired);
 
-// One os_log message: a call per argument, in order, then the format, which must be a literal.
+// One os_log message: a call per argument, in order, then the texts, which must be literals.
+// `level` is an MTLLogLevel.
 // Integers are extended to 64 bits, floats are the bits of a double, vectors go by component.
 __ASSAY_EFFECT void __assay_log_argument(unsigned long bits);
-__ASSAY_EFFECT void __assay_log(const char *format);
+__ASSAY_EFFECT void __assay_log(const char *format, const char *subsystem, const char *category, unsigned level);
 
 // Gives `pointer` back, and says for a report where it was read: the table's allocation times 2^32,
 // plus the index. Past the end of a table, `pointer` is __assay_past_table plus the table's length.

@@ -23,7 +23,7 @@ const BITCODE: &str = "unit.bc";
 
 /// C++23 is for explicit object parameters, without which a method loses its object's address space.
 const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc \
-    -disable-free -fno-caret-diagnostics -fno-elide-type -ferror-limit 0";
+    -disable-free -fno-caret-diagnostics -fno-diagnostics-show-option -fno-elide-type -ferror-limit 0";
 const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_MACOS__=1 -D__APPLE__=1 -U__NVPTX__ -U__PTX__ \
     -U__FINITE_MATH_ONLY__ -U__cplusplus -D__cplusplus=201402L";
 /// `half` and `bfloat` round after every operation, and clang fuses nothing: [`crate::arithmetic`] does.

@@ -104,6 +104,9 @@ impl Program {
                 bitcode.ok_or_else(|| Error::Internal(format!("clang failed outside the source:\n{output}")))?;
             let mut module = reflect::module(&bitcode, &declared)?;
             module.warnings.extend(warnings);
+            for limit in module.kernels.iter_mut().map(|kernel| &mut kernel.max_total_threads_per_threadgroup) {
+                *limit = limit.or(options.max_total_threads_per_threadgroup);
+            }
             return Ok(Module { is_fast_math: options.math != MathMode::Safe, ..module });
         }
     }

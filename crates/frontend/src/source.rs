@@ -35,6 +35,8 @@ pub struct Options {
     pub language_version: LanguageVersion,
     /// Whether `os_log` does nothing.
     pub disable_logging: bool,
+    /// The largest threadgroup of each kernel that declares none.
+    pub max_total_threads_per_threadgroup: Option<u32>,
 }
 
 /// The counterpart of `-ffp-contract`.

@@ -48,10 +48,10 @@ fn later_overload(tokens: &Tokens, i: usize, error: &str) -> Option<&'static str
     let mentions = |start: &str| tokens.statement(i).any(|j| tokens.at(j).starts_with(start));
     let is_barrier = matches!(tokens.at(i), "threadgroup_barrier" | "simdgroup_barrier");
     if is_barrier && (mentions("memory_order") || mentions("thread_scope")) {
-        Some("barriers with a memory order or a scope, which are Metal 4.1")
+        Some("Metal 4.1's barriers with a memory order or a scope")
     } else {
         (error.starts_with("no matching constructor") && error.contains("sampler'") && mentions("bias"))
-            .then_some("a sampler's `bias`, which is Metal 4")
+            .then_some("Metal 4's `bias` in a sampler")
     }
 }
 
@@ -60,9 +60,9 @@ fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
     let is_type = matches!(tokens.at(i + 1), "<" | "::") || tokens.is_word(i + 1);
     match tokens.at(i) {
         "memory_order_acquire" | "memory_order_release" | "memory_order_acq_rel" => {
-            Some("acquire and release orders, which are Metal 4.1")
+            Some("Metal 4.1's acquire and release orders")
         }
-        "interleave" | "deinterleave" if tokens.at(i + 1) == "(" => Some("`interleave`, which is Metal 4.1"),
+        "interleave" | "deinterleave" if tokens.at(i + 1) == "(" => Some("Metal 4.1's `interleave`"),
         "tensor" | "extents" if is_type => Some(TENSORS),
         "dextents" | "tensor_inline" | "tensor_handle" | "cooperative_tensor" | "mpp" => Some(TENSORS),
         "raytracing" | "intersection_function_table" | "intersection_query" => Some(RAY_TRACING),
@@ -94,7 +94,7 @@ pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]
         for attribute in tokens.attributes(i) {
             let is_binding = BINDINGS.contains(&attribute.name(tokens));
             if is_binding && tokens.scope(i) == Scope::Namespace && tokens.backward(i).any(|j| tokens.at(j) == "&") {
-                return refuse("references that are bound at program scope (a pointer works)");
+                return refuse("references, as opposed to pointers, that are bound at program scope");
             }
             if is_binding
                 && attribute.arguments.into_iter().flatten().any(|j| function_constants.contains(tokens.at(j)))

@@ -1,6 +1,6 @@
 //! What generated code tells the engine of, beside its accesses.
 
-use assay_engine::{AccessKind, CallFault, Reliance, Subscripted};
+use assay_engine::{AccessKind, CallFault, Reliance, Subscripted, TextureUse};
 use serde::{Deserialize, Serialize};
 
 use crate::{Binary, Combine};
@@ -70,6 +70,8 @@ pub enum Event {
     Address,
     /// `(a, b)`: a call leads nowhere, or goes too deep.
     InvalidCall(CallFault),
+    /// `(format)`: a texture's pixel format does not allow this use.
+    InvalidTexture(TextureUse),
     /// The lanes come to another line of the source.
     Line,
     /// An integer is divided by zero.
@@ -108,6 +110,7 @@ impl Event {
             Barrier { .. } | Fence { .. } | Leave { .. } | StoredNan | MissingLanes | Line | DivisionByZero => 0,
             Pass { .. } | TextureFence | Stall | InactiveLane | NoSuchLane(_) | Subscript(..) | Branch | Address => 1,
             Overflow(..) | OverflowAcrossLanes(_) | InvalidCall(_) | Narrowing { .. } | FastMath(_) => 2,
+            InvalidTexture(_) => 1,
             LeavesFinite { operands } => 2 + operands,
             NonFinite { operands } => 1 + operands,
         }

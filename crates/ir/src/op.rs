@@ -1,6 +1,6 @@
 //! What an instruction can do.
 
-use assay_engine::{AccessKind, Reliance, Subscripted};
+use assay_engine::{AccessKind, LogCall, Reliance, Subscripted};
 use assay_module::Attribute;
 use serde::{Deserialize, Serialize};
 
@@ -46,8 +46,8 @@ pub enum Op {
     Fence,
     /// `(bits)`: the next argument of a log message.
     LogArgument,
-    /// Ends a log message, with this format.
-    Log(String),
+    /// Ends a log message.
+    Log(Box<LogCall>),
 
     /// What the variable at this index holds before it is set: 0, but tainted.
     Unset(usize),

@@ -173,7 +173,7 @@ impl Display for Op {
             Op::Barrier => out.write_str("barrier"),
             Op::Fence => out.write_str("fence"),
             Op::LogArgument => out.write_str("log_argument"),
-            Op::Log(format) => write!(out, "log({format:?})"),
+            Op::Log(call) => write!(out, "log({:?})", call.format),
             Op::Unset(variable) => write!(out, "unset({variable})"),
             Op::Declare { size, variable } => write!(out, "declare({variable}, {size} bytes)"),
             Op::Padding(mask) => write!(out, "padding({mask:#x})"),

@@ -55,12 +55,15 @@ pub use device::{
     SharedEvent,
 };
 pub use error::{Error, Result};
-pub use execute::{DispatchType, IndirectCommandBuffer, IndirectCommandBufferDescriptor, IndirectComputeCommand};
+pub use execute::{
+    DispatchType, IndirectCommandBuffer, IndirectCommandBufferDescriptor, IndirectComputeCommand, LogEntry, LogLevel,
+    LogState,
+};
 pub use memory::{
     BarrierScope, Buffer, CompareFunction, Fence, HazardTrackingMode, Heap, HeapDescriptor, HeapType, HostLayout,
     HostMember, HostType, ImageLayout, PixelFormat, PurgeableState, Region, ResidencySet, Resource, ResourceOptions,
     ResourceUsage, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
-    SamplerState, StorageMode, Texture, TextureDescriptor, TextureType,
+    SamplerReductionMode, SamplerState, StorageMode, Texture, TextureDescriptor, TextureSwizzle, TextureType,
 };
 pub use options::{Checks, Options};
 pub use program::{

@@ -59,6 +59,8 @@ pub struct Kernel {
     pub max_total_threads_per_threadgroup: Option<u32>,
     /// The values of `[[required_threads_per_threadgroup]]`.
     pub required_threads_per_threadgroup: Option<[u32; 3]>,
+    /// The indices of the function constants that its code names, before any is given a value.
+    pub constants: Vec<u32>,
 }
 
 /// A parameter of a kernel.
@@ -148,6 +150,16 @@ impl DataType {
         Self::new("arguments", end.next_multiple_of(alignment), alignment, Layout::Struct(members))
     }
 
+    /// Whether it is, or has a part that is, a pointer, a texture, a sampler or a function table.
+    pub fn holds_resources(&self) -> bool {
+        match &self.layout {
+            Layout::Pointer | Layout::Opaque => true,
+            Layout::Array(element, _) => element.holds_resources(),
+            Layout::Struct(members) => members.iter().any(|member| member.data_type.holds_resources()),
+            Layout::Scalar(_) | Layout::Vector(..) => false,
+        }
+    }
+
     /// Whether it is a `visible_function_table`. As an argument, that is a buffer: the table's own memory.
     pub fn is_function_table(&self) -> bool {
         self.layout == Layout::Opaque && self.name.starts_with("visible_function_table<")
@@ -223,6 +235,8 @@ pub struct FunctionConstant {
     pub symbol: String,
     /// Its index.
     pub index: u32,
+    /// Whether the source never asks if it is defined.
+    pub required: bool,
     /// A scalar or a vector.
     pub data_type: DataType,
     /// Where it is declared.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::GpuFamily::{self, Apple4, Apple6, Apple7, Apple9};
+use crate::GpuFamily::{self, Apple4, Apple6, Apple7, Apple9, Apple10};
 use crate::{Class, Profile};
 
 /// Whether a GPU has a feature.
@@ -70,6 +70,11 @@ features! {
     DynamicLibraries "dynamic-libraries" Apple6 Yes "dynamic libraries",
     ResidencySets "residency-sets" Apple6 No "residency sets",
     ShaderLogging "shader-logging" Apple6 No "shader logging",
+    QuadVotes "quad-votes" Apple6 Yes "quad-scoped votes",
+    TextureAtomics "texture-atomics" Apple6 Yes "texture atomics",
+    WritableTextureArrays "writable-texture-arrays" Apple6 Yes "arrays of writable textures",
+    MemoryCoherence "memory-coherence" Apple6 No "memory coherence and fences",
+    BorderColors "border-colors" Apple7 Yes "the border colours of samplers",
     SimdReduction "simd-reduction" Apple7 Yes "SIMD-scoped reduction operations",
     QuadReduction "quad-reduction" Apple7 Yes "quad-scoped reduction operations",
     FloatAtomics "float-atomics" Apple7 Yes "floating-point atomics",
@@ -77,6 +82,7 @@ features! {
     // The tables say Apple8, but the scans of MLX and PyTorch call these functions on the M1 with no guard.
     SimdShiftAndFill "simd-shift-and-fill" Apple7 No "SIMD shift and fill",
     Atomics64 "64-bit-atomics" Apple9 No "64-bit atomics",
+    CubeAtomics "cube-atomics" Apple10 No "atomics on cube textures",
 }
 
 impl Feature {
@@ -97,7 +103,10 @@ impl Feature {
                 "simd_broadcast",
                 "simd_ballot",
             ],
-            Self::Bfloat => &[],
+            Self::Bfloat | Self::TextureAtomics | Self::WritableTextureArrays | Self::CubeAtomics => &[],
+            Self::QuadVotes => &["quad_ballot", "quad_all", "quad_any"],
+            Self::MemoryCoherence => &["coherent", "atomic_thread_fence"],
+            Self::BorderColors => &["clamp_to_border"],
             Self::ArgumentBuffersTier2 => &["gpuAddress"],
             Self::FunctionPointers => &["visible_function_table"],
             Self::DynamicLibraries => &["makeDynamicLibrary"],

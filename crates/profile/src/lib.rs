@@ -103,6 +103,16 @@ impl Profile {
         self.class != Class::IntelMac
     }
 
+    /// The answer of `supports32BitFloatFiltering`.
+    pub fn filters_32_bit_floats(&self) -> bool {
+        self.is_mac() || self.supports_family(Apple9)
+    }
+
+    /// Whether it is an AMD or Intel GPU, which has fewer uses for some pixel formats.
+    pub fn is_mac2(&self) -> bool {
+        self.class == Class::IntelMac
+    }
+
     /// Whether a barrier stops counting the threads that have returned. The language specification promises
     /// that for Apple silicon alone.
     pub fn barriers_ignore_returned_threads(&self) -> bool {

@@ -30,6 +30,14 @@ pub struct Limits {
     pub max_indirect_commands: Option<usize>,
     /// Residency sets on one command queue.
     pub max_residency_sets_per_queue: usize,
+    /// Pixels along a side of a 1-D, 2-D or cube texture.
+    pub max_texture_side: usize,
+    /// Samplers that argument buffers may hold.
+    pub max_argument_buffer_samplers: usize,
+    /// What the offset and the rows of a texture in a buffer must be multiples of.
+    pub linear_texture_alignment: usize,
+    /// What the offsets and the size of a blit's copy or fill of a buffer must be multiples of.
+    pub blit_alignment: usize,
 }
 
 impl Limits {
@@ -37,6 +45,10 @@ impl Limits {
         max_constant_arguments: 14,
         constant_offset_alignment: 32,
         max_indirect_commands: Some(16384),
+        // Measured on an AMD 5300M and an Intel 630.
+        linear_texture_alignment: 256,
+        // From Apple's documents, as Metal.jl's issue 349 quotes them.
+        blit_alignment: 4,
         ..Self::of_apple(GpuFamily::Apple7)
     };
 
@@ -54,6 +66,16 @@ impl Limits {
             constant_offset_alignment: 4,
             max_indirect_commands: None,
             max_residency_sets_per_queue: 32,
+            max_texture_side: if matches!(family, GpuFamily::Apple10) { 32768 } else { 16384 },
+            max_argument_buffer_samplers: match family {
+                GpuFamily::Apple4 | GpuFamily::Apple5 => 16,
+                GpuFamily::Apple6 => 128,
+                GpuFamily::Apple9 | GpuFamily::Apple10 => 500_000,
+                _ => 1024,
+            },
+            // An iPhone 8 has been reported to demand 64.
+            linear_texture_alignment: if matches!(family, GpuFamily::Apple4) { 64 } else { 16 },
+            blit_alignment: 1,
         }
     }
 }

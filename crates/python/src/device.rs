@@ -133,6 +133,7 @@ impl Device {
             support_adding_binary_functions,
             max_call_stack_depth: max_call_stack_depth
                 .unwrap_or(ComputePipelineDescriptor::default().max_call_stack_depth),
+            ..ComputePipelineDescriptor::default()
         };
         let state =
             self.0.call(py, |device| device.make_compute_pipeline_state_with_descriptor(&function.0, &descriptor))?;

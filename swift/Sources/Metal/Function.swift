@@ -3,14 +3,14 @@ import Foundation
 
 open class MTLFunctionConstantValues: NSObject, NSCopying {
     /// A later value for a name or an index wins.
-    private var values: [(name: String?, index: Int, bytes: [UInt8])] = []
+    private var values: [(name: String?, index: Int, type: MTLDataType, bytes: [UInt8])] = []
 
     open func setConstantValue(_ value: UnsafeRawPointer, type: MTLDataType, index: Int) {
-        values.append((nil, index, Self.bytes(value, type)))
+        values.append((nil, index, type, Self.bytes(value, type)))
     }
 
     open func setConstantValue(_ value: UnsafeRawPointer, type: MTLDataType, withName name: String) {
-        values.append((name, 0, Self.bytes(value, type)))
+        values.append((name, 0, type, Self.bytes(value, type)))
     }
 
     open func setConstantValues(_ values: UnsafeRawPointer, type: MTLDataType, range: Range<Int>) {
@@ -38,16 +38,17 @@ open class MTLFunctionConstantValues: NSObject, NSCopying {
     }
 
     func raw(_ loans: Loans) -> AssayConstants {
-        let constants = values.map { name, index, bytes in
+        let constants = values.map { name, index, type, bytes in
             let value = AssayBytes(start: loans.array(bytes), length: bytes.count)
-            return AssayConstant(name: loans.text(name), index: UInt32(truncatingIfNeeded: index), value: value)
+            return AssayConstant(
+                name: loans.text(name), index: UInt32(truncatingIfNeeded: index), value: value, data_type: type.raw)
         }
         return AssayConstants(start: loans.array(constants), count: constants.count)
     }
 }
 
 extension MTLFunctionDescriptor {
-    fileprivate convenience init(_ name: String, _ constantValues: MTLFunctionConstantValues? = nil) {
+    fileprivate convenience init(_ name: String, _ constantValues: MTLFunctionConstantValues) {
         self.init()
         (self.name, self.constantValues) = (name, constantValues)
     }
@@ -69,8 +70,7 @@ extension MTLLibrary {
             printOnce("warning: \(lacks(functionName))\n --> \(file):\(line)")
             return nil
         }
-        let descriptor = MTLFunctionDescriptor(functionName)
-        return call(file, line) { make(descriptor, $0) }.map { Function($0, file, line) }
+        return call(file, line) { api.find_function($0, handle, functionName) }.map { Function($0, file, line) }
     }
 
     /// For `names.map(library.makeFunction)`, which cannot leave out `file` and `line`.

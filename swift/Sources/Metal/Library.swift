@@ -18,9 +18,11 @@ extension MTLCompileOptions {
         let defines = (preprocessorMacros ?? [:]).map { "\($0)=\($1)" }.sorted()
         return AssayCompileOptions(
             include: loans.texts(include), defines: loans.texts(defines),
-            math_mode: mathMode.raw, math_functions: mathFloatingPointFunctions.raw,
+            math_mode: mathMode.raw,
+            install_name: loans.text(libraryType == .dynamic ? installName : nil), libraries: loans.objects(libraries),
+            math_functions: mathFloatingPointFunctions.raw,
             language_version: languageVersion.raw, enable_logging: enableLogging,
-            install_name: loans.text(libraryType == .dynamic ? installName : nil), libraries: loans.objects(libraries))
+            max_total_threads_per_threadgroup: UInt32(clamping: maxTotalThreadsPerThreadgroup))
     }
 }
 

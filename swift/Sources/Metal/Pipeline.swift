@@ -11,6 +11,11 @@ open class MTLPipelineBufferDescriptorArray: NSObject {
         }
         set { descriptors[bufferIndex] = newValue }
     }
+
+    /// A bit for each index.
+    fileprivate var immutable: UInt32 {
+        descriptors.filter { $0.value.mutability == .immutable }.keys.reduce(0) { $0 | 1 << $1 }
+    }
 }
 
 extension MTLComputePipelineDescriptor {
@@ -31,7 +36,9 @@ extension MTLComputePipelineDescriptor {
             binary_functions: loans.objects(linkedFunctions?.binaryFunctions),
             private_functions: loans.objects(linkedFunctions?.privateFunctions),
             preloaded_libraries: loans.objects(preloadedLibraries),
-            support_adding_binary_functions: supportAddingBinaryFunctions, max_call_stack_depth: maxCallStackDepth)
+            support_adding_binary_functions: supportAddingBinaryFunctions, max_call_stack_depth: maxCallStackDepth,
+            thread_group_size_is_multiple_of_thread_execution_width: threadGroupSizeIsMultipleOfThreadExecutionWidth,
+            required_threads_per_threadgroup: requiredThreadsPerThreadgroup.raw, immutable_buffers: buffers.immutable)
     }
 }
 

@@ -7,6 +7,7 @@ enum Reflected {
     struct Constant: Decodable {
         let name: String
         let index: Int
+        let required: Bool
         let type: DataType
     }
 
@@ -41,9 +42,10 @@ public final class MTLFunctionConstant: NSObject {
     public let name: String
     public let type: MTLDataType
     public let index: Int
+    public let required: Bool
 
     init(_ constant: Reflected.Constant) {
-        (name, type, index) = (constant.name, constant.type.dataType, constant.index)
+        (name, type, index, required) = (constant.name, constant.type.dataType, constant.index, constant.required)
     }
 }
 

@@ -1,7 +1,41 @@
 internal import CAssay
 import Foundation
 
+public struct MTLTextureSwizzleChannels: Sendable {
+    public var red = MTLTextureSwizzle.red
+    public var green = MTLTextureSwizzle.green
+    public var blue = MTLTextureSwizzle.blue
+    public var alpha = MTLTextureSwizzle.alpha
+
+    public init() {}
+
+    public init(red: MTLTextureSwizzle, green: MTLTextureSwizzle, blue: MTLTextureSwizzle, alpha: MTLTextureSwizzle) {
+        (self.red, self.green, self.blue, self.alpha) = (red, green, blue, alpha)
+    }
+
+    /// From red in the lowest byte.
+    var bits: UInt32 { [alpha, blue, green, red].reduce(0) { $0 << 8 | UInt32($1.rawValue) } }
+}
+
 extension MTLTexture {
+    public var swizzle: MTLTextureSwizzleChannels {
+        let bits = number("swizzleBits")
+        let channel = { (place: Int) in MTLTextureSwizzle(rawValue: UInt8(truncatingIfNeeded: bits >> (8 * place))) ?? .zero }
+        return .init(red: channel(0), green: channel(1), blue: channel(2), alpha: channel(3))
+    }
+
+    public func makeTextureView(
+        pixelFormat: MTLPixelFormat, textureType: MTLTextureType, levels: Range<Int>, slices: Range<Int>,
+        swizzle: MTLTextureSwizzleChannels, file: StaticString = #filePath, line: UInt = #line
+    ) -> (any MTLTexture)? {
+        var bits = swizzle.bits
+        let made = call(file, line) {
+            api.make_texture_view_with_swizzle(
+                $0, handle, caseName(pixelFormat), textureType.raw, levels.raw, slices.raw, &bits)
+        }
+        return made.map { Texture($0, file, line).keeping(self) }
+    }
+
     public func replace(
         region: MTLRegion, mipmapLevel level: Int, withBytes pixelBytes: UnsafeRawPointer, bytesPerRow: Int,
         file: StaticString = #filePath, line: UInt = #line

@@ -39,6 +39,6 @@ extension MTLTextureDescriptor {
             texture_type: (sampleCount > 1 ? .type2DMultisample : textureType).raw,
             pixel_format: loans.text(caseName(pixelFormat)), size: MTLSizeMake(width, height, depth).raw,
             mipmap_level_count: mipmapLevelCount, array_length: arrayLength, usage: usage.raw,
-            resource_options: resourceOptions.raw)
+            resource_options: resourceOptions.raw, swizzle: swizzle.bits)
     }
 }

@@ -146,6 +146,7 @@ fn default(variable: &Variable) -> String {
         (None, Type::Scalar(_)) => "0".into(),
         (None, Type::Enumeration(name)) if !API.enumeration(name).is_options() => first_case(name),
         (None, Type::Optional(_)) => "nil".into(),
+        (None, kind @ Type::Foreign(_)) => format!("{}()", spelling(kind)),
         (None, _) => "[]".into(),
     }
 }

@@ -90,13 +90,20 @@ _C_TYPES = {
     "{?=QQQ}": MTLSize,
     "{?=qqq}": _Version,
     "{?={?=QQQ}{?=QQQ}}": MTLRegion,
+    "{?=CCCC}": _struct("MTLTextureSwizzleChannels", **dict.fromkeys(("red", "green", "blue", "alpha"), ctypes.c_ubyte)),
     "{MTLResourceID=Q}": _struct("MTLResourceID", _impl=ctypes.c_uint64),
 }
 _ENCODING = re.compile(r"\^*(?:@\?|\{(?:[^{}]|\{[^{}]*\})*\}|.)")
 _OWNED = re.compile(r"(alloc|new|copy|mutableCopy|init)(?![a-z])")
 # Type encodings say neither which pointers are outputs, nor what a block takes.
 _OUTPUTS = ("error", "reflection")
-_BLOCKS = {"addCompletedHandler": "@", "addScheduledHandler": "@", "block": "@Q", "deallocator": "QQ"}
+_BLOCKS = {
+    "addCompletedHandler": "@",
+    "addScheduledHandler": "@",
+    "addLogHandler": "@@Q@",
+    "block": "@Q",
+    "deallocator": "QQ",
+}
 
 
 class varlist:
@@ -115,6 +122,12 @@ class varlist:
 
     def __getitem__(self, index: int | slice) -> Any:
         return self.as_tuple(index.stop)[index] if isinstance(index, slice) else self[index : index + 1][0]
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        """Takes one byte as `bytes`, and for a slice any sequence of those, or bytes."""
+        places, items = (index, value) if isinstance(index, slice) else (slice(index, index + 1), [value])
+        data = b"".join(bytes([item]) if isinstance(item, int) else bytes(item) for item in items)
+        self.as_buffer(places.stop)[places] = data
 
     def __int__(self) -> int:
         return self._address
@@ -136,6 +149,14 @@ class objc_object:
             kind = _class_name(_class_of(self._address)).decode()
             raise AttributeError(f"assay's '{kind}' has no attribute '{name}'")
         return functools.partial(_send, self, selector, *signature)
+
+    def __call__(self, **arguments: Any) -> Any:
+        """Makes an instance of a class. The keywords spell an initialiser: `string="a"` is for `initWithString:`."""
+        if not _is_class(self._address):
+            raise TypeError("only a class can be called")
+        keywords = "".join(f"{keyword}_" for keyword in arguments)
+        name = f"initWith{keywords[0].upper()}{keywords[1:]}" if arguments else "init"
+        return getattr(self.alloc(), name)(*arguments.values())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, objc_object) and self._address == other._address

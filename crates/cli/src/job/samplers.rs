@@ -2,6 +2,7 @@
 
 use metal_assay::{
     CompareFunction, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
+    SamplerReductionMode,
 };
 
 use super::node::{Node, Result, Table};
@@ -19,6 +20,7 @@ const KEYS: &[&str] = &[
     "border_color",
     "compare_func",
     "lod_clamp",
+    "reduction",
 ];
 
 const FILTERS: &[(&str, SamplerMinMagFilter)] =
@@ -56,6 +58,12 @@ const COMPARE_FUNCTIONS: &[(&str, CompareFunction)] = &[
     ("always", CompareFunction::Always),
 ];
 
+const REDUCTIONS: &[(&str, SamplerReductionMode)] = &[
+    ("weighted_average", SamplerReductionMode::WeightedAverage),
+    ("minimum", SamplerReductionMode::Minimum),
+    ("maximum", SamplerReductionMode::Maximum),
+];
+
 pub fn descriptor(table: &Table) -> Result<SamplerDescriptor> {
     table.allow(KEYS)?;
     let defaults = SamplerDescriptor::default();
@@ -78,6 +86,8 @@ pub fn descriptor(table: &Table) -> Result<SamplerDescriptor> {
         compare_function: table.choice("compare_func", "compare function", COMPARE_FUNCTIONS)?.unwrap_or_default(),
         lod_min_clamp,
         lod_max_clamp,
+        reduction_mode: table.choice("reduction", "reduction", REDUCTIONS)?.unwrap_or_default(),
+        ..defaults
     })
 }
 

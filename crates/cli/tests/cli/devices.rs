@@ -97,7 +97,8 @@ fn an_unknown_function_constant_makes_only_what_it_guards_a_warning() {
 fn each_feature_is_told_from_its_neighbours() {
     let cases = [
         ("f[i] = exp(f[i]) + half(f[size_t(i) * 3]) + mulhi(i, i);", "", "a11"),
-        ("f[i] = quad_shuffle_xor(f[i], 1) + quad_any(i > 2);", "", "a11"),
+        ("f[i] = quad_shuffle_xor(f[i], 1);", "", "a11"),
+        ("f[i] = quad_any(i > 2);", "quad-votes", "a13"),
         ("f[i] = simd_broadcast(float2(f[i]), 0).y;", "simd-permute", "a13"),
         ("f[i] = simd_any(i > 2);", "simd-permute", "a13"),
         ("f[i] = simd_shuffle_and_fill_up(f[i], 0.0f, 1);", "simd-shift-and-fill", "a14"),

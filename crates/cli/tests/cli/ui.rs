@@ -109,6 +109,7 @@ suites! {
     barriers "default"
     coherence "default"
     coverage "default"
+    fast_math "default"
     hangs "default"
     harmless_races "default"
     host_calls "default"

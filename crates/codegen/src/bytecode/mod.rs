@@ -183,7 +183,7 @@ impl Writer<'_> {
                 notice(self.site(kind, location), Vec::new())
             }
             Op::LogArgument => notice(self.site(SiteKind::LogArgument, location), self.all_typed(block, args)),
-            Op::Log(format) => notice(self.site(SiteKind::Log(format.clone()), location), Vec::new()),
+            Op::Log(call) => notice(self.site(SiteKind::Log(call.clone().into()), location), Vec::new()),
             Op::Notice(event @ Event::Barrier { is_simdgroup: false, .. }) => {
                 Step::Arrive { site: self.site(SiteKind::Event(event.clone()), location) }
             }

@@ -42,6 +42,7 @@ pub fn notice(w: &mut Writer, value: Value, event: &Event) -> Operand {
         | Event::StoredNan
         | Event::Subscript(..)
         | Event::MissingLanes
+        | Event::InvalidTexture(_)
         | Event::DivisionByZero
         | Event::FastMath(_)
         | Event::Narrowing { .. }

@@ -36,7 +36,12 @@ fn feature_of_call(call: llvm::Value) -> Option<Feature> {
         [None, Some(Feature::SimdPermute), Some(Feature::SimdShiftAndFill)].get(literal(index)? as usize).copied()?
     };
     match call.callee_name()?.strip_prefix(INTRINSIC_PREFIX)? {
-        "ballot" => permute(1),
+        "ballot" => permute(1).or(Some(Feature::QuadVotes)),
+        "fence" => Some(Feature::MemoryCoherence),
+        // In the order of the library's `__assay_feature`.
+        "needs" if literal(1) == Some(1) => {
+            [Feature::TextureAtomics, Feature::CubeAtomics, Feature::BorderColors].get(literal(0)? as usize).copied()
+        }
         "shuffle" => permute(2),
         "reduce" | "prefix_inclusive" | "prefix_exclusive" => {
             Some(if literal(2) == Some(4) { Feature::QuadReduction } else { Feature::SimdReduction })

@@ -54,11 +54,13 @@ fn choice(program: &Program, structure: &Structure, branch: Block) -> Option<Cho
 
 /// Whether neither memory nor another lane can tell that it ran. The checks' own tests do not count.
 fn is_pure(op: &Op) -> bool {
-    use assay_ir::Event::{DivisionByZero, FastMath, Narrowing, NonFinite, Subscript};
+    use assay_ir::Event::{DivisionByZero, FastMath, InvalidTexture, Narrowing, NonFinite, Subscript};
     match op {
         Op::CrossLane(_) => false,
         Op::Guard(Guard::Condition | Guard::Overflow(_)) => true,
-        Op::Notice(DivisionByZero | FastMath(_) | Narrowing { .. } | NonFinite { .. } | Subscript(..)) => true,
+        Op::Notice(
+            DivisionByZero | FastMath(_) | InvalidTexture(_) | Narrowing { .. } | NonFinite { .. } | Subscript(..),
+        ) => true,
         _ => !op.has_effect(),
     }
 }

@@ -1,7 +1,8 @@
 //! Lists the uses of features that some GPUs lack, and tells which of them a function constant may switch off.
 
-use assay_engine::FeatureUse;
+use assay_engine::{Feature, FeatureUse};
 use assay_ir::{Block, Location, Op, Program, Structure};
+use assay_module::{Argument, ArgumentKind, Kernel, Layout};
 
 pub fn uses(program: &Program, structure: &Structure) -> Vec<FeatureUse> {
     let optional = optional_blocks(program, structure);
@@ -17,6 +18,22 @@ pub fn uses(program: &Program, structure: &Structure) -> Vec<FeatureUse> {
         is_certain: !optional[block],
     };
     uses.into_iter().map(describe).collect()
+}
+
+/// The features that the declarations of the `active` arguments need.
+pub fn of_arguments(kernel: &Kernel, active: &[bool]) -> Vec<FeatureUse> {
+    let needed = |argument: &Argument| match (argument.kind, &argument.data_type.layout) {
+        _ if argument.is_coherent => Some(Feature::MemoryCoherence),
+        (ArgumentKind::Texture { .. }, Layout::Array(texture, _)) if texture.name.contains("write") => {
+            Some(Feature::WritableTextureArrays)
+        }
+        _ => None,
+    };
+    let used = |argument: &Argument| {
+        let (stack, is_certain) = (vec![argument.position.clone()], argument.condition.is_none());
+        Some(FeatureUse { feature: needed(argument)?, stack, is_certain })
+    };
+    kernel.arguments.iter().zip(active).filter(|(_, is_active)| **is_active).filter_map(|(it, _)| used(it)).collect()
 }
 
 /// Whether a function constant without a value has a say in whether each block runs.

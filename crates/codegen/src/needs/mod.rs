@@ -27,5 +27,7 @@ pub fn needs(program: &Program, kernel: &Kernel) -> Needs {
             _ => {}
         }
     }
+    needs.features.extend(features::of_arguments(kernel, &needs.active));
+    needs.features.sort_by_key(|used| (used.feature, !used.is_certain));
     needs
 }

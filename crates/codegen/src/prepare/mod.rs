@@ -87,6 +87,8 @@ pub const MARK_COHERENT: &str = "__assay_coherent";
 
 /// The library's call for a function that needs all lanes.
 const ALL_LANES: &str = "__assay_all_lanes";
+/// The library's calls that only observe a texture's use, and so must not keep its descriptor's loads apart.
+const TEXTURE_MARKERS: [&str; 2] = ["__assay_needs", "__assay_invalid_texture"];
 
 pub fn prepare(
     module: &mut Module,
@@ -116,6 +118,9 @@ pub fn prepare(
     kernels.first().map_or(Ok(()), |kernel| limits::check_types(module, kernel))?;
     let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds));
     entry::observer(module, ALL_LANES, &[]);
+    for marker in TEXTURE_MARKERS.into_iter().filter_map(|name| module.function(name)) {
+        marker.set_attribute(FunctionAttribute::NoMemory, true);
+    }
     // This saves time, but gives every line of a function the function's own file.
     if !module.definitions().any(spans_files) {
         module.run("strip-nonlinetable-debuginfo")?;

@@ -80,8 +80,8 @@ pub fn served(w: &mut Widener, value: Value, results: impl IntoIterator<Item = T
 
 pub fn log(w: &mut Widener, value: Value) {
     let instruction = &w.program[value];
-    let kind = if let Op::Log(format) = &instruction.op {
-        SiteKind::Log(format.clone())
+    let kind = if let Op::Log(call) = &instruction.op {
+        SiteKind::Log(call.clone().into())
     } else {
         let bits = w.vector(instruction.args[0]);
         hand_over(w, &bits, data_row(0));

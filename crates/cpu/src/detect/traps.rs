@@ -25,6 +25,7 @@ pub fn report(exec: &mut Executor<'_>, event: &Event, arrival: Arrival<'_>) {
         Event::InvalidCall(reason) => {
             FaultKind::InvalidCall { reason, operands: [0, 1].map(|index| exec.operand(index, lane)) }
         }
+        Event::InvalidTexture(used) => FaultKind::InvalidTexture { used, format: exec.operand(0, lane) as u8 },
         Event::DivisionByZero => FaultKind::DivisionByZero,
         Event::Narrowing { from, to } => {
             FaultKind::Narrowing { value: number(exec, 0, lane, from), result: number(exec, 1, lane, to), to: name(to) }

@@ -54,11 +54,11 @@ impl<'a, O: Observer<'a>> Runtime for Worker<'a, O> {
                     self.log_arguments.entry(thread).or_default().push(exec.operand(0, lane));
                 }
             }
-            SiteKind::Log(format) => {
+            SiteKind::Log(call) => {
                 for lane in lanes(mask) {
                     let thread = exec.thread_in(group.index, lane);
                     let arguments = self.log_arguments.remove(&thread.position_in_grid).unwrap_or_default();
-                    exec.output.log(LogMessage { thread, format: format.clone(), arguments });
+                    exec.output.log(LogMessage { thread, call: call.clone(), arguments });
                 }
             }
         }

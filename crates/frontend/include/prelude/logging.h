@@ -1,4 +1,4 @@
-// <metal_logging>. Messages of every level are kept.
+// <metal_logging>.
 
 namespace metal {
 #define __ASSAY_LOG_COMPONENT(k, vector) __log_argument(vector.k);
@@ -14,18 +14,20 @@ template <class T> __ASSAY_INLINE void __log_argument(T value) {
 #undef __ASSAY_LOG_COMPONENT
 
 struct os_log {
-  __ASSAY_CONSTEXPR os_log(const char *subsystem, const char *category) {}
+  const char *__subsystem, *__category;
+  __ASSAY_CONSTEXPR os_log(const char *subsystem, const char *category)
+      : __subsystem(subsystem), __category(category) {}
 
-#define __ASSAY_LEVEL(name)                                                                  \
+#define __ASSAY_LEVEL(name, level)                                                           \
   template <class... A> __ASSAY_INLINE void name(const char *format, A... arguments) const { \
     (__log_argument(arguments), ...);                                                        \
-    __assay_log(format);                                                                     \
+    __assay_log(format, __subsystem, __category, level);                                     \
   }
-  __ASSAY_LEVEL(log)
-  __ASSAY_LEVEL(log_debug)
-  __ASSAY_LEVEL(log_info)
-  __ASSAY_LEVEL(log_error)
-  __ASSAY_LEVEL(log_fault)
+  __ASSAY_LEVEL(log, 3)
+  __ASSAY_LEVEL(log_debug, 1)
+  __ASSAY_LEVEL(log_info, 2)
+  __ASSAY_LEVEL(log_error, 4)
+  __ASSAY_LEVEL(log_fault, 5)
 #undef __ASSAY_LEVEL
 };
 constexpr os_log os_log_default("", "");

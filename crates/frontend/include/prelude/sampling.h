@@ -133,6 +133,7 @@ template <class W, __shape Shape, bool Compare> struct __lookup {
     float nearest = ceil(exact - 0.5f);
     if constexpr (__is_same(W, float)) {
       bool linear = state.__get(__sampler_filters + (wanted > 0.0f), 1);
+      __check_use(header.channels, __assay_filtered_use, linear);
       exact = between == mip_filter::linear ? exact : nearest;
       float first = floor(exact), blend = exact - first;
       uint corners = linear ? 1 << axes : 1, taps = corners << (blend > 0.0f);

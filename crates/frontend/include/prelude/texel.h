@@ -16,6 +16,10 @@ struct __pixel {
   uint4 channels;
 };
 
+__ASSAY_INLINE void __check_use(uint4 channels, __assay_texture_use use, bool is_used) {
+  __assay_invalid_texture(use, is_used & (channels.x >> (24 + use) & 1), channels.y >> 24);
+}
+
 // The pixel at column x, row y of image z.
 __ASSAY_INLINE __pixel __find_pixel(const __texture_header &header, const __texture_level &level,
                                     uint x, uint y, uint z) {
@@ -45,9 +49,11 @@ template <class W> __ASSAY_INLINE W __decode_channel(uint word, uint bits, __cha
 // An unsigned float of 11 or 10 bits, rounded to nearest even. What is too large becomes the largest.
 __ASSAY_INLINE uint __to_small_float(float x, uint bits) {
   uint dropped = 28 - bits, infinity = 31 << (bits - 5);
-  // Scaled to this format's exponent bias, a float's bits are this format's with more at the end.
-  uint wide = __ASSAY_BITS(uint, __builtin_fabsf(__builtin_fmaxf(x, 0.0f)) * 0x1p-112f);
-  uint finite = min((wide + (1 << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped, infinity - 1);
+  float size = __builtin_fabsf(__builtin_fmaxf(x, 0.0f));
+  // With this format's exponent bias, a float's bits are this format's with more at the end.
+  uint wide = __ASSAY_BITS(uint, size) - (112 << 23);
+  uint normal = min((wide + (1 << (dropped - 1)) - 1 + (wide >> dropped & 1)) >> dropped, infinity - 1);
+  uint finite = select(normal, uint(__builtin_rintf(size * (1 << (bits + 9)))), size < 0x1p-14f);
   return select(infinity + (x != x), finite, x < __builtin_inff());
 }
 
@@ -106,11 +112,13 @@ __ASSAY_INLINE void __store_word(const __pixel &pixel, uint index, uint word) {
 
 template <class W> __ASSAY_INLINE vec<W, 4> __read_pixel(__pixel pixel) {
   vec<W, 4> color = 0;
-  uint word = 0, words_loaded = 0;
+  uint word = 0, loaded = ~0u;
 #pragma nounroll
   for (uint i = 0; i < 4; ++i) {
     __texture_channel channel = __next_channel(pixel.channels);
-    if (channel.first_bit / 32 == words_loaded) word = __load_word(pixel, words_loaded++);
+    if ((channel.bit_count != 0) & (channel.first_bit / 32 != loaded)) {
+      word = __load_word(pixel, loaded = channel.first_bit / 32);
+    }
     __shift_in(color, __decode_channel<W>(word >> channel.first_bit % 32, channel.bit_count, channel.encoding));
   }
   return color;

@@ -24,7 +24,7 @@ __ASSAY_INLINE uint __image(uint, uint face, uint slice) { return slice * 6 + fa
 
 // What needs no sampler. Pixel is vec<T, 4>, or T for a depth. After its N coordinates a pixel is
 // named by an Index each for its face and its slice, if it has them.
-template <class Pixel, access A, int N, class... Index> struct __texture {
+template <class Pixel, access A, int N, bool Cube, class... Index> struct __texture {
   typedef make_scalar_t<Pixel> __T;
   typedef __wide<__T> __W;
   typedef __coordinates<N> __At;
@@ -65,6 +65,15 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
 
   // Atomics work on the formats with one 32-bit channel; min and max also on 64 bits as a ulong.
   static constexpr bool __has_atomics = A == access::read_write && __atomic_integer<__T>;
+  __ASSAY_INLINE __pixel __find_atomic(__At at, Index... index) const {
+    __pixel pixel = __find(at, index..., 0);
+    __assay_needs(Cube ? __assay_cube_atomics : __assay_texture_atomics, true);
+    if constexpr (sizeof(__T) == 4) {
+      __check_use(pixel.channels, __assay_atomic_use, true);
+      pixel.exists &= pixel.size >= 4;
+    }
+    return pixel;
+  }
   template <__assay_op Op> __ASSAY_INLINE Pixel __modify(__pixel pixel, __T operand) const {
     __T before = 0;
     if (pixel.exists) before = __atomic<Op>(pixel.address, operand);
@@ -72,7 +81,7 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
   }
 #define __ASSAY_MODIFY(name, op, operand)                                                                 \
   __ASSAY_INLINE Pixel atomic_##name(__At at, Index... index, Pixel color) const requires __has_atomics { \
-    return __modify<(op)>(__find(at, index..., 0), operand);                                              \
+    return __modify<(op)>(__find_atomic(at, index...), operand);                                              \
   }
   __ASSAY_MODIFY(exchange, __assay_exchange, color.x)
   __ASSAY_MODIFY(fetch_add, __assay_add, color.x)
@@ -84,14 +93,14 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
   __ASSAY_MODIFY(fetch_max, __is_signed(__T) ? __assay_smax : __assay_umax, color.x)
 #undef __ASSAY_MODIFY
   __ASSAY_INLINE Pixel atomic_load(__At at, Index... index) const requires __has_atomics {
-    return __modify<__assay_load>(__find(at, index..., 0), 0);
+    return __modify<__assay_load>(__find_atomic(at, index...), 0);
   }
   __ASSAY_INLINE void atomic_store(Pixel color, __At at, Index... index) const requires __has_atomics {
-    __modify<__assay_store>(__find(at, index..., 0), color.x);
+    __modify<__assay_store>(__find_atomic(at, index...), color.x);
   }
   __ASSAY_INLINE bool atomic_compare_exchange_weak(__At at, Index... index, Pixel *expected, Pixel desired) const
     requires __has_atomics {
-    __pixel pixel = __find(at, index..., 0);
+    __pixel pixel = __find_atomic(at, index...);
     if (pixel.exists) return __compare_exchange(pixel.address, &expected->x, desired.x);
     bool matches = expected->x == 0;
     expected->x = 0;
@@ -100,7 +109,7 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
 #define __ASSAY_64_BIT(name)                                                     \
   __ASSAY_INLINE void atomic_##name(__At at, Index... index, Pixel color) const  \
     requires(A == access::read_write && __is_same(__T, ulong)) {                 \
-    __pixel pixel = __find(at, index..., 0);                                     \
+    __pixel pixel = __find_atomic(at, index...);                                     \
     if (pixel.exists) __assay_atomic64(__assay_u##name, pixel.address, color.x); \
   }
   __ASSAY_64_BIT(min)
@@ -109,8 +118,8 @@ template <class Pixel, access A, int N, class... Index> struct __texture {
 };
 
 template <class Pixel, access A, __shape Shape, class... Slice>
-using __texture_of = conditional_t<Shape == __shape::__cube, __texture<Pixel, A, 2, uint, Slice...>,
-                                   __texture<Pixel, A, int(Shape) + 1, Slice...>>;
+using __texture_of = conditional_t<Shape == __shape::__cube, __texture<Pixel, A, 2, true, uint, Slice...>,
+                                   __texture<Pixel, A, int(Shape) + 1, false, Slice...>>;
 
 // Slice is one uint for an array, and otherwise empty. The options are those that __lookup can set.
 template <class Pixel, access A, __shape Shape, class... Slice>
@@ -123,6 +132,9 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
 
   template <bool Compare, class... Option>
   __ASSAY_INLINE auto __look_up(sampler s, __Point point, Slice... slice, float reference, Option... options) const {
+    __assay_needs(__assay_border_colors, (s.__get(__sampler_s_address) == uint(address::clamp_to_border)) |
+                                             (s.__get(__sampler_t_address) == uint(address::clamp_to_border)) |
+                                             (s.__get(__sampler_r_address) == uint(address::clamp_to_border)));
     float3 wide;
     if constexpr (Shape == __shape::__plane) wide = float3(point, 0.0f);
     else wide = point;
@@ -196,5 +208,5 @@ __ASSAY_TEXTURE(depthcube, T, __cube)
 __ASSAY_TEXTURE(depthcube_array, T, __cube, uint)
 #undef __ASSAY_TEXTURE
 template <class T, access A = access::read, memory_coherence = memory_coherence_threadgroup>
-struct texture_buffer : __texture<__color<T>, A, 1> {};
+struct texture_buffer : __texture<__color<T>, A, 1, false> {};
 }

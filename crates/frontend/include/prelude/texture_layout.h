@@ -15,12 +15,13 @@ enum __channel_encoding : uchar {
   __channel_float,  // of 32, 16, 11 or 10 bits
 };
 
-// Where red, green, blue or alpha lies in a little-endian pixel. It never spans two 32-bit words,
-// and channels in different words are in order. One that is not stored has 0 bits, from bit 0.
+// Where red, green, blue or alpha lies in a little-endian pixel. It never spans two 32-bit words.
+// One that is not stored has 0 bits, from bit 0. Only a swizzled texture, which is never written,
+// has its words out of order.
 struct __texture_channel {
   uchar first_bit, bit_count;
   __channel_encoding encoding;
-  uchar unused;
+  uchar extra;  // of red, a bit for each __assay_texture_use that is invalid; of green, the format
 };
 
 // A mip level is a stack of images: the planes of a 3-D texture, or else the array's slices, with

@@ -90,6 +90,8 @@ __ASSAY_INLINE float __reflect_angle(bool reflect, float whole, float angle) {
 namespace precise {
 __ASSAY_INLINE float sinpi(float x) {
   float size = __builtin_fabsf(x), r = __sin_of_half_turns(size - 2.0f * __builtin_rintf(0.5f * size));
+  // Near the smallest normal number, the smaller term of the polynomial would be flushed.
+  r = size < 0x1p-100f ? size * __ASSAY_PI : r;
   return (r + 0.0f) * __builtin_copysignf(1.0f, x);
 }
 __ASSAY_INLINE float cospi(float x) { return __cos_of_half_turns(x - 2.0f * __builtin_rintf(0.5f * x)); }

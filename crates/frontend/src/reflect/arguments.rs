@@ -142,7 +142,7 @@ fn unbound_value(data_type: &DataType, annotations: &[Annotation]) -> Fault {
         }
         None if annotations.is_empty()
             && matches!(data_type.layout, Layout::Struct(_))
-            && holds_resources(data_type) =>
+            && data_type.holds_resources() =>
         {
             Fault::Unsupported(
                 "kernel arguments that are structures of resources with methods, bases, C arrays or template parameters",
@@ -151,15 +151,6 @@ fn unbound_value(data_type: &DataType, annotations: &[Annotation]) -> Fault {
         None => Fault::Invalid(format!(
             "a kernel cannot take '{name}' by value: declare it 'constant {name}&', or give it a thread attribute"
         )),
-    }
-}
-
-fn holds_resources(data_type: &DataType) -> bool {
-    match &data_type.layout {
-        Layout::Pointer | Layout::Opaque => true,
-        Layout::Array(element, _) => holds_resources(element),
-        Layout::Struct(members) => members.iter().any(|member| holds_resources(&member.data_type)),
-        Layout::Scalar(_) | Layout::Vector(..) => false,
     }
 }
 

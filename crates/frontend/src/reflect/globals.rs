@@ -1,5 +1,7 @@
 //! Program-scope and static variables.
 
+use std::collections::{HashMap, HashSet};
+
 use assay_llvm::{Module, Value};
 use assay_module::address_space::{CONSTANT, THREADGROUP};
 use assay_module::{Diagnostic, FunctionConstant, LIBRARY, Layout, Scalar};
@@ -8,6 +10,7 @@ use assay_report::Position;
 use super::annotations::Annotations;
 use super::thread_variables::ThreadVariable;
 use super::types::{Bare, Types, operand};
+use crate::link::used_by;
 
 /// The function constants, in the order of their indices.
 pub fn function_constants<'m>(
@@ -18,6 +21,8 @@ pub fn function_constants<'m>(
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<FunctionConstant> {
     let mut constants: Vec<FunctionConstant> = Vec::new();
+    let tests = module.function("__assay_function_constant_defined").map(Value::users).unwrap_or_default();
+    let tested: HashSet<_> = tests.into_iter().filter_map(|test| Some(test.get_operand(0)?.without_casts())).collect();
     for global in module.globals().into_iter() {
         let annotation = annotations.get(&global).into_iter().flatten().find(|a| a.name == "function_constant");
         let (Some(annotation), Some(variable)) = (annotation, global.global_variable()) else { continue };
@@ -42,10 +47,27 @@ pub fn function_constants<'m>(
             let message = format!("function constant index {index} is already in use");
             errors.push(error(&message).with_note(format!("by '{}'", other.name), other.position.clone()));
         }
-        constants.push(FunctionConstant { name, symbol: global.name(), index: index.into(), data_type, position });
+        let (symbol, required) = (global.name(), !tested.contains(&global));
+        constants.push(FunctionConstant { name, symbol, index: index.into(), required, data_type, position });
     }
     constants.sort_by_key(|constant| constant.index);
     constants
+}
+
+/// For each global that is computed when a pipeline is made, all that its initialiser leads to.
+pub fn initializers(module: &Module) -> HashMap<Value<'_>, HashSet<Value<'_>>> {
+    let mut found: HashMap<Value, HashSet<Value>> = HashMap::new();
+    for function in module.definitions().filter(|function| function.name().starts_with("__cxx_global_var_init")) {
+        let mut used = used_by([function]);
+        // Initialisers come in the order of the source, so those that this one reads are known.
+        let indirect = Vec::from_iter(used.iter().filter_map(|global| found.get(global)).flatten().copied());
+        used.extend(indirect);
+        let is_written = |global: &&Value| global.is_global() && global.initializer().is_some_and(Value::is_zero);
+        for &global in used.iter().filter(is_written) {
+            found.entry(global).or_insert_with(|| used.clone());
+        }
+    }
+    found
 }
 
 /// Rejects variables that would outlive a threadgroup: Metal has no memory for them.

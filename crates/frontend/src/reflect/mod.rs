@@ -15,7 +15,7 @@ use std::path::Path;
 use std::{fs, slice};
 
 use assay_llvm::{Context, Value, Variable};
-use assay_module::{Argument, ArgumentKind, Diagnostic, Error, Kernel, Module, VisibleFunction};
+use assay_module::{Argument, ArgumentKind, Diagnostic, Error, FunctionConstant, Kernel, Module, VisibleFunction};
 use assay_report::Position;
 
 use self::annotations::Annotation;
@@ -59,17 +59,27 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
     let variables = thread_variables::find(&module, &annotations, &mut types, &mut errors)?;
     let is_attribute = |variable: &ThreadVariable| matches!(variable.argument.kind, ArgumentKind::Attribute(_));
     let has_samplers = module.globals().into_iter().filter_map(Value::value_type).any(resources::is_sampler);
+    let constants = globals::function_constants(&module, &annotations, &declared.constants, &mut types, &mut errors);
+    let initializers = if constants.is_empty() { HashMap::new() } else { globals::initializers(&module) };
+    let needs_uses = has_samplers || !variables.is_empty() || !constants.is_empty();
     let mut kernels = Vec::new();
     for (name, position) in &declared.kernels {
         let Some(&(function, own)) = by_host_name.get(*name) else {
             errors.push(Diagnostic::new(format!("the kernel '{name}' has no definition"), position.clone()));
             continue;
         };
-        let used = if has_samplers || !variables.is_empty() { link::used_by([function]) } else { HashSet::new() };
+        let used = if needs_uses { link::used_by([function]) } else { HashSet::new() };
         // Kernels may share an index through different variables.
         let filled = Vec::from_iter(variables.iter().filter(|it| is_attribute(it) || used.contains(&it.global)));
         let bound = Vec::from_iter(filled.iter().map(|variable| variable.argument.clone()));
-        let kernel = kernel(name, position, function, own, &bound, &mut types, &mut errors)?;
+        let mut kernel = kernel(name, position, function, own, &bound, &mut types, &mut errors)?;
+        let conditions = kernel.arguments.iter().filter_map(|argument| module.global(argument.condition.as_ref()?));
+        let mut globals =
+            HashSet::<Value>::from_iter(used.iter().copied().filter(|it| it.is_global()).chain(conditions));
+        globals.extend(Vec::from_iter(globals.iter().filter_map(|global| initializers.get(global)).flatten().copied()));
+        let is_named =
+            |constant: &&FunctionConstant| module.global(&constant.symbol).is_some_and(|it| globals.contains(&it));
+        kernel.constants = constants.iter().filter(is_named).map(|constant| constant.index).collect();
         warnings.extend(resources::warnings(&kernel, &used).into_iter().chain(derived_arguments(function)));
         kernels.push((kernel, named(filled)));
     }
@@ -81,7 +91,6 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
         let symbol = by_host_name.get(*name)?.0.name();
         Some(VisibleFunction { name: (*name).into(), symbol, position: position.clone() })
     });
-    let constants = globals::function_constants(&module, &annotations, &declared.constants, &mut types, &mut errors);
     errors.extend(variables.iter().flat_map(|variable| thread_attributes::check(slice::from_ref(&variable.argument))));
     errors.extend(globals::check_mutable(&module, &variables));
     errors.extend(address_spaces::check(&module, &declared.thread_casts));
@@ -176,5 +185,6 @@ fn kernel<'m>(
         arguments,
         max_total_threads_per_threadgroup,
         required_threads_per_threadgroup,
+        constants: Vec::new(),
     })
 }

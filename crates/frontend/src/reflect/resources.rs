@@ -41,7 +41,9 @@ fn broken_rule<'a>(data_type: &'a DataType, seen: &mut HashSet<&'a str>) -> Opti
     }
     match &data_type.layout {
         Layout::Array(element, _) => return broken_rule(element, seen),
-        Layout::Struct(members) => return members.iter().find_map(|member| broken_rule(&member.data_type, seen)),
+        Layout::Struct(members) if !members.is_empty() => {
+            return members.iter().find_map(|member| broken_rule(&member.data_type, seen));
+        }
         _ => {}
     }
     let (template, rest) = data_type.name.split_once('<')?;

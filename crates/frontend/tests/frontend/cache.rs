@@ -173,7 +173,7 @@ fn a_wrong_clang_is_named() {
 
 #[test]
 fn options_are_part_of_the_key() {
-    let text = "#if __ASSAY_FAST_MATH__\nkernel void NAME() {}\n#endif";
+    let text = "#if __FAST_MATH__\nkernel void NAME() {}\n#endif";
     let source = Source::Text { name: "options.metal".into(), text: text.into() };
     let names = |name: &str, math| {
         let options = Options { defines: vec![("NAME".into(), name.into())], math, ..Options::default() };

@@ -5,9 +5,11 @@ mod diagnostics;
 mod positions;
 mod programs;
 mod reflection;
+mod rejections;
 mod restrictions;
 mod rewrites;
 mod vectors;
+mod versions;
 
 use assay_frontend::{Options, Source, Unit};
 use assay_module::{Diagnostic, Error, Module, Provider};

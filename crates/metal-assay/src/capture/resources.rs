@@ -120,6 +120,7 @@ impl Resources {
         self.files.insert(file.clone(), ("<f8", values.flat_map(f64::to_le_bytes).collect()));
         self.omitted
             .extend((descriptor.mipmap_level_count > 1).then_some("mip levels past the first, which are generated"));
+        self.omitted.extend((descriptor.swizzle != crate::TextureSwizzle::IDENTITY).then_some("a texture's swizzle"));
         let entry = table([
             ("type", descriptor.texture_type.name().into()),
             ("format", format.name().into()),
@@ -158,6 +159,7 @@ impl Resources {
             ("mip_filter", field(16, &["none", "nearest", "linear"])),
             ("compare_func", field(20, COMPARE)),
             ("border_color", field(24, &["transparent_black", "opaque_black", "opaque_white"])),
+            ("reduction", field(28, &["weighted_average", "minimum", "maximum"])),
             (
                 "lod_clamp",
                 [32, 48].map(|first_bit| f16::from_bits((bits >> first_bit) as u16).to_f64()).to_vec().into(),

@@ -2,13 +2,18 @@
 
 use std::ops::Range;
 
-use assay_report::counted;
+use assay_report::{Severity, counted};
 
 use crate::call_site::{call_site, misuse};
 use crate::device::submit::Encoding;
 use crate::execute::{Blit, Bytes, Command};
 use crate::memory::texture::Rows;
-use crate::{Buffer, CommandBuffer, DispatchType, Fence, ImageLayout, Region, Resource, Result, Texture};
+use crate::{
+    Buffer, CommandBuffer, DispatchType, Fence, ImageLayout, IndirectCommandBuffer, Region, Resource, Result, Texture,
+};
+
+/// What the offset in a buffer that a texture is copied to should be a multiple of.
+const COPY_ALIGNMENT: usize = 16;
 
 /// The counterpart of `MTLBlitCommandEncoder`.
 ///
@@ -36,7 +41,8 @@ impl BlitCommandEncoder {
     ) {
         let range = |offset: usize| offset..offset.saturating_add(size);
         let (from, to) = (range(source_offset), range(destination_offset));
-        let checked = self.check_copy(source, &from, destination, &to);
+        let checked = (self.check_copy(source, &from, destination, &to))
+            .and_then(|()| self.check_alignment(&[source_offset, destination_offset, size]));
         let (from, to) = (Bytes::new(&source.0, Some(from)), Bytes::new(&destination.0, Some(to)));
         self.push(checked.map(|()| Blit::Copy { from, to }));
     }
@@ -44,7 +50,8 @@ impl BlitCommandEncoder {
     /// Sets every byte in `range` to `value`.
     #[track_caller]
     pub fn fill(&self, buffer: &Buffer, range: Range<usize>, value: u8) {
-        self.push(self.check_range(buffer, &range).map(|()| Blit::Fill(Bytes::new(&buffer.0, Some(range)), value)));
+        let checked = self.check_range(buffer, &range).and_then(|()| self.check_alignment(&[range.start, range.len()]));
+        self.push(checked.map(|()| Blit::Fill(Bytes::new(&buffer.0, Some(range)), value)));
     }
 
     /// Copies pixels from a buffer into a region of a texture.
@@ -60,6 +67,11 @@ impl BlitCommandEncoder {
     #[track_caller]
     pub fn copy_texture_to_buffer(&self, source: &Texture, region: Region, destination: &Buffer, layout: ImageLayout) {
         let rows = self.check_image(destination, layout, source, region);
+        if rows.is_ok() && !layout.offset.is_multiple_of(COPY_ALIGNMENT) {
+            let message = format!("a texture is copied to offset {} of a buffer", layout.offset);
+            let finding = misuse(message).help(format!("Apple's tables ask for a multiple of {COPY_ALIGNMENT}"));
+            self.encoding.device().add_finding(finding.severity(Severity::Warning));
+        }
         self.push(
             rows.map(|rows| Blit::Copy { from: pixels(source, region), to: Bytes::new(&destination.0, rows.ranges()) }),
         );
@@ -84,6 +96,11 @@ impl BlitCommandEncoder {
         let region = |(texture, first_slice, first_level): (&Texture, usize, usize), slice, level| {
             texture.region(first_level.saturating_add(level), first_slice.saturating_add(slice))
         };
+        let [own, other] = [from.0, to.0].map(|texture| texture.descriptor().pixel_format.name());
+        if own.trim_end_matches("_srgb") != other.trim_end_matches("_srgb") {
+            let finding = misuse(format!("the blit copies whole levels of `{own}` to `{other}`"));
+            return self.push(Err(finding.help("the formats must be the same: convert in a kernel").into()));
+        }
         // One past what the texture has is enough for the finding.
         let whole = from.0.descriptor();
         for level in 0..level_count.min(whole.mipmap_level_count + 1) {
@@ -103,6 +120,28 @@ impl BlitCommandEncoder {
         let slice_count = from.slice_count().min(to.slice_count());
         let level_count = (from.mipmap_level_count - first_from).min(to.mipmap_level_count - first_to);
         self.copy_texture_levels((source, 0, first_from), (destination, 0, first_to), slice_count, level_count);
+    }
+
+    /// Empties a range of indirect commands.
+    #[track_caller]
+    pub fn reset_commands_in_buffer(&self, buffer: &IndirectCommandBuffer, range: Range<usize>) {
+        let checked = buffer.check_execution(self.encoding.device(), &range);
+        self.push(checked.map(|()| Blit::Commands { from: None, to: buffer.clone(), range }));
+    }
+
+    /// Copies a range of indirect commands to those from `index` on.
+    #[track_caller]
+    pub fn copy_commands(
+        &self,
+        source: &IndirectCommandBuffer,
+        range: Range<usize>,
+        destination: &IndirectCommandBuffer,
+        index: usize,
+    ) {
+        let (device, target) = (self.encoding.device(), index..index.saturating_add(range.len()));
+        let checked = source.check_execution(device, &range).and(destination.check_execution(device, &target));
+        let from = Some((source.clone(), range.start));
+        self.push(checked.map(|()| Blit::Commands { from, to: destination.clone(), range: target }));
     }
 
     /// Fills every mip level but the first with the mean of the pixels above it.
@@ -170,6 +209,14 @@ impl BlitCommandEncoder {
                 format!("{size} pixels do not fit rows of {bytes_per_row} bytes and images of {bytes_per_image}");
             return Err(misuse(message).help(format!("strides are in bytes, and a pixel takes {pixel}")).into());
         }
+        if [first, bytes_per_row, bytes_per_image].iter().any(|bytes| !bytes.is_multiple_of(pixel)) {
+            let message = format!(
+                "the blit has the offset {first}, rows of {bytes_per_row} and images of {bytes_per_image} bytes"
+            );
+            return Err(misuse(message)
+                .help(format!("each must be a multiple of {pixel}, the bytes of a pixel"))
+                .into());
+        }
         let rows = Rows { first, pixel, size, bytes_per_row, bytes_per_image };
         self.check_range(buffer, &rows.extent())?;
         Ok(rows)
@@ -208,6 +255,16 @@ impl BlitCommandEncoder {
             return Err(misuse(message).help("the result is undefined: copy through another buffer").into());
         }
         Ok(())
+    }
+
+    #[track_caller]
+    fn check_alignment(&self, numbers: &[usize]) -> Result<()> {
+        let profile = self.encoding.device().options().device;
+        let step = profile.limits.blit_alignment;
+        let Some(number) = numbers.iter().find(|number| !number.is_multiple_of(step)) else { return Ok(()) };
+        let message =
+            format!("the blit has an offset or a size of {number}, but `{}` needs multiples of {step}", profile.name);
+        Err(misuse(message).help("round the range, or move the odd bytes in a kernel").into())
     }
 
     #[track_caller]

@@ -8,10 +8,12 @@ use bytemuck::NoUninit;
 use crate::program::archive::{default_library, library_of_data};
 use crate::{
     ArgumentEncoder, Buffer, CommandQueue, CompileOptions, ComputePipelineDescriptor, ComputePipelineState, DataType,
-    Device, DynamicLibrary, Event, Fence, Function, Heap, HeapDescriptor, IndirectCommandBuffer,
-    IndirectCommandBufferDescriptor, Library, ResidencySet, ResourceOptions, Result, SamplerDescriptor, SamplerState,
-    SharedEvent, Texture, TextureDescriptor,
+    Device, DynamicLibrary, Event, Feature, Fence, Function, Heap, HeapDescriptor, IndirectCommandBuffer,
+    IndirectCommandBufferDescriptor, Library, LogLevel, LogState, ResidencySet, ResourceOptions, Result,
+    SamplerAddressMode, SamplerDescriptor, SamplerState, SharedEvent, Texture, TextureDescriptor,
 };
+
+const DEFAULT_COMMAND_BUFFER_COUNT: usize = 64;
 
 impl Device {
     /// A library of source text. Reports call the first such text `<source 1>`, and so on.
@@ -149,7 +151,14 @@ impl Device {
     }
 
     /// A sampler with this state.
+    #[track_caller]
     pub fn make_sampler_state(&self, descriptor: &SamplerDescriptor) -> SamplerState {
+        let modes = [descriptor.s_address_mode, descriptor.t_address_mode, descriptor.r_address_mode];
+        if modes.contains(&SamplerAddressMode::ClampToBorderColor)
+            && let Err(error) = self.require(Feature::BorderColors, "`clampToBorderColor`")
+        {
+            self.recorded(error);
+        }
         SamplerState::new(descriptor)
     }
 
@@ -177,7 +186,21 @@ impl Device {
 
     /// A new queue.
     pub fn make_command_queue(&self) -> CommandQueue {
-        CommandQueue::new(self)
+        self.make_command_queue_with_descriptor(DEFAULT_COMMAND_BUFFER_COUNT, None)
+    }
+
+    /// A queue that has at most so many unfinished command buffers, and whose kernels log to `log_state`.
+    pub fn make_command_queue_with_descriptor(
+        &self,
+        max_command_buffer_count: usize,
+        log_state: Option<&LogState>,
+    ) -> CommandQueue {
+        CommandQueue::new(self, max_command_buffer_count, log_state.cloned())
+    }
+
+    /// Takes the messages of `os_log` from this level up, for the queues and command buffers that are given it.
+    pub fn make_log_state(&self, level: LogLevel) -> LogState {
+        LogState::new(level)
     }
 
     /// A fence that nothing has updated. Waiting for it does not wait.

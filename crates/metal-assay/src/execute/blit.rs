@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use assay_engine::{AccessKind, Footprint};
 
-use crate::Texture;
 use crate::memory::MemoryAccess;
 use crate::memory::ordering::footprint_of;
 use crate::memory::resource::Allocation;
 use crate::memory::texture::generate_mipmaps;
+use crate::{IndirectCommandBuffer, Texture};
 
 /// Runs of bytes of one resource.
 #[derive(Clone)]
@@ -39,6 +39,12 @@ pub(crate) enum Blit {
     Fill(Bytes, u8),
     Mipmaps(Texture),
     Synchronize(Arc<Allocation>),
+    /// Replaces a range of indirect commands with those from an index of another buffer on, or with empty ones.
+    Commands {
+        from: Option<(IndirectCommandBuffer, usize)>,
+        to: IndirectCommandBuffer,
+        range: Range<usize>,
+    },
 }
 
 impl Blit {
@@ -49,6 +55,7 @@ impl Blit {
             Self::Fill(to, _) => vec![(&to.allocation, true)],
             Self::Mipmaps(texture) => vec![(texture.texels(), true)],
             Self::Synchronize(allocation) => vec![(allocation, true)],
+            Self::Commands { .. } => Vec::new(),
         }
     }
 
@@ -72,6 +79,10 @@ impl Blit {
                 let written = footprint_of(texels, AccessKind::Write, texture.rows_of_levels(1..levels));
                 let footprint = Footprint { read, ..written };
                 vec![(texels.clone(), footprint)]
+            }
+            Self::Commands { from, to, range } => {
+                to.replace(range, from);
+                Vec::new()
             }
             // With one copy there is nothing to do. With two, it reads the GPU's and writes the CPU's.
             Self::Synchronize(allocation) => {

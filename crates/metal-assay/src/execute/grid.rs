@@ -136,6 +136,10 @@ pub(super) fn validate(launch: &Launch, access: &MemoryAccess<'_>, findings: &mu
         finding
             .help("use more and smaller threadgroups, sized by the pipeline's `maxTotalThreadsPerThreadgroup`")
             .help(SILENTLY_SKIPPED)
+    } else if let Some(promise) = launch.pipeline.promises.broken_by(group) {
+        invalid(format!("`{name}` is dispatched with threadgroups of {group}, but {promise}"))
+            .help("dispatch that size, or drop the promise")
+            .help("on a real GPU the results are undefined, as the compiler has relied on it")
     } else if threads.volume() == 0 {
         // A kernel that finds no work for the next one writes a count of 0 on purpose.
         if matches!(launch.extent, Extent::Indirect(..)) {

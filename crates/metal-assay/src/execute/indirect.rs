@@ -136,6 +136,18 @@ impl IndirectCommandBuffer {
         }
     }
 
+    /// Carries out a blit's change to a range of commands.
+    pub(super) fn replace(&self, range: Range<usize>, from: Option<(Self, usize)>) {
+        let copies = from.map(|(source, first)| {
+            let slots = source.0.commands.lock();
+            let moved = |(index, slot): (&usize, &Slot)| (index - first + range.start, slot.clone());
+            Vec::from_iter(slots.range(first..first + range.len()).map(moved))
+        });
+        let mut commands = self.0.commands.lock();
+        commands.retain(|index, _| !range.contains(index));
+        commands.extend(copies.into_iter().flatten());
+    }
+
     pub(crate) fn inherits_buffers(&self) -> bool {
         self.0.descriptor.inherit_buffers
     }

@@ -13,11 +13,12 @@ use crate::memory::MemoryAccess;
 use crate::memory::ordering::{Actor, Barrier, Party, Timeline};
 use crate::memory::resource::Allocation;
 use crate::watch::check_interrupt;
-use crate::{ComputePipelineState, DispatchType, Error, ResidencySet, Result};
+use crate::{ComputePipelineState, DispatchType, Error, LogState, ResidencySet, Result};
 
 /// What a running command buffer keeps from one encoder to the next.
 pub(crate) struct Execution {
     residency_sets: Vec<ResidencySet>,
+    log_state: Option<LogState>,
     /// The first kernel that could have made a real GPU abandon the command buffer.
     culprit: Option<String>,
     /// Pipelines that are not run again, as each run would take the whole timeout.
@@ -27,8 +28,8 @@ pub(crate) struct Execution {
 }
 
 impl Execution {
-    pub fn new(residency_sets: Vec<ResidencySet>) -> Self {
-        Self { residency_sets, culprit: None, timed_out: Vec::new(), has_stopped: false }
+    pub fn new(residency_sets: Vec<ResidencySet>, log_state: Option<LogState>) -> Self {
+        Self { residency_sets, log_state, culprit: None, timed_out: Vec::new(), has_stopped: false }
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -218,7 +219,13 @@ impl Runner<'_, '_> {
         device.note_kernel(&record.kernel);
         device.0.journal.record(|| Event::Dispatched(record.clone()));
         device.0.report.lock().dispatches.push(record);
-        device.0.log.lock().extend(outcome.log.iter().map(|message| log::format(&message.format, &message.arguments)));
+        for message in &outcome.log {
+            let text = log::format(&message.call.format, &message.arguments);
+            device.0.log.lock().extend(match &self.execution.log_state {
+                Some(state) => state.take(message, text),
+                None => Some(text),
+            });
+        }
         trace::record(run, &outcome);
         coverage::update(run, &outcome, self.access);
         self.findings.extend(bind::check_usage(run, &outcome));

@@ -172,6 +172,20 @@ impl Heap {
         (!is_too_full).then(make).transpose()
     }
 
+    /// Checks the storage mode that the host has asked for with a resource of this heap.
+    #[track_caller]
+    #[doc(hidden)]
+    pub fn check_storage_mode(&self, asked: StorageMode) -> Result<()> {
+        let [own, asked] = [self.0.descriptor.storage_mode, asked].map(|mode| format!("{mode:?}").to_lowercase());
+        if own == asked {
+            return Ok(());
+        }
+        let finding = misuse(format!("a resource with {asked} storage is asked of a heap with {own} storage"))
+            .help("give both the same storage mode: a heap is private unless its descriptor says otherwise")
+            .help("on a real device the call fails, or ends the process");
+        Err(self.device().recorded(finding))
+    }
+
     #[track_caller]
     fn buffer(&self, length: usize, offset: Option<usize>) -> Result<Buffer> {
         let blueprint = Buffer::blueprint(self.device(), length, Default::default())?;

@@ -24,6 +24,6 @@ pub use self::resource::{
 };
 pub use self::sampler::{
     CompareFunction, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
-    SamplerState,
+    SamplerReductionMode, SamplerState,
 };
-pub use self::texture::{ImageLayout, PixelFormat, Region, Texture, TextureDescriptor, TextureType};
+pub use self::texture::{ImageLayout, PixelFormat, Region, Texture, TextureDescriptor, TextureSwizzle, TextureType};

@@ -47,6 +47,16 @@ pub enum SamplerBorderColor {
     OpaqueWhite,
 }
 
+/// The counterpart of `MTLSamplerReductionMode`: how a linear filter combines its pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "Metal's own names")]
+pub enum SamplerReductionMode {
+    #[default]
+    WeightedAverage,
+    Minimum,
+    Maximum,
+}
+
 /// The counterpart of `MTLCompareFunction`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "Metal's own names")]
@@ -87,6 +97,10 @@ pub struct SamplerDescriptor {
     pub lod_min_clamp: f32,
     /// The highest level of detail.
     pub lod_max_clamp: f32,
+    /// How a linear filter combines its pixels.
+    pub reduction_mode: SamplerReductionMode,
+    /// Whether an argument buffer may hold it.
+    pub support_argument_buffers: bool,
 }
 
 impl Default for SamplerDescriptor {
@@ -103,13 +117,18 @@ impl Default for SamplerDescriptor {
             compare_function: Default::default(),
             lod_min_clamp: 0.0,
             lod_max_clamp: f32::MAX,
+            reduction_mode: Default::default(),
+            support_argument_buffers: false,
         }
     }
 }
 
 /// The counterpart of `MTLSamplerState`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SamplerState(u64);
+pub struct SamplerState {
+    bits: u64,
+    pub(crate) supports_argument_buffers: bool,
+}
 
 impl SamplerState {
     pub(crate) fn new(descriptor: &SamplerDescriptor) -> Self {
@@ -123,19 +142,21 @@ impl SamplerState {
             (16, descriptor.mip_filter as u64),
             (20, descriptor.compare_function as u64),
             (24, descriptor.border_color as u64),
+            (28, descriptor.reduction_mode as u64),
         ];
-        Self(fields.into_iter().map(|(first_bit, value)| value << first_bit).sum())
+        let bits = fields.into_iter().map(|(first_bit, value)| value << first_bit).sum();
+        Self { bits, supports_argument_buffers: descriptor.support_argument_buffers }
             .with_lod_clamps(descriptor.lod_min_clamp, descriptor.lod_max_clamp)
     }
 
     /// What stands for it in an argument buffer.
     pub fn gpu_resource_id(&self) -> u64 {
-        self.0
+        self.bits
     }
 
     /// Returns this state with other limits to its level of detail, which are its upper 32 bits.
     pub(crate) fn with_lod_clamps(&self, lowest: f32, highest: f32) -> Self {
         let level = |clamp: f32| u64::from(f16::from_f32(clamp.clamp(0.0, f16::MAX.to_f32())).to_bits());
-        Self(self.0 & u64::from(u32::MAX) | level(lowest) << 32 | level(highest) << 48)
+        Self { bits: self.bits & u64::from(u32::MAX) | level(lowest) << 32 | level(highest) << 48, ..*self }
     }
 }

@@ -99,6 +99,7 @@ impl Entry {
             fp_contract: if self.is_unfused { FpContract::Off } else { FpContract::On },
             language_version: version.unwrap_or_default(),
             disable_logging: self.disable_logging,
+            max_total_threads_per_threadgroup: None,
         })
     }
 

@@ -119,6 +119,10 @@ impl ArgumentEncoder {
     /// Sets a sampler member.
     #[track_caller]
     pub fn set_sampler_state(&self, sampler: &SamplerState, id: usize) {
+        if !sampler.supports_argument_buffers {
+            let finding = misuse("a sampler that does not support argument buffers is put in one");
+            self.0.device.add_finding(finding.help("set `supportArgumentBuffers` in its descriptor"));
+        }
         self.set_resource(&self.0.device, Setting::Sampler, sampler.gpu_resource_id(), id);
     }
 
@@ -211,7 +215,7 @@ fn elements(data_type: &DataType) -> Option<(&DataType, u64)> {
 }
 
 /// The members of a structure, each with its first id.
-fn numbered(members: &[Member]) -> impl Iterator<Item = (u64, &Member)> {
+pub fn numbered(members: &[Member]) -> impl Iterator<Item = (u64, &Member)> {
     members.iter().scan(0, |next, member| {
         let first = member.id.map_or(*next, u64::from);
         *next = first + id_count(&member.data_type);
@@ -219,7 +223,8 @@ fn numbered(members: &[Member]) -> impl Iterator<Item = (u64, &Member)> {
     })
 }
 
-fn id_count(data_type: &DataType) -> u64 {
+/// How many ids a member of this type takes.
+pub fn id_count(data_type: &DataType) -> u64 {
     match &data_type.layout {
         Layout::Struct(members) => {
             numbered(members).last().map_or(0, |(first, last)| first + id_count(&last.data_type))

@@ -17,8 +17,15 @@ use crate::{DynamicLibrary, Result};
 /// The counterpart of `MTLFunctionConstantValues`. As in Metal, a value that no constant takes is ignored.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionConstantValues {
-    by_index: BTreeMap<u32, Vec<u8>>,
-    by_name: BTreeMap<String, Vec<u8>>,
+    by_index: BTreeMap<u32, Given>,
+    by_name: BTreeMap<String, Given>,
+}
+
+#[derive(Clone, Debug)]
+struct Given {
+    bytes: Vec<u8>,
+    /// As the language spells it, if the host has named it.
+    type_name: Option<&'static str>,
 }
 
 impl FunctionConstantValues {
@@ -29,13 +36,28 @@ impl FunctionConstantValues {
 
     /// Sets the constant with this index to a scalar, or to the components of a vector.
     pub fn set_at_index<T: NoUninit>(&mut self, value: &[T], index: u32) -> &mut Self {
-        self.by_index.insert(index, bytemuck::cast_slice(value).to_vec());
-        self
+        self.set_typed(bytemuck::cast_slice(value), None, None, index)
     }
 
     /// Sets the constant with this name. That overrides a value for its index.
     pub fn set_with_name<T: NoUninit>(&mut self, value: &[T], name: &str) -> &mut Self {
-        self.by_name.insert(name.to_owned(), bytemuck::cast_slice(value).to_vec());
+        self.set_typed(bytemuck::cast_slice(value), None, Some(name), 0)
+    }
+
+    /// Sets the constant with `name`, or without one that with `index`, to a value of the type that the host names.
+    #[doc(hidden)]
+    pub fn set_typed(
+        &mut self,
+        bytes: &[u8],
+        type_name: Option<&'static str>,
+        name: Option<&str>,
+        index: u32,
+    ) -> &mut Self {
+        let given = Given { bytes: bytes.to_vec(), type_name };
+        match name {
+            Some(name) => self.by_name.insert(name.to_owned(), given),
+            None => self.by_index.insert(index, given),
+        };
         self
     }
 
@@ -44,7 +66,18 @@ impl FunctionConstantValues {
     pub(crate) fn resolve(&self, module: &Module) -> Result<ConstantValues> {
         let mut values = ConstantValues::new();
         for FunctionConstant { name, index, data_type, position, .. } in &module.constants {
-            let Some(value) = self.by_name.get(name).or_else(|| self.by_index.get(index)) else { continue };
+            let Some(given) = self.by_name.get(name).or_else(|| self.by_index.get(index)) else { continue };
+            let (value, is_used) = (&given.bytes, module.kernels.iter().any(|kernel| kernel.constants.contains(index)));
+            let declared = match data_type.layout {
+                Layout::Vector(scalar, components) => format!("{scalar:?}{components}"),
+                Layout::Scalar(scalar) => format!("{scalar:?}"),
+                _ => String::new(),
+            };
+            if let Some(other) = given.type_name.filter(|given| is_used && !given.eq_ignore_ascii_case(&declared)) {
+                let message = format!("function constant `{name}` is given a value of type `{other}`");
+                let finding = misuse(message).at(position.clone(), format!("declared as `{}`", data_type.name));
+                return Err(finding.help("pass the declared `MTLDataType`: Metal converts no value, and fails").into());
+            }
             let unpadded = match data_type.layout {
                 Layout::Vector(scalar, components) => scalar.size() * u64::from(components),
                 _ => data_type.size,
@@ -95,6 +128,8 @@ pub struct Function {
     pub(crate) constants: Arc<ConstantValues>,
     pub(crate) name: Arc<str>,
     pub(crate) is_binary: bool,
+    /// Whether it was asked for by its name alone, with no `MTLFunctionConstantValues`, not even empty ones.
+    pub(crate) is_unspecialised: bool,
     /// The other sources of its library, if it needs anything from them.
     pub(crate) siblings: Arc<[Exports]>,
     /// What its library was compiled against.

@@ -1,7 +1,7 @@
 //! The way from source to a pipeline: libraries, their functions, linking, and the layouts of their arguments.
 
 pub(crate) mod archive;
-mod argument_encoder;
+pub(crate) mod argument_encoder;
 mod function;
 pub(crate) mod library;
 mod linking;

@@ -100,11 +100,11 @@ impl Device {
     }
 
     pub fn max_argument_buffer_sampler_count(&self) -> usize {
-        if self.has(Feature::ArgumentBuffersTier2) { 1024 } else { 96 }
+        self.limits().max_argument_buffer_samplers
     }
 
     pub fn read_write_texture_support(&self) -> MTLReadWriteTextureTier {
-        MTLReadWriteTextureTier::Tier2
+        if self.options().device.is_mac2() { MTLReadWriteTextureTier::Tier1 } else { MTLReadWriteTextureTier::Tier2 }
     }
 
     pub fn supports_function_pointers(&self) -> bool {
@@ -116,7 +116,7 @@ impl Device {
     }
 
     pub fn supports_32_bit_float_filtering(&self) -> bool {
-        self.options().device.is_mac()
+        self.options().device.filters_32_bit_floats()
     }
 
     pub fn supports_raytracing(&self) -> bool {
@@ -144,9 +144,9 @@ impl Device {
         }
     }
 
-    /// Returns what the rows of a texture in a buffer are told to be aligned to.
+    /// Returns what the rows of a texture in a buffer must be aligned to.
     pub fn minimum_linear_texture_alignment(&self) -> usize {
-        16
+        self.limits().linear_texture_alignment
     }
 
     /// Returns what resources in a heap are told to be aligned to.

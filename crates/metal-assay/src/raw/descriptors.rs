@@ -3,11 +3,13 @@
 use std::sync::atomic::Ordering;
 
 use super::{
-    MTLCPUCacheMode, MTLLanguageVersion, MTLPixelFormat, MTLResourceOptions, MTLTextureType, MTLTextureUsage, Unmapped,
+    MTLCPUCacheMode, MTLLanguageVersion, MTLPixelFormat, MTLResourceOptions, MTLTextureSwizzle, MTLTextureType,
+    MTLTextureUsage, Unmapped,
 };
 use crate::memory::resource::Backed;
 use crate::{
     Buffer, Device, Heap, HeapDescriptor, HeapType, LanguageVersion, Resource, Result, Size, StorageMode, Texture,
+    TextureSwizzle,
 };
 
 /// The model's options, and the cache mode, which changes nothing but is told back to the host.
@@ -57,6 +59,50 @@ pub fn make_heap(device: &Device, size: usize, heap_type: HeapType, options: Res
     Ok(heap)
 }
 
+/// Makes a buffer in a heap. `offset` is for a placement heap, and `None` comes of a heap that is full.
+pub fn make_heap_buffer(
+    heap: &Heap,
+    length: usize,
+    options: impl Into<Option<ResourceOptions>>,
+    offset: Option<usize>,
+) -> Result<Option<Buffer>> {
+    options.into().map_or(Ok(()), |options| heap.check_storage_mode(options.model.storage_mode))?;
+    match offset {
+        Some(offset) => heap.make_buffer_with_offset(length, offset).map(Some),
+        None => heap.if_room(length, || heap.make_buffer(length)),
+    }
+}
+
+/// Does the same for a texture.
+pub fn make_heap_texture(
+    heap: &Heap,
+    descriptor: &TextureDescriptor,
+    offset: Option<usize>,
+) -> Result<Option<Texture>> {
+    heap.check_storage_mode(descriptor.options.model.storage_mode)?;
+    match offset {
+        Some(offset) => descriptor.make(|it| heap.make_texture_with_offset(it, offset)).map(Some),
+        None => heap.if_room(descriptor.model.byte_length(), || descriptor.make(|it| heap.make_texture(it))),
+    }
+}
+
+/// The counterpart of `MTLTextureSwizzleChannels`.
+#[derive(Clone, Copy)]
+pub struct SwizzleChannels(pub [u8; 4]);
+
+impl SwizzleChannels {
+    pub fn model(self) -> Result<[TextureSwizzle; 4], Unmapped> {
+        let [red, green, blue, alpha] = self.0.map(|raw| MTLTextureSwizzle(raw).model());
+        Ok([red?, green?, blue?, alpha?])
+    }
+}
+
+impl From<[TextureSwizzle; 4]> for SwizzleChannels {
+    fn from(swizzle: [TextureSwizzle; 4]) -> Self {
+        Self(swizzle.map(|channel| MTLTextureSwizzle::from(channel).0))
+    }
+}
+
 /// The model's descriptor, and what a texture only tells back to the host.
 pub struct TextureDescriptor {
     pub model: crate::TextureDescriptor,
@@ -72,6 +118,7 @@ impl TextureDescriptor {
         size: Size,
         [mipmap_level_count, array_length, sample_count]: [usize; 3],
         usage: MTLTextureUsage,
+        swizzle: SwizzleChannels,
         options: MTLResourceOptions,
     ) -> Result<Self, Unmapped> {
         let texture_type = if sample_count == 1 { texture_type } else { MTLTextureType::Type2DMultisample };
@@ -83,6 +130,7 @@ impl TextureDescriptor {
             mipmap_level_count,
             array_length,
             usage: usage.model(),
+            swizzle: swizzle.model()?,
             resource_options: options.model,
         };
         Ok(Self { model, usage, options })

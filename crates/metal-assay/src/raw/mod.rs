@@ -8,11 +8,13 @@ mod protocols;
 mod reflection;
 
 pub use self::descriptors::{
-    ResourceOptions, TextureDescriptor, full_mipmap_level_count, make_buffer, make_buffer_with_bytes, make_heap,
+    ResourceOptions, SwizzleChannels, TextureDescriptor, full_mipmap_level_count, make_buffer, make_buffer_with_bytes,
+    make_heap, make_heap_buffer, make_heap_texture,
 };
 pub use self::generated::*;
 pub use self::protocols::{Allocation, CommandEncoder, memory_barrier, memory_barrier_with_resources};
-pub use self::reflection::{ArgumentDescriptor, Binding, make_argument_encoder};
+pub use self::reflection::{ArgumentDescriptor, Binding, make_argument_encoder, texture_of};
+pub use crate::program::argument_encoder::{id_count, numbered};
 use crate::{BarrierScope, Device, Error, ResourceUsage};
 
 #[expect(non_upper_case_globals, reason = "the constants stand for the cases of enumerations")]
@@ -26,9 +28,9 @@ mod generated {
 /// The enumerations that raw values convert to.
 mod model {
     pub use crate::{
-        CommandBufferStatus, CompareFunction, DispatchType, FunctionType, HazardTrackingMode, HeapType,
+        CommandBufferStatus, CompareFunction, DispatchType, FunctionType, HazardTrackingMode, HeapType, LogLevel,
         MathFloatingPointFunctions, MathMode, PixelFormat, PurgeableState, SamplerAddressMode, SamplerBorderColor,
-        SamplerMinMagFilter, SamplerMipFilter, StorageMode, TextureType,
+        SamplerMinMagFilter, SamplerMipFilter, SamplerReductionMode, StorageMode, TextureSwizzle, TextureType,
     };
 }
 

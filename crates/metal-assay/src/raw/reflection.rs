@@ -1,6 +1,6 @@
 //! The types and arguments of kernels, in Metal's terms.
 
-use super::{Enumeration, MTLBindingAccess, MTLBindingType, MTLDataType, SizeAndAlign};
+use super::{Enumeration, MTLBindingAccess, MTLBindingType, MTLDataType, MTLTextureType, SizeAndAlign};
 use crate::{Argument, ArgumentEncoder, ArgumentKind, DataType, Device, Error, Layout, Result, Scalar};
 
 const SCALARS: [Scalar; 12] = {
@@ -18,7 +18,8 @@ impl From<&DataType> for MTLDataType {
             Layout::Struct(_) => Some(Self::Struct),
             Layout::Pointer => Some(Self::Pointer),
             Layout::Opaque => {
-                ["texture", "sampler"].into_iter().find(|it| kind.name.starts_with(it)).and_then(Self::named)
+                let name = kind.name.replace("depth", "texture");
+                ["texture", "sampler"].into_iter().find(|it| name.starts_with(it)).and_then(Self::named)
             }
         };
         named.unwrap_or(Self::None)
@@ -44,6 +45,23 @@ impl MTLDataType {
     }
 }
 
+/// Returns the type and the scalar of a texture that is declared like this.
+pub fn texture_of(declared: &DataType) -> Option<(MTLTextureType, MTLDataType)> {
+    let mut words = declared.name.split(['<', ',', '>']).skip_while(|word| *word == "array");
+    let (template, scalar) = (words.next()?.replace("depth", "texture"), words.next()?);
+    let is_it = |(raw, _): &&(MTLTextureType, &str)| raw.model().is_ok_and(|known| known.name() == template);
+    Some((MTLTextureType::CASES.iter().find(is_it)?.0, MTLDataType::named(scalar)?))
+}
+
+impl From<&DataType> for MTLBindingAccess {
+    /// Gives the access of a texture.
+    fn from(texture: &DataType) -> Self {
+        let spellings = [("read_write", Self::ReadWrite), ("write", Self::WriteOnly)];
+        let found = spellings.into_iter().find(|(spelling, _)| texture.name.contains(spelling));
+        found.map_or(Self::ReadOnly, |(_, access)| access)
+    }
+}
+
 /// How the host binds an argument of a kernel.
 #[derive(Clone, Copy)]
 pub struct Binding {
@@ -65,11 +83,7 @@ impl Binding {
             }
             ArgumentKind::Buffer { index, .. } => (Type::Buffer, index, Access::ReadOnly),
             ArgumentKind::Threadgroup { index } => (Type::ThreadgroupMemory, index, Access::ReadWrite),
-            ArgumentKind::Texture { index } => {
-                let spellings = [("read_write", Access::ReadWrite), ("write", Access::WriteOnly)];
-                let found = spellings.into_iter().find(|(spelling, _)| data_type.name.contains(spelling));
-                (Type::Texture, index, found.map_or(Access::ReadOnly, |(_, access)| access))
-            }
+            ArgumentKind::Texture { index } => (Type::Texture, index, data_type.into()),
             ArgumentKind::Sampler { index } => (Type::Sampler, index, Access::ReadOnly),
             ArgumentKind::Attribute(_) => return None,
         };

@@ -38,7 +38,8 @@ fn every_kind_of_member_reaches_the_kernel() {
     arguments.set_buffer(&weights, 4, 13);
     arguments.set_constant_data(&[2.0f32], 15);
     arguments.set_texture(&image, 20);
-    arguments.set_sampler_state(&gpu.make_sampler_state(&SamplerDescriptor::default()), 21);
+    let how = SamplerDescriptor { support_argument_buffers: true, ..SamplerDescriptor::default() };
+    arguments.set_sampler_state(&gpu.make_sampler_state(&how), 21);
     arguments.set_buffer(&out, 0, 22);
     gpu.encode(|encoder| {
         bind(encoder, &pipeline, &[&scene]);

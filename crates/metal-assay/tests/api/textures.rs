@@ -66,13 +66,14 @@ fn a_texture_suits_its_argument() {
 #[test]
 fn a_texture_in_a_buffer_shares_its_bytes() {
     let gpu = Gpu::new();
-    let buffer = gpu.buffer("rows", &[9u8, 1, 2, 9, 3, 4, 9]);
-    invert(&gpu, Some(&buffer.make_texture(&flat(PixelFormat::R8Unorm, [2, 2]), 1, 3).unwrap()));
+    let rows = |first: [u8; 2], second: [u8; 2]| [&[9; 16][..], &first, &[9; 14], &second, &[9; 14]].concat();
+    let buffer = gpu.buffer("rows", &rows([1, 2], [3, 4]));
+    invert(&gpu, Some(&buffer.make_texture(&flat(PixelFormat::R8Unorm, [2, 2]), 16, 16).unwrap()));
     gpu.assert_clean();
-    assert_eq!(buffer.to_vec::<u8>(), [9, 254, 253, 9, 252, 251, 9]);
+    assert_eq!(buffer.to_vec::<u8>(), rows([254, 253], [252, 251]));
 
-    assert!(buffer.make_texture(&flat(PixelFormat::R8Unorm, [2, 2]), 2, 3).is_err());
-    gpu.only(Kind::ApiMisuse, &["byte 8 of a buffer of 7"]);
+    assert!(buffer.make_texture(&flat(PixelFormat::R8Unorm, [2, 2]), 32, 16).is_err());
+    gpu.only(Kind::ApiMisuse, &["of a buffer of 48"]);
 }
 
 #[test]

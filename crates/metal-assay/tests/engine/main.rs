@@ -13,6 +13,7 @@ mod constructs;
 mod contraction;
 mod copies;
 mod cuda;
+mod fast_math;
 mod faults;
 mod lanes;
 mod linking;

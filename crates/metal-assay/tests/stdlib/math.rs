@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use half::f16;
-use metal_assay::{CompileOptions, Device, Kind, MathMode};
+use metal_assay::{CompileOptions, Device, Kind, MathFloatingPointFunctions, MathMode};
 use rand::Rng;
 
 use crate::harness::{Gpu, succeed};
@@ -91,8 +91,20 @@ struct Format(i32, i32, i32);
 const FLOAT: Format = Format(24, -126, 127);
 const HALF: Format = Format(11, -14, 15);
 
+/// A subnormal float counts as zero. No `half` is that small.
+fn flushed(x: f64) -> f64 {
+    if x.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(x) } else { x }
+}
+
 impl Format {
     fn ulps(&self, got: f64, want: f64) -> f64 {
+        // A result within the bound of the smallest normal number may fall on either side of it.
+        let least = f64::from(f32::MIN_POSITIVE).copysign(want);
+        let as_least = if got == 0.0 { self.distance(least, want) } else { f64::INFINITY };
+        self.distance(got, want).min(self.distance(flushed(got), flushed(want))).min(as_least)
+    }
+
+    fn distance(&self, got: f64, want: f64) -> f64 {
         let Self(digits, lowest, highest) = *self;
         if got.is_nan() || want.is_nan() {
             return if got.is_nan() == want.is_nan() { 0.0 } else { f64::INFINITY };
@@ -120,7 +132,7 @@ fn check<T: bytemuck::Pod + Into<f64>>(
     let mut failures = vec![];
     for (case, results) in cases.iter().zip(evaluate::<T, T, 3>((name, name), &setup, calls, rows)) {
         let outcomes = rows.iter().zip(results).map(|(row, got)| {
-            let ([x, y, z], got) = (row.map(T::into), got.into());
+            let ([x, y, z], got) = (row.map(|x| flushed(x.into())), got.into());
             let want = case.2(x, y, z);
             (excess(case, x, got, want), [x, y, z], got, want)
         });
@@ -165,7 +177,6 @@ fn fast_floats() {
     check("float", "fast", UNARY, &float_rows(), |&(call, bound, _), x, got, want| {
         let overflows = |exponent: f64| (exponent.exp() as f32).is_infinite();
         let (want, bound) = match call.split('(').next().unwrap() {
-            "exp" | "exp2" if want < f32::MIN_POSITIVE.into() => (0.0, 0.0),
             "sinh" | "cosh" if overflows(x.abs()) => (want * f64::INFINITY, 0.0),
             "asinh" | "acosh" if ((x * x) as f32).is_infinite() => (want * f64::INFINITY, 0.0),
             "tanh" if overflows(2.0 * x) => (f64::NAN, 0.0),
@@ -192,7 +203,7 @@ fn every_half() {
 
 #[test]
 fn neighbours_exponents_and_classes() {
-    let special = special_floats();
+    let special = Vec::from_iter(special_floats().into_iter().filter(|x| !x.is_subnormal()));
     let rows: Vec<_> = special.iter().flat_map(|&x| special.iter().map(move |&y| [x, y])).collect();
     type Reference = fn(f32, f32) -> i32;
     let cases: [(&str, Reference); 9] = [
@@ -256,15 +267,38 @@ fn vectors_go_by_component() {
 }
 
 #[test]
-fn the_math_mode_picks_the_unqualified_functions() {
-    for (math, is_nan) in [(MathMode::Fast, true), (MathMode::Safe, false)] {
+fn the_functions_are_a_setting_apart_from_the_math_mode() {
+    use {MathFloatingPointFunctions as Functions, MathMode::*};
+    for (math, math_functions, is_nan) in
+        [(Fast, Functions::Fast, true), (Safe, Functions::Fast, true), (Fast, Functions::Precise, false)]
+    {
         let device = Device::system_default().unwrap();
         let source = "kernel void squash(device float* x) { *x = metal::tanh(*x); }";
-        let library = succeed(device.make_library(source, &CompileOptions { math, ..CompileOptions::default() }));
+        let library =
+            succeed(device.make_library(source, &CompileOptions { math, math_functions, ..CompileOptions::default() }));
         let gpu = Gpu { device, library };
         let x = gpu.buffer(&[50f32]);
         let findings = gpu.kernel("squash").buffer(&x).findings(1, 1);
         assert!(findings.iter().map(|finding| finding.kind).eq(is_nan.then_some(Kind::NonFinite)), "{math:?}");
         assert_eq!(x.to_vec::<f32>()[0].is_nan(), is_nan, "{math:?}");
     }
+}
+
+#[test]
+fn subnormal_floats_and_bfloats_count_as_zero_and_halves_do_not() {
+    check_conditions(
+        "uint zero = in[0]; float tiny = as_type<float>(zero + 5), least = as_type<float>(zero + 0x800000), one = zero + 1;
+         bfloat small = as_type<bfloat>(ushort(zero + 5)); half low = as_type<half>(ushort(zero + 5));",
+        &[
+            "tiny == 0 && !(tiny > 0) && !(-tiny < 0) && !bool(tiny)",
+            "as_type<uint>(least * (one / 2)) == 0 && as_type<uint>(tiny + tiny) == 0 && tiny * 1e30f == 0",
+            "as_type<uint>(-least / (4 * one)) == 0x80000000 && as_type<uint>(fma(least, one / 2, tiny)) == 0",
+            "ceil(tiny) == 0 && floor(-tiny) == 0 && sqrt(tiny) == 0 && isinf(log(tiny)) && isinf(one / tiny)",
+            "as_type<uint>(simd_sum(tiny + tiny)) == 0",
+            "small == 0.0bf && as_type<ushort>(small + small) == 0",
+            "low > 0 && as_type<ushort>(low + low) == 10 && as_type<ushort>(half(0x1p-24f * one)) == 1",
+            // A copy is no arithmetic.
+            "as_type<uint>(select(one, tiny, zero == 0)) == 5",
+        ],
+    );
 }

@@ -50,7 +50,7 @@ pub fn evaluate_with<In: Pod, Out: Pod, const N: usize>(
     let out = gpu.zeros::<Out>(stores.len() * count);
     let mut findings = gpu.kernel("evaluate").input(rows.as_flattened()).buffer(&out).findings(count, 64);
     // Functions are tried outside their domains too, and their NaNs are compared with the reference.
-    findings.retain(|finding| finding.kind != Kind::NonFinite);
+    findings.retain(|finding| !matches!(finding.kind, Kind::NonFinite | Kind::FastMath));
     assert_clean(&findings);
     out.to_vec().chunks(count).map(<[Out]>::to_vec).collect()
 }

@@ -11,25 +11,29 @@ const WIDTH: usize = 70;
 
 /// Reads each of the `name` textures, and writes `colours` over it. Colours are 32-bit values, texture after texture.
 fn exchange(device: &Device, name: &str, textures: &[Texture], colours: &[[u32; 4]]) -> Vec<[u32; 4]> {
-    let source = format!(
-        "kernel void exchange(metal::array<metal::texture1d<{name}, metal::access::read_write>, {}> textures,
-                              device {name}4* colours, uint2 at [[thread_position_in_grid]]) {{
-            {name}4 before = textures[at.y].read(at.x);
-            textures[at.y].write(colours[at.y * {WIDTH} + at.x], at.x);
-            colours[at.y * {WIDTH} + at.x] = before;
-        }}",
-        textures.len()
-    );
+    // Few formats allow `access::read_write`, so one kernel reads and another writes.
+    let kernel = |access: &str, body: String| {
+        format!(
+            "kernel void {access}(metal::array<metal::texture1d<{name}, metal::access::{access}>, {}> textures,
+                                  device {name}4* colours, uint2 at [[thread_position_in_grid]]) {{ {body}; }}\n",
+            textures.len()
+        )
+    };
+    let colour = format!("colours[at.y * {WIDTH} + at.x]");
+    let source = kernel("read", format!("{colour} = textures[at.y].read(at.x)"))
+        + &kernel("write", format!("textures[at.y].write({colour}, at.x)"));
     let gpu =
         Gpu { library: succeed(device.make_library(&source, &CompileOptions::default())), device: device.clone() };
-    let colours = gpu.buffer(colours);
-    let launch = gpu.kernel("exchange").buffer(&colours);
-    for (index, texture) in textures.iter().enumerate() {
-        launch.encoder.set_texture(texture, index);
+    let before = gpu.buffer(colours);
+    for (kernel, colours) in [("read", &before), ("write", &gpu.buffer(colours))] {
+        let launch = gpu.kernel(kernel).buffer(colours);
+        for (index, texture) in textures.iter().enumerate() {
+            launch.encoder.set_texture(texture, index);
+        }
+        // A SIMD-group spans two textures.
+        launch.threads([WIDTH, textures.len()], [16, 2]);
     }
-    // A SIMD-group spans two textures.
-    launch.threads([WIDTH, textures.len()], [16, 2]);
-    colours.to_vec()
+    before.to_vec()
 }
 
 /// A kernel type, the ending of its formats' names if they are integers, and its values from and to bits.

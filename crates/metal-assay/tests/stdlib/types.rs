@@ -69,9 +69,9 @@ fn constructors_operators_and_swizzles() {
 fn objects_keep_their_address_space() {
     let gpu = Gpu::new(
         "int space(thread float&) { return 1; }
-         int space(device float&) { return 2; }
+         int space(device float4&) { return 2; }
          int space(threadgroup float&) { return 3; }
-         int space(constant float&) { return 4; }
+         int space(constant float2&) { return 4; }
          template <class T, short N> int width(vec<T, N>) { return N; }
          template <class T, size_t N> int count(vec<T, N>) { return N; }
          float total(array_ref<float> all) { float sum = 0; for (float x : all) sum += x; return sum; }
@@ -83,7 +83,7 @@ fn objects_keep_their_address_space() {
              signal = float2(6, 7);
              float2 seen = signal;
              d[1].wx = seen;
-             out[0] = space(own[0]) * 1000 + space(d[1][2]) * 100 + space(shared.back()) * 10 + space(c[1][1]);
+             out[0] = space(own[0]) * 1000 + space(d[1]) * 100 + space(shared.back()) * 10 + space(c[1]);
              out[1] = width(float3(0)) * 10 + count(seen);
              out[2] = total(own) + shared[2] * own.size();
          }",

@@ -40,10 +40,22 @@ NS_INLINE MTLRegion MTLRegionMake1D(NSUInteger x, NSUInteger width) { return MTL
 
 #include <Metal/Types.h>
 
+typedef struct {
+    MTLTextureSwizzle red, green, blue, alpha;
+} MTLTextureSwizzleChannels;
+NS_INLINE MTLTextureSwizzleChannels MTLTextureSwizzleChannelsMake(MTLTextureSwizzle red, MTLTextureSwizzle green,
+                                                                  MTLTextureSwizzle blue, MTLTextureSwizzle alpha) {
+    return (MTLTextureSwizzleChannels){red, green, blue, alpha};
+}
+#define MTLTextureSwizzleChannelsDefault                                                                 \
+    MTLTextureSwizzleChannelsMake(MTLTextureSwizzleRed, MTLTextureSwizzleGreen, MTLTextureSwizzleBlue, \
+                                  MTLTextureSwizzleAlpha)
+
 #include <Metal/Declarations.h>
 
 typedef MTLBindingAccess MTLArgumentAccess;
 typedef __autoreleasing MTLComputePipelineReflection *MTLAutoreleasedComputePipelineReflection;
+typedef __autoreleasing MTLArgument *MTLAutoreleasedArgument;
 typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
 typedef void (^MTLSharedEventNotificationBlock)(id<MTLSharedEvent>, unsigned long long);
 typedef void (^MTLNewLibraryCompletionHandler)(id<MTLLibrary>, NSError *);

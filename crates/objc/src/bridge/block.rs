@@ -52,4 +52,4 @@ macro_rules! arities {
     )*};
 }
 
-arities!(() (A) (A B) (A B C));
+arities!(() (A) (A B) (A B C) (A B C D));

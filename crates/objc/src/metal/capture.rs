@@ -39,5 +39,8 @@ impl MTLCaptureManager {
         let message = "assay records no GPU trace; `assay exec --capture DIR` saves a faulty command buffer as a job";
         Err(Failure::Reported(NSError::new(CAPTURE_DOMAIN, 1, message)))
     }
+    fn startCaptureWithDevice(&self, _device: Id<MTLDevice>) {}
+    fn startCaptureWithCommandQueue(&self, _queue: Id<MTLCommandQueue>) {}
+    fn startCaptureWithScope(&self, _scope: Id<MTLCaptureScope>) {}
     fn stopCapture(&self) {}
 }

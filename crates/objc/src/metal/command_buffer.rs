@@ -61,3 +61,13 @@ impl MTLCommandBuffer {
         Vec::new()
     }
 }
+
+#[category]
+impl MTLLogState {
+    fn addLogHandler(&self, handler: Block<(String, String, MTLLogLevel, String)>) {
+        self.0.add_log_handler(move |entry| {
+            let (handler, model::LogEntry { subsystem, category, level, message }) = (handler.clone(), entry.clone());
+            call_back(move || with_pool(move || drop(handler.call(subsystem, category, level.into(), message))))
+        })
+    }
+}

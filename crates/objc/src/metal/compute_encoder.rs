@@ -1,4 +1,4 @@
-//! The call of compute encoders that takes the program's memory.
+//! The calls of compute encoders that take the program's memory, or are refused.
 
 use super::prelude::*;
 
@@ -6,5 +6,13 @@ use super::prelude::*;
 impl MTLComputeCommandEncoder {
     fn setBytes(&self, bytes: Bytes, length: usize, atIndex: usize) -> Result<()> {
         bytes.take(length).map(|bytes| self.0.set_bytes(bytes, atIndex))
+    }
+    fn executeCommandsInBuffer(
+        &self,
+        _commands: Id<MTLIndirectCommandBuffer>,
+        _indirectBuffer: Id<MTLBuffer>,
+        _indirectBufferOffset: usize,
+    ) -> Result<()> {
+        Err(device().refuse("a range of indirect commands that is read from a buffer").into())
     }
 }

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use super::buffer::BufferState;
 use super::prelude::*;
+use super::reflection::MTLBufferBinding;
 use crate::dispatch::dispatch_get_global_queue;
 use crate::foundation::{Deallocator, NSError};
 use crate::{session, system};
@@ -35,6 +36,15 @@ impl MTLDevice {
     fn architecture(&self) -> MTLArchitecture {
         MTLArchitecture
     }
+    fn shouldMaximizeConcurrentCompilation(&self) -> bool {
+        false
+    }
+    fn supportsPrimitiveMotionBlur(&self) -> bool {
+        false
+    }
+    fn supportsQueryTextureLOD(&self) -> bool {
+        false
+    }
     fn counterSets(&self) -> Vec<AnyId> {
         Vec::new()
     }
@@ -57,6 +67,9 @@ impl MTLDevice {
         // SAFETY: Metal asks the program for such memory, until it calls the deallocator.
         let buffer = unsafe { self.0.make_buffer_with_bytes_no_copy(memory, options.model, deallocator) }?;
         Ok(MTLBuffer(options.mark(buffer), BufferState::lent(bytes.address())))
+    }
+    fn newArgumentEncoderWithBufferBinding(&self, binding: Id<MTLBufferBinding>) -> Id<MTLArgumentEncoder> {
+        MTLArgumentEncoder::object(self.0.make_argument_encoder(binding.declared.data_type.clone()))
     }
     fn newArgumentEncoderWithArguments(
         &self,

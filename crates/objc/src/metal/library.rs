@@ -72,6 +72,9 @@ impl MTLCompileOptions {
             math_functions: self.mathFloatingPointFunctions.get().model()?,
             language_version: self.languageVersion.get().model()?,
             disable_logging: !self.enableLogging.get(),
+            max_total_threads_per_threadgroup: u32::try_from(self.maxTotalThreadsPerThreadgroup.get())
+                .ok()
+                .filter(|&threads| threads > 0),
             install_name: self.installName.get().filter(|_| self.libraryType.get() == MTLLibraryType::Dynamic),
             libraries: self.libraries.get().iter().flatten().map(|library| library.0.clone()).collect(),
             ..CompileOptions::default()
@@ -94,7 +97,7 @@ impl MTLFunctionConstantValues {
         let SizeAndAlign { size: length, align: stride } = kind.size_and_align()?;
         for (place, index) in indices.range().take(1 << 16).enumerate() {
             let value = &values.take(place * stride + length)?[place * stride..];
-            self.change(|all| all.set_at_index(value, u32::try_from(index).unwrap_or(u32::MAX)));
+            self.change(|all| all.set_typed(value, kind.name(), None, u32::try_from(index).unwrap_or(u32::MAX)));
         }
         Ok(())
     }
@@ -109,7 +112,9 @@ impl MTLFunctionConstantValues {
         self.set(values, r#type, withRange)
     }
     fn setConstantValue(&self, value: Bytes, r#type: MTLDataType, withName: String) -> Result<()> {
-        value.take(r#type.size_and_align()?.size).map(|value| self.change(|all| all.set_with_name(value, &withName)))
+        value
+            .take(r#type.size_and_align()?.size)
+            .map(|value| self.change(|all| all.set_typed(value, r#type.name(), Some(&withName), 0)))
     }
     fn reset(&self) {
         self.0.set(FunctionConstantValues::new())

@@ -2,6 +2,7 @@
 //!
 //! The classes, their properties and the methods that only forward are generated. The files here add the others.
 
+mod blit_encoder;
 mod buffer;
 mod capture;
 mod command_buffer;
@@ -16,6 +17,7 @@ mod reflection;
 mod residency_set;
 mod structures;
 mod texture;
+mod types;
 
 use metal_assay::Error;
 use metal_assay::raw::MTLLibraryError;

@@ -30,6 +30,17 @@ impl MTLPipelineBufferDescriptorArray {
     }
 }
 
+impl MTLPipelineBufferDescriptorArray {
+    fn immutable(&self) -> Vec<usize> {
+        let descriptors = self.0.lock();
+        descriptors
+            .iter()
+            .filter(|(_, it)| it.mutability.get() == MTLMutability::Immutable)
+            .map(|(&index, _)| index)
+            .collect()
+    }
+}
+
 impl MTLComputePipelineDescriptor {
     fn make(&self) -> Result<MTLComputePipelineState> {
         let function = self
@@ -55,6 +66,11 @@ impl MTLComputePipelineDescriptor {
                 .collect(),
             support_adding_binary_functions: self.supportAddingBinaryFunctions.get(),
             max_call_stack_depth: self.maxCallStackDepth.get(),
+            thread_group_size_is_multiple_of_thread_execution_width: self
+                .threadGroupSizeIsMultipleOfThreadExecutionWidth
+                .get(),
+            required_threads_per_threadgroup: Some(self.requiredThreadsPerThreadgroup.get().into()),
+            immutable_buffers: self.buffers.get().immutable(),
         };
         Ok(MTLComputePipelineState(device().make_compute_pipeline_state_with_descriptor(&function.0, &descriptor)?))
     }

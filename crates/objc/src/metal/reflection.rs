@@ -3,6 +3,7 @@
 use model::Argument as Declared;
 
 use super::prelude::*;
+use super::types::{MTLPointerType, MTLStructType, MTLType};
 
 pub struct MTLFunctionConstant(pub model::FunctionConstant);
 
@@ -17,6 +18,9 @@ impl MTLFunctionConstant {
     fn r#type(&self) -> MTLDataType {
         MTLDataType::from(&self.0.data_type)
     }
+    fn required(&self) -> bool {
+        self.0.required
+    }
 }
 
 pub struct MTLComputePipelineReflection(pub model::Function);
@@ -30,7 +34,7 @@ impl MTLComputePipelineReflection {
 #[class(MTLComputePipelineReflection: NSObject)]
 impl MTLComputePipelineReflection {
     fn bindings(&self) -> Vec<Id<MTLBinding>> {
-        self.bound::<MTLBufferBinding>().iter().filter_map(Id::cast).collect()
+        self.bound::<MTLTextureBinding>().iter().filter_map(Id::cast).collect()
     }
     fn arguments(&self) -> Vec<Id<MTLArgument>> {
         self.bound()
@@ -38,7 +42,7 @@ impl MTLComputePipelineReflection {
 }
 
 pub struct MTLBinding {
-    declared: Declared,
+    pub declared: Declared,
     binding: Binding,
 }
 
@@ -84,9 +88,59 @@ impl MTLBinding {
     fn bufferDataType(&self) -> MTLDataType {
         MTLDataType::from(&self.declared.data_type)
     }
+    fn bufferStructType(&self) -> Option<Id<MTLStructType>> {
+        MTLType::of(&self.declared.data_type, MTLDataType::Struct)
+    }
+    fn bufferPointerType(&self) -> MTLPointerType {
+        MTLPointerType(Some((self.declared.data_type.clone(), self.binding.access)))
+    }
 }
 
-#[class(MTLArgument: MTLBufferBinding, " : NSObject <MTLBufferBinding>")]
+#[class(MTLThreadgroupBinding: MTLBufferBinding, protocol)]
+impl MTLBinding {
+    fn threadgroupMemoryAlignment(&self) -> usize {
+        self.declared.data_type.alignment as usize
+    }
+    fn threadgroupMemoryDataSize(&self) -> usize {
+        self.declared.data_type.size as usize
+    }
+}
+
+#[class(MTLTextureBinding: MTLThreadgroupBinding, protocol)]
+impl MTLBinding {
+    fn textureType(&self) -> MTLTextureType {
+        texture_of(&self.declared.data_type).map_or(MTLTextureType::Type2D, |(kind, _)| kind)
+    }
+    fn textureDataType(&self) -> MTLDataType {
+        texture_of(&self.declared.data_type).map_or(MTLDataType::None, |(_, scalar)| scalar)
+    }
+    fn isDepthTexture(&self) -> bool {
+        self.declared.data_type.name.contains("depth")
+    }
+    fn arrayLength(&self) -> usize {
+        match (self.binding.kind, &self.declared.data_type.layout) {
+            (MTLBindingType::Texture | MTLBindingType::Sampler, model::Layout::Array(_, count)) => *count as usize,
+            _ => 1,
+        }
+    }
+}
+
+#[category]
+impl MTLFunction {
+    fn newArgumentEncoderWithBufferIndex(
+        &self,
+        index: usize,
+        reflection: Out<Id<MTLArgument>>,
+    ) -> Result<Id<MTLArgumentEncoder>> {
+        let encoder = self.0.make_argument_encoder(index)?;
+        let is_it = |it: &MTLBinding| it.binding.kind == MTLBindingType::Buffer && it.binding.index as usize == index;
+        let argument = self.0.arguments().iter().filter_map(MTLBinding::of).find(is_it);
+        argument.map_or(Ok(()), |argument| reflection.put(Id::new(argument)))?;
+        Ok(MTLArgumentEncoder::object(encoder))
+    }
+}
+
+#[class(MTLArgument: MTLTextureBinding, " : NSObject <MTLTextureBinding>")]
 impl MTLBinding {
     fn r#type(&self) -> MTLArgumentType {
         MTLArgumentType(self.binding.kind.0 as usize)

@@ -4,14 +4,14 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use metal_assay::raw::SizeAndAlign;
-use metal_assay::{ImageLayout, Region, Size};
+use metal_assay::raw::{SizeAndAlign, SwizzleChannels};
+use metal_assay::{ImageLayout, Region, Size, TextureSwizzle};
 
 use crate::bridge::plain;
 use crate::foundation::NSRange;
 
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct MTLSize([usize; 3]);
 
 #[repr(C)]
@@ -30,6 +30,16 @@ pub struct MTLResourceID(u64);
 #[derive(Clone, Copy)]
 pub struct MTLSizeAndAlign(usize, usize);
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct MTLTextureSwizzleChannels([u8; 4]);
+
+impl Default for MTLTextureSwizzleChannels {
+    fn default() -> Self {
+        SwizzleChannels::from(TextureSwizzle::IDENTITY).into()
+    }
+}
+
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Pointer(*mut c_void);
@@ -40,6 +50,7 @@ plain! {
     MTLRegion = "MTLRegion", "{?={?=QQQ}{?=QQQ}}";
     MTLResourceID = "MTLResourceID", "{MTLResourceID=Q}";
     MTLSizeAndAlign = "MTLSizeAndAlign", "{?=QQ}";
+    MTLTextureSwizzleChannels = "MTLTextureSwizzleChannels", "{?=CCCC}";
     Pointer = "void *", "^v";
 }
 
@@ -57,6 +68,8 @@ conversions! {
     size: MTLSize => Size = size.0.into();
     size: Size => MTLSize = Self(size.into());
     range: NSRange => Range<usize> = range.range();
+    swizzle: MTLTextureSwizzleChannels => SwizzleChannels = Self(swizzle.0);
+    swizzle: SwizzleChannels => MTLTextureSwizzleChannels = Self(swizzle.0);
     id: u64 => MTLResourceID = Self(id);
     room: SizeAndAlign => MTLSizeAndAlign = Self(room.size, room.align);
     pointer: NonNull<u8> => Pointer = Self(pointer.as_ptr().cast());

@@ -1,5 +1,6 @@
 //! The descriptors of textures, and the calls that copy pixels through the program's pointers.
 
+use super::object::with_maker;
 use super::prelude::*;
 
 impl MTLTextureDescriptor {
@@ -17,6 +18,7 @@ impl MTLTextureDescriptor {
             [self.width.get(), self.height.get(), self.depth.get()].into(),
             [self.mipmapLevelCount.get(), self.arrayLength.get(), self.sampleCount.get()],
             self.usage.get(),
+            self.swizzle.get().into(),
             self.resourceOptions.get(),
         )?)
     }
@@ -58,6 +60,27 @@ impl MTLTexture {
 
 #[category]
 impl MTLTexture {
+    fn swizzle(&self) -> MTLTextureSwizzleChannels {
+        SwizzleChannels::from(self.0.descriptor().swizzle).into()
+    }
+    fn newTextureViewWithPixelFormat(
+        this: Id<MTLTexture>,
+        format: MTLPixelFormat,
+        textureType: MTLTextureType,
+        levels: NSRange,
+        slices: NSRange,
+        swizzle: MTLTextureSwizzleChannels,
+    ) -> Result<Id<MTLTexture>> {
+        let (format, kind, swizzle) = (format.model()?, textureType.model()?, SwizzleChannels::from(swizzle).model()?);
+        let view = this.0.make_texture_view_with_swizzle(format, kind, levels.into(), slices.into(), swizzle)?;
+        Ok(with_maker(MTLTexture::object(view), &this))
+    }
+    fn allowGPUOptimizedContents(&self) -> bool {
+        true
+    }
+    fn compressionType(&self) -> MTLTextureCompressionType {
+        MTLTextureCompressionType::Lossless
+    }
     fn replaceRegion(&self, part: MTLRegion, mipmapLevel: usize, withBytes: Bytes, bytesPerRow: usize) -> Result<()> {
         self.copy_in(region(mipmapLevel, 0, part.0, part.1), withBytes, layout(0, bytesPerRow, 0))
     }

@@ -105,6 +105,13 @@ typedef struct AssayObjects {
   size_t count;
 } AssayObjects;
 
+// A function that is called on another thread for each message that a kernel logs. `level` is an `MTLLogLevel`.
+typedef struct AssayLogHandler {
+  void (*function)(void *context, const char *subsystem, const char *category, size_t level, const char *message);
+  // Its context is that of `function`. It is called, with false, when there will be no more messages.
+  struct AssayHandler end;
+} AssayLogHandler;
+
 // An array of strings.
 typedef struct AssayTexts {
   const AssayText *start;
@@ -122,6 +129,12 @@ typedef struct AssayCompileOptions {
   AssayText install_name;
   // Dynamic libraries.
   struct AssayObjects libraries;
+  size_t math_functions;
+  // 0 for the default.
+  size_t language_version;
+  bool enable_logging;
+  // 0 for no limit.
+  uint32_t max_total_threads_per_threadgroup;
 } AssayCompileOptions;
 
 // The value of a function constant, for its name or, if that is null, for its index.
@@ -129,6 +142,8 @@ typedef struct AssayConstant {
   AssayText name;
   uint32_t index;
   struct AssayBytes value;
+  // Its `MTLDataType`, or 0 to check only its length.
+  size_t data_type;
 } AssayConstant;
 
 // An `MTLFunctionConstantValues`.
@@ -136,6 +151,13 @@ typedef struct AssayConstants {
   const struct AssayConstant *start;
   size_t count;
 } AssayConstants;
+
+// An `MTLSize`, or an `MTLOrigin`.
+typedef struct AssaySize {
+  size_t width;
+  size_t height;
+  size_t depth;
+} AssaySize;
 
 // An `MTLComputePipelineDescriptor`, with its `MTLLinkedFunctions`.
 typedef struct AssayComputePipelineDescriptor {
@@ -148,14 +170,12 @@ typedef struct AssayComputePipelineDescriptor {
   struct AssayObjects preloaded_libraries;
   bool support_adding_binary_functions;
   size_t max_call_stack_depth;
+  bool thread_group_size_is_multiple_of_thread_execution_width;
+  // All 0 for any size.
+  struct AssaySize required_threads_per_threadgroup;
+  // A bit for each index.
+  uint32_t immutable_buffers;
 } AssayComputePipelineDescriptor;
-
-// An `MTLSize`, or an `MTLOrigin`.
-typedef struct AssaySize {
-  size_t width;
-  size_t height;
-  size_t depth;
-} AssaySize;
 
 // An `MTLTextureDescriptor`.
 typedef struct AssayTextureDescriptor {
@@ -167,6 +187,8 @@ typedef struct AssayTextureDescriptor {
   size_t array_length;
   size_t usage;
   size_t resource_options;
+  // The `MTLTextureSwizzle` of each channel, from red in the lowest byte, or 0 for no swizzle.
+  uint32_t swizzle;
 } AssayTextureDescriptor;
 
 // Where the pixels of a region lie in memory.
@@ -209,6 +231,8 @@ typedef struct AssaySamplerDescriptor {
   size_t compare_function;
   float lod_min_clamp;
   float lod_max_clamp;
+  size_t reduction_mode;
+  bool support_argument_buffers;
 } AssaySamplerDescriptor;
 
 // An `MTLIndirectCommandBufferDescriptor`.
@@ -301,11 +325,21 @@ void assay_add_completed_handler(struct AssayCall *call,
 // Calls `handler` on another thread once a shared event reaches `value`.
 void assay_notify(struct AssayCall *call, const struct AssayObject *event, uint64_t value, struct AssayHandler handler);
 
-// A buffer in a heap. `offset` is null unless that is a placement heap.
+// Adds a handler to a log state.
+void assay_add_log_handler(struct AssayCall *call, const struct AssayObject *state, struct AssayLogHandler handler);
+
+// A buffer in a heap, with the heap's storage mode. `offset` is null unless that is a placement heap.
 AssayMade assay_make_heap_buffer(struct AssayCall *call,
                                  const struct AssayObject *heap,
                                  size_t length,
                                  const size_t *offset);
+
+// The same, with `MTLResourceOptions` that must agree with the heap's.
+AssayMade assay_make_heap_buffer_with_options(struct AssayCall *call,
+                                              const struct AssayObject *heap,
+                                              size_t length,
+                                              size_t options,
+                                              const size_t *offset);
 
 // Commits a residency set with these resources and heaps, and no others.
 void assay_commit_residency_set(struct AssayCall *call, const struct AssayObject *set, struct AssayObjects allocations);
@@ -328,6 +362,9 @@ AssayMade assay_make_library_from_files(struct AssayCall *call,
                                         const struct AssayObject *device,
                                         struct AssayTexts paths,
                                         struct AssayCompileOptions options);
+
+// A function that is asked for by its name alone, and so is not specialised. Null if there is none.
+AssayMade assay_find_function(struct AssayCall *call, const struct AssayObject *library, AssayText name);
 
 // A kernel or a visible function. `specialized_name` may be null.
 AssayMade assay_make_function(struct AssayCall *call,
@@ -371,6 +408,15 @@ AssayMade assay_make_texture_view(struct AssayCall *call,
                                   struct AssayRange levels,
                                   struct AssayRange slices);
 
+// The same, with the channels in another order. `swizzle` is null to keep the texture's.
+AssayMade assay_make_texture_view_with_swizzle(struct AssayCall *call,
+                                               const struct AssayObject *texture,
+                                               AssayText format,
+                                               size_t view_type,
+                                               struct AssayRange levels,
+                                               struct AssayRange slices,
+                                               const uint32_t *swizzle);
+
 // Copies pixels out of a texture.
 void assay_get_bytes(struct AssayCall *call,
                      const struct AssayObject *texture,
@@ -411,9 +457,6 @@ size_t assay_full_mipmap_level_count(struct AssayCall *call,
                                      size_t width,
                                      size_t height);
 
-// The `MTLMathMode` that holds where `MTLMathFloatingPointFunctions` is set too.
-size_t assay_math_mode(struct AssayCall *call, const struct AssayObject *device, size_t mode, size_t functions);
-
 // The bytes of a number or a vector of an `MTLDataType`. Its alignment is also its stride.
 struct AssaySizeAndAlign assay_data_type_size_and_align(struct AssayCall *call,
                                                         const struct AssayObject *device,
@@ -421,6 +464,18 @@ struct AssaySizeAndAlign assay_data_type_size_and_align(struct AssayCall *call,
 
 // A new queue.
 AssayMade assay_make_command_queue(struct AssayCall *call, const struct AssayObject *device);
+
+// A queue with at most so many unfinished command buffers, whose kernels log to `log_state`.
+AssayMade assay_make_command_queue_with_descriptor(struct AssayCall *call,
+                                                   const struct AssayObject *device,
+                                                   size_t max_command_buffer_count,
+                                                   const struct AssayObject *log_state);
+
+// A queue with at most so many unfinished command buffers.
+AssayMade assay_make_limited_command_queue(struct AssayCall *call, const struct AssayObject *device, size_t count);
+
+// Takes the messages of `os_log` from an `MTLLogLevel` up.
+AssayMade assay_make_log_state(struct AssayCall *call, const struct AssayObject *device, size_t level);
 
 // A fence that nothing has updated.
 AssayMade assay_make_fence(struct AssayCall *call, const struct AssayObject *device);
@@ -544,6 +599,12 @@ void assay_set_function(struct AssayCall *call,
 
 // An empty command buffer.
 AssayMade assay_make_command_buffer(struct AssayCall *call, const struct AssayObject *queue, bool retains_references);
+
+// An empty command buffer, whose kernels log to `log_state`.
+AssayMade assay_make_command_buffer_with_descriptor(struct AssayCall *call,
+                                                    const struct AssayObject *queue,
+                                                    bool retains_references,
+                                                    const struct AssayObject *log_state);
 
 // Opens a compute encoder.
 AssayMade assay_make_compute_encoder(struct AssayCall *call, const struct AssayObject *buffer, size_t dispatch_type);
@@ -718,6 +779,20 @@ void assay_generate_mipmaps(struct AssayCall *call,
 // Brings what the GPU wrote in a managed resource to the CPU's copy.
 void assay_synchronize(struct AssayCall *call, const struct AssayObject *encoder, const struct AssayObject *resource);
 
+// Empties a range of indirect commands.
+void assay_reset_commands_in_buffer(struct AssayCall *call,
+                                    const struct AssayObject *encoder,
+                                    const struct AssayObject *buffer,
+                                    struct AssayRange range);
+
+// Copies a range of indirect commands to those from `index` on.
+void assay_copy_commands(struct AssayCall *call,
+                         const struct AssayObject *encoder,
+                         const struct AssayObject *source,
+                         struct AssayRange range,
+                         const struct AssayObject *destination,
+                         size_t index);
+
 // The command at `index`, to be filled in.
 AssayMade assay_make_command(struct AssayCall *call, const struct AssayObject *buffer, size_t index);
 
@@ -777,6 +852,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
 #define ASSAY_FUNCTIONS(X) \
   X(add_binary_functions) \
   X(add_completed_handler) \
+  X(add_log_handler) \
   X(add_scheduled_handler) \
   X(api_version) \
   X(command_dispatch_threadgroups) \
@@ -793,6 +869,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(contents) \
   X(copy_buffer) \
   X(copy_buffer_to_texture) \
+  X(copy_commands) \
   X(copy_texture) \
   X(copy_texture_levels) \
   X(copy_texture_to_buffer) \
@@ -809,6 +886,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(enqueue) \
   X(execute_commands) \
   X(fill) \
+  X(find_function) \
   X(free_text) \
   X(full_mipmap_level_count) \
   X(generate_mipmaps) \
@@ -825,7 +903,9 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_buffer_with_bytes_no_copy) \
   X(make_command) \
   X(make_command_buffer) \
+  X(make_command_buffer_with_descriptor) \
   X(make_command_queue) \
+  X(make_command_queue_with_descriptor) \
   X(make_compute_encoder) \
   X(make_compute_pipeline_state) \
   X(make_default_library) \
@@ -837,18 +917,21 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_function_handle) \
   X(make_heap) \
   X(make_heap_buffer) \
+  X(make_heap_buffer_with_options) \
   X(make_indirect_command_buffer) \
   X(make_library) \
   X(make_library_from_files) \
   X(make_library_with_data) \
+  X(make_limited_command_queue) \
+  X(make_log_state) \
   X(make_residency_set) \
   X(make_sampler_state) \
   X(make_shared_event) \
   X(make_texture) \
   X(make_texture_view) \
+  X(make_texture_view_with_swizzle) \
   X(make_visible_function_table) \
   X(make_whole_texture_view) \
-  X(math_mode) \
   X(memory_barrier) \
   X(memory_barrier_with_resources) \
   X(notify) \
@@ -857,6 +940,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(release) \
   X(replace_region) \
   X(reset_commands) \
+  X(reset_commands_in_buffer) \
   X(set_argument) \
   X(set_argument_buffer) \
   X(set_argument_buffer_element) \

@@ -77,14 +77,19 @@ extension MTLDevice {
         return result.map { CommandQueue($0, file, line) }
     }
 
-    public func makeCommandQueue(maxCommandBufferCount count: Int, file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandQueue)? {
-        let result = call(file, line) { api.make_command_queue($0, handle) }
+    public func makeCommandQueue(descriptor: MTLCommandQueueDescriptor, file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandQueue)? {
+        let result = call(file, line) { api.make_command_queue_with_descriptor($0, handle, descriptor.maxCommandBufferCount, descriptor.logState?.handle) }
         return result.map { CommandQueue($0, file, line) }
     }
 
-    public func makeCommandQueue(descriptor: MTLCommandQueueDescriptor, file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandQueue)? {
-        let result = call(file, line) { api.make_command_queue($0, handle) }
+    public func makeCommandQueue(maxCommandBufferCount count: Int, file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandQueue)? {
+        let result = call(file, line) { api.make_limited_command_queue($0, handle, count) }
         return result.map { CommandQueue($0, file, line) }
+    }
+
+    public func makeLogState(descriptor: MTLLogStateDescriptor, file: StaticString = #filePath, line: UInt = #line) throws -> any MTLLogState {
+        let result = try attempt(file, line) { api.make_log_state($0, handle, descriptor.level.raw) }
+        return LogState(result, file, line)
     }
 
     public func makeFence(file: StaticString = #filePath, line: UInt = #line) -> (any MTLFence)? {
@@ -256,12 +261,12 @@ extension MTLHeap {
     }
 
     public func makeBuffer(length: Int, options: MTLResourceOptions = [], file: StaticString = #filePath, line: UInt = #line) -> (any MTLBuffer)? {
-        let result = call(file, line) { api.make_heap_buffer($0, handle, length, nil) }
+        let result = call(file, line) { api.make_heap_buffer_with_options($0, handle, length, options.raw, nil) }
         return result.map { Buffer($0, file, line).keeping(self) }
     }
 
     public func makeBuffer(length: Int, options: MTLResourceOptions = [], offset: Int, file: StaticString = #filePath, line: UInt = #line) -> (any MTLBuffer)? {
-        let result = lending { loans in call(file, line) { api.make_heap_buffer($0, handle, length, loans.array([offset])) } }
+        let result = lending { loans in call(file, line) { api.make_heap_buffer_with_options($0, handle, length, options.raw, loans.array([offset])) } }
         return result.map { Buffer($0, file, line).keeping(self) }
     }
 
@@ -336,6 +341,12 @@ extension MTLArgumentEncoder {
 
     public func setVisibleFunctionTable(_ table: (any MTLVisibleFunctionTable)?, index: Int, file: StaticString = #filePath, line: UInt = #line) {
         call(file, line) { api.set_argument($0, handle, table?.handle, 0, index) }
+    }
+
+    public func setVisibleFunctionTables(_ tables: [(any MTLVisibleFunctionTable)?], range: Range<Int>, file: StaticString = #filePath, line: UInt = #line) {
+        for (place, index) in zip(tables.indices, range) {
+            call(file, line) { api.set_argument($0, handle, tables[place]?.handle, 0, index) }
+        }
     }
 
     public func setComputePipelineState(_ pipeline: (any MTLComputePipelineState)?, index: Int, file: StaticString = #filePath, line: UInt = #line) {
@@ -442,6 +453,10 @@ extension MTLVisibleFunctionTable {
     }
 }
 
+public protocol MTLLogState: _MTLObject {}
+
+final class LogState: Object, MTLLogState, @unchecked Sendable {}
+
 public protocol MTLCommandQueue: _MTLDeviceObject {}
 
 final class CommandQueue: Object, MTLCommandQueue, @unchecked Sendable {}
@@ -458,7 +473,7 @@ extension MTLCommandQueue {
     }
 
     public func makeCommandBuffer(descriptor: MTLCommandBufferDescriptor, file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandBuffer)? {
-        let result = call(file, line) { api.make_command_buffer($0, handle, descriptor.retainedReferences) }
+        let result = call(file, line) { api.make_command_buffer_with_descriptor($0, handle, descriptor.retainedReferences, descriptor.logState?.handle) }
         return result.map { CommandBuffer($0, file, line).echoing("errorOptions", descriptor.errorOptions).keeping(self) }
     }
 
@@ -620,6 +635,12 @@ extension MTLComputeCommandEncoder {
         call(file, line) { api.set_sampler_state_with_lod_clamps($0, handle, sampler?.handle, lodMinClamp, lodMaxClamp, index) }
     }
 
+    public func setSamplerStates(_ samplers: [(any MTLSamplerState)?], lodMinClamps lowest: [Float], lodMaxClamps highest: [Float], range: Range<Int>, file: StaticString = #filePath, line: UInt = #line) {
+        for (place, index) in zip(samplers.indices, range) {
+            call(file, line) { api.set_sampler_state_with_lod_clamps($0, handle, samplers[place]?.handle, lowest[place], highest[place], index) }
+        }
+    }
+
     public func setVisibleFunctionTable(_ table: (any MTLVisibleFunctionTable)?, bufferIndex: Int, file: StaticString = #filePath, line: UInt = #line) {
         call(file, line) { api.set_buffer($0, handle, table?.handle, 0, bufferIndex) }
     }
@@ -735,16 +756,20 @@ extension MTLBlitCommandEncoder {
     }
 
     public func resetCommandsInBuffer(_ buffer: any MTLIndirectCommandBuffer, range: Range<Int>, file: StaticString = #filePath, line: UInt = #line) {
-        refuse("resetting indirect commands with a blit", file, line)
+        call(file, line) { api.reset_commands_in_buffer($0, handle, buffer.handle, range.raw) }
     }
 
     public func copyIndirectCommandBuffer(_ source: any MTLIndirectCommandBuffer, sourceRange range: Range<Int>, destination: any MTLIndirectCommandBuffer, destinationIndex index: Int, file: StaticString = #filePath, line: UInt = #line) {
-        refuse("copying indirect commands", file, line)
+        call(file, line) { api.copy_commands($0, handle, source.handle, range.raw, destination.handle, index) }
     }
 
     public func optimizeContentsForGPUAccess(texture: any MTLTexture) {}
 
     public func optimizeContentsForCPUAccess(texture: any MTLTexture) {}
+
+    public func optimizeContentsForGPUAccess(texture: any MTLTexture, slice: Int, level: Int) {}
+
+    public func optimizeContentsForCPUAccess(texture: any MTLTexture, slice: Int, level: Int) {}
 
     public func optimizeIndirectCommandBuffer(_ buffer: any MTLIndirectCommandBuffer, range: Range<Int>) {}
 }

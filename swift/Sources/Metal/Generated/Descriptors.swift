@@ -81,6 +81,8 @@ open class MTLTextureDescriptor: NSObject, NSCopying {
     open var arrayLength: Int = 1
     open var usage: MTLTextureUsage = MTLTextureUsage.shaderRead
     open var resourceOptions: MTLResourceOptions = MTLResourceOptions(rawValue: .init(truncatingIfNeeded: Device.shared.number("defaultTextureOptions")))
+    open var swizzle: MTLTextureSwizzleChannels = MTLTextureSwizzleChannels()
+    open var compressionType: MTLTextureCompressionType = MTLTextureCompressionType.lossless
     open var allowGPUOptimizedContents: Bool = true
 
     open var cpuCacheMode: MTLCPUCacheMode {
@@ -115,6 +117,8 @@ open class MTLTextureDescriptor: NSObject, NSCopying {
         arrayLength = other.arrayLength
         usage = other.usage
         resourceOptions = other.resourceOptions
+        swizzle = other.swizzle
+        compressionType = other.compressionType
         allowGPUOptimizedContents = other.allowGPUOptimizedContents
     }
 }
@@ -131,10 +135,11 @@ open class MTLSamplerDescriptor: NSObject, NSCopying {
     open var compareFunction: MTLCompareFunction = MTLCompareFunction.never
     open var lodMinClamp: Float = 0
     open var lodMaxClamp: Float = .greatestFiniteMagnitude
+    open var reductionMode: MTLSamplerReductionMode = MTLSamplerReductionMode.weightedAverage
+    open var supportArgumentBuffers: Bool = false
     open var label: String? = nil
     open var lodAverage: Bool = false
     open var maxAnisotropy: Int = 1
-    open var supportArgumentBuffers: Bool = false
 
     open func copy(with zone: NSZone? = nil) -> Any {
         let copy = MTLSamplerDescriptor()
@@ -154,10 +159,11 @@ open class MTLSamplerDescriptor: NSObject, NSCopying {
         compareFunction = other.compareFunction
         lodMinClamp = other.lodMinClamp
         lodMaxClamp = other.lodMaxClamp
+        reductionMode = other.reductionMode
+        supportArgumentBuffers = other.supportArgumentBuffers
         label = other.label
         lodAverage = other.lodAverage
         maxAnisotropy = other.maxAnisotropy
-        supportArgumentBuffers = other.supportArgumentBuffers
     }
 
     func raw(_ loans: Loans) -> AssaySamplerDescriptor {
@@ -172,7 +178,9 @@ open class MTLSamplerDescriptor: NSObject, NSCopying {
             normalized_coordinates: normalizedCoordinates,
             compare_function: compareFunction.raw,
             lod_min_clamp: lodMinClamp,
-            lod_max_clamp: lodMaxClamp)
+            lod_max_clamp: lodMaxClamp,
+            reduction_mode: reductionMode.raw,
+            support_argument_buffers: supportArgumentBuffers)
     }
 }
 
@@ -200,8 +208,25 @@ open class MTLArgumentDescriptor: NSObject, NSCopying {
     }
 }
 
+open class MTLLogStateDescriptor: NSObject, NSCopying {
+    open var level: MTLLogLevel = MTLLogLevel.undefined
+    open var bufferSize: Int = 1024
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTLLogStateDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTLLogStateDescriptor) {
+        level = other.level
+        bufferSize = other.bufferSize
+    }
+}
+
 open class MTLCommandQueueDescriptor: NSObject, NSCopying {
     open var maxCommandBufferCount: Int = 64
+    open var logState: (any MTLLogState)? = nil
 
     open func copy(with zone: NSZone? = nil) -> Any {
         let copy = MTLCommandQueueDescriptor()
@@ -211,11 +236,13 @@ open class MTLCommandQueueDescriptor: NSObject, NSCopying {
 
     func assign(_ other: MTLCommandQueueDescriptor) {
         maxCommandBufferCount = other.maxCommandBufferCount
+        logState = other.logState
     }
 }
 
 open class MTLCommandBufferDescriptor: NSObject, NSCopying {
     open var retainedReferences: Bool = true
+    open var logState: (any MTLLogState)? = nil
     open var errorOptions: MTLCommandBufferErrorOption = []
 
     open func copy(with zone: NSZone? = nil) -> Any {
@@ -226,6 +253,7 @@ open class MTLCommandBufferDescriptor: NSObject, NSCopying {
 
     func assign(_ other: MTLCommandBufferDescriptor) {
         retainedReferences = other.retainedReferences
+        logState = other.logState
         errorOptions = other.errorOptions
     }
 }
@@ -300,6 +328,9 @@ open class MTLCompileOptions: NSObject, NSCopying {
     open var optimizationLevel: MTLLibraryOptimizationLevel = MTLLibraryOptimizationLevel.default
     open var preserveInvariance: Bool = false
     open var enableLogging: Bool = false
+    open var maxTotalThreadsPerThreadgroup: Int = 0
+    open var compileSymbolVisibility: MTLCompileSymbolVisibility = MTLCompileSymbolVisibility.default
+    open var allowReferencingUndefinedSymbols: Bool = false
 
     open func copy(with zone: NSZone? = nil) -> Any {
         let copy = MTLCompileOptions()
@@ -318,6 +349,9 @@ open class MTLCompileOptions: NSObject, NSCopying {
         optimizationLevel = other.optimizationLevel
         preserveInvariance = other.preserveInvariance
         enableLogging = other.enableLogging
+        maxTotalThreadsPerThreadgroup = other.maxTotalThreadsPerThreadgroup
+        compileSymbolVisibility = other.compileSymbolVisibility
+        allowReferencingUndefinedSymbols = other.allowReferencingUndefinedSymbols
     }
 }
 
@@ -380,6 +414,7 @@ open class MTLComputePipelineDescriptor: NSObject, NSCopying {
     open var computeFunction: (any MTLFunction)? = nil
     open var threadGroupSizeIsMultipleOfThreadExecutionWidth: Bool = false
     open var maxTotalThreadsPerThreadgroup: Int = 0
+    open var requiredThreadsPerThreadgroup: MTLSize = MTLSize()
     open var supportIndirectCommandBuffers: Bool = false
     open var linkedFunctions: MTLLinkedFunctions? = MTLLinkedFunctions()
     open var preloadedLibraries: [any MTLDynamicLibrary] = []
@@ -399,6 +434,7 @@ open class MTLComputePipelineDescriptor: NSObject, NSCopying {
         computeFunction = other.computeFunction
         threadGroupSizeIsMultipleOfThreadExecutionWidth = other.threadGroupSizeIsMultipleOfThreadExecutionWidth
         maxTotalThreadsPerThreadgroup = other.maxTotalThreadsPerThreadgroup
+        requiredThreadsPerThreadgroup = other.requiredThreadsPerThreadgroup
         supportIndirectCommandBuffers = other.supportIndirectCommandBuffers
         linkedFunctions = other.linkedFunctions
         preloadedLibraries = other.preloadedLibraries

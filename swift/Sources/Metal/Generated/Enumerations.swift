@@ -352,6 +352,20 @@ public enum MTLMutability: UInt, Sendable {
     case immutable = 2
 }
 
+public enum MTLCompileSymbolVisibility: Int, Sendable {
+    case `default` = 0
+    case hidden = 1
+}
+
+public enum MTLLogLevel: Int, Sendable {
+    case undefined = 0
+    case debug = 1
+    case info = 2
+    case notice = 3
+    case error = 4
+    case fault = 5
+}
+
 public enum MTLShaderValidation: Int, Sendable {
     case `default` = 0
     case enabled = 1
@@ -608,6 +622,26 @@ public enum MTLPixelFormat: UInt, Sendable {
     case bgra10_xr_srgb = 553
     case bgr10_xr = 554
     case bgr10_xr_srgb = 555
+}
+
+public enum MTLTextureSwizzle: UInt, Sendable {
+    case zero = 0
+    case one = 1
+    case red = 2
+    case green = 3
+    case blue = 4
+    case alpha = 5
+}
+
+public enum MTLTextureCompressionType: Int, Sendable {
+    case lossless = 0
+    case lossy = 1
+}
+
+public enum MTLSamplerReductionMode: UInt, Sendable {
+    case weightedAverage = 0
+    case minimum = 1
+    case maximum = 2
 }
 
 public enum MTLSamplerMinMagFilter: UInt, Sendable {

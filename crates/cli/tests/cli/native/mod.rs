@@ -5,6 +5,7 @@ mod examples;
 mod faults;
 mod filters;
 mod tools;
+mod validation;
 
 use std::process::Command;
 

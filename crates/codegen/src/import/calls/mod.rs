@@ -2,7 +2,7 @@
 
 mod strict;
 
-use assay_engine::{AccessKind, BuildError, CallFault, Reliance, SIMD_WIDTH};
+use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, SIMD_WIDTH, TextureUse};
 use assay_ir::{Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, Value};
 use assay_llvm as llvm;
 use assay_module::{ArgumentKind, Attribute, INTRINSIC_PREFIX, demangle};
@@ -168,7 +168,16 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         "atomic8" | "atomic32" | "atomic64" => (Op::Atomic(atomic(importer, call)?), vec![1, 2]),
         "compare_exchange8" | "compare_exchange32" => (Op::Atomic(Atomic::CompareExchange), vec![0, 2, 1]),
         "log_argument" => (Op::LogArgument, vec![0]),
-        "log" => (Op::Log(string(importer, call.operand(0))?), vec![]),
+        "log" => {
+            let (format, level) = (string(importer, call.operand(0))?, literal(importer, call, 3)? as u8);
+            let [subsystem, category] = [1, 2].map(|index| string(importer, call.operand(index)).unwrap_or_default());
+            (Op::Log(LogCall { format, subsystem, category, level }.into()), vec![])
+        }
+        "needs" => return Ok(None),
+        "invalid_texture" => {
+            let used = [TextureUse::Atomic, TextureUse::Filtered][literal(importer, call, 0)? & 1];
+            (Op::Notice(Event::InvalidTexture(used)), vec![1, 2])
+        }
         _ => return Err(importer.undefined("function", &format!("{INTRINSIC_PREFIX}{name}"))),
     };
     let args =

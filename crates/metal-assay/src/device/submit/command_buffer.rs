@@ -15,7 +15,7 @@ use crate::call_site::{call_site, misuse};
 use crate::memory::ordering::Clock;
 use crate::memory::resource::Owner;
 use crate::watch::check_interrupt;
-use crate::{BlitCommandEncoder, ComputeCommandEncoder, Device, DispatchType, Error, ResidencySet, Result};
+use crate::{BlitCommandEncoder, ComputeCommandEncoder, Device, DispatchType, Error, LogState, ResidencySet, Result};
 
 /// The counterpart of `MTLCommandBufferStatus`, with its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +43,7 @@ pub(super) struct Shared {
     pub queue: CommandQueue,
     made: Position,
     retains: bool,
+    pub log_state: Option<LogState>,
     pub state: Mutex<State>,
     /// What encoding and running found.
     pub report: Arc<Mutex<Report>>,
@@ -100,9 +101,9 @@ impl Drop for Shared {
 
 impl CommandBuffer {
     #[track_caller]
-    pub(super) fn new(queue: &CommandQueue, retains: bool) -> Self {
+    pub(super) fn new(queue: &CommandQueue, retains: bool, log_state: Option<LogState>) -> Self {
         let (state, report, failure) = Default::default();
-        Self(Arc::new(Shared { queue: queue.clone(), made: call_site(), retains, state, report, failure }))
+        Self(Arc::new(Shared { queue: queue.clone(), made: call_site(), retains, log_state, state, report, failure }))
     }
 
     /// Opens a blit encoder.
@@ -356,6 +357,9 @@ impl CommandBuffer {
         state.polls.note_finished();
         state.finisher = Some(HostThread::current());
         state.done = self.0.queue.0.order.lock().done.clone();
+        if let Some(deliver) = self.0.log_state.as_ref().and_then(LogState::delivery) {
+            state.completed_handlers.insert(0, (Box::new(|_| deliver()), self.0.made.clone()));
+        }
         self.post(std::mem::take(&mut state.completed_handlers), &state.done);
         (state.status, state.handlers_posted) = (status, self.device().scheduler.handlers.posted());
     }

@@ -162,6 +162,15 @@ impl<'a> Binder<'a, '_> {
         self.check_length(argument, set, allocation.length().saturating_sub(offset))?;
 
         let (name, data_type) = (Lazily(|| argument_name(argument, allocation.label())), &argument.data_type);
+        if !self.launch.binds_residently && u32::try_from(offset).is_err() {
+            let message =
+                format!("{name} is bound in an indirect command at offset {offset}, which needs more than 32 bits");
+            let finding = labelled(self.finding(Kind::InvalidBinding, argument, message, String::new()), allocation)
+                .at(set.site.clone(), "bound here")
+                .help("bind it on the encoder, or pass the offset as an argument")
+                .help(format!("a Mac keeps only 32 bits of it, so the kernel would get offset {}", offset as u32));
+            return self.refuse(finding);
+        }
         let alignment = data_type.alignment;
         if !(offset as u64).is_multiple_of(alignment) {
             let message = format!("{name} is bound at offset {offset}, which is not a multiple of {alignment}");
@@ -307,11 +316,26 @@ pub(super) fn labelled(mut finding: Finding, allocation: &Allocation) -> Finding
 /// Whether [`check_usage`] could find anything.
 pub(super) fn limits_usage(run: &Run<'_>) -> bool {
     let launch = run.launch;
-    run.bound.resident.keys().any(|&id| launch.residency.declared_read_only(id).is_some())
+    !launch.pipeline.promises.immutable_buffers.is_empty()
+        || run.bound.resident.keys().any(|&id| launch.residency.declared_read_only(id).is_some())
         || launch.arguments.textures.values().any(|set| set.value.descriptor().usage == ResourceUsage::Read)
 }
 
-/// Finds writes to memory that is resident only by a declaration for reading.
+/// The finding for a write to `target`, if that is a buffer which the pipeline's descriptor calls immutable.
+fn written_though_immutable(launch: &Launch, target: &Target) -> Option<Finding> {
+    let Target::Argument(place) = *target else { return None };
+    let argument = &launch.kernel().arguments[place];
+    let ArgumentKind::Buffer { index, .. } = argument.kind else { return None };
+    launch.pipeline.promises.immutable_buffers.contains(&(index as usize)).then(|| {
+        let message = format!("`{}` writes `{}`, whose mutability is immutable", launch.kernel().name, argument.name);
+        (launch.finding(Kind::ApiMisuse, message).buffer(&argument.name))
+            .at(argument.position.clone(), format!("buffer index {index}"))
+            .at(launch.site.clone(), "dispatched here")
+            .help("leave the mutability of this index in the pipeline's descriptor at its default")
+    })
+}
+
+/// Finds writes to memory that the host has declared to be only read.
 pub(super) fn check_usage(run: &Run<'_>, outcome: &Outcome) -> Vec<Finding> {
     let launch = run.launch;
     let undeclared = |target| {
@@ -329,5 +353,8 @@ pub(super) fn check_usage(run: &Run<'_>, outcome: &Outcome) -> Vec<Finding> {
         Some(labelled(finding, allocation))
     };
     let targets = outcome.written.iter().map(|written| &written.target);
-    targets.filter_map(|target| undeclared(target).or_else(|| textures::written_without_usage(run, target))).collect()
+    let of_texture = |target| textures::written_without_usage(run, target);
+    let forbidden =
+        |target| undeclared(target).or_else(|| of_texture(target)).or_else(|| written_though_immutable(launch, target));
+    targets.filter_map(forbidden).collect()
 }

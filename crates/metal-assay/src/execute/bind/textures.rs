@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use assay_engine::Target;
 use assay_module::{Argument, DataType, Layout};
+use assay_profile::Profile;
 use assay_report::{Finding, Kind};
 
 use super::{Binder, VALIDATION_STOPS, Value, labelled};
 use crate::execute::Run;
 use crate::execute::arguments::Set;
 use crate::execute::place::argument_name;
-use crate::{ResourceUsage, SamplerState, Texture};
+use crate::{ResourceUsage, SamplerState, Texture, TextureDescriptor, TextureSwizzle, TextureType};
 
 impl<'a> Binder<'a, '_> {
     pub(super) fn textures(&mut self, argument: &Argument, first: usize) -> Option<Value<'a>> {
@@ -21,6 +22,15 @@ impl<'a> Binder<'a, '_> {
                 let message = format!("{} is given {given}", argument_name(argument, texture.label()));
                 let finding = self
                     .finding(Kind::InvalidBinding, argument, message, format!("declared as `{}`", data_type.name))
+                    .at(site.clone(), "bound here")
+                    .help(help)
+                    .help(format!("{VALIDATION_STOPS}; without it the values are undefined"));
+                return self.refuse(labelled(finding, texture.texels()));
+            }
+            if let Some((kind, fault, help)) = unfit(texture, data_type, self.launch.device().options().device) {
+                let message = format!("{} {fault}", argument_name(argument, texture.label()));
+                let finding = self
+                    .finding(kind, argument, message, format!("declared as `{}`", data_type.name))
                     .at(site.clone(), "bound here")
                     .help(help)
                     .help(format!("{VALIDATION_STOPS}; without it the values are undefined"));
@@ -55,6 +65,31 @@ impl<'a> Binder<'a, '_> {
         }
         Some(Value::Handles(indices.map(|index| table.get(&index).map_or(0, |set| handle(&set.value))).collect()))
     }
+}
+
+/// Why a texture of the right type does not allow the declared access, and the fix.
+fn unfit(texture: &Texture, declared: &DataType, profile: &Profile) -> Option<(Kind, String, &'static str)> {
+    let TextureDescriptor { pixel_format: format, texture_type, swizzle, .. } = *texture.descriptor();
+    let (writes, reads) = (declared.name.contains("write"), !declared.name.contains("access::write"));
+    let lack = |what: &str| format!("has the format `{}`, which `{}` cannot {what}", format.name(), profile.name);
+    let is_for_atomics = declared.name.contains("<ulong");
+    Some(if reads && !texture.may_be_read() {
+        (Kind::InvalidBinding, "is read, but its usage does not allow that".into(), "add `shaderRead` to its usage")
+    } else if writes && swizzle != TextureSwizzle::IDENTITY {
+        (Kind::InvalidBinding, "is swizzled, so it cannot be written".into(), "write through a view without a swizzle")
+    } else if writes && !format.is_writable_on(profile) {
+        (Kind::UnsupportedFeature, lack("write in a kernel"), "write a format such as `rgba8Unorm` or `r32Float`")
+    } else if reads
+        && writes
+        && !is_for_atomics
+        && !format.is_read_write_on(profile, texture_type == TextureType::TextureBuffer)
+    {
+        let help = "read one texture and write another, or use a format of the device's `readWriteTextureSupport`, \
+            such as `r32Float`";
+        (Kind::UnsupportedFeature, lack("use with `access::read_write`"), help)
+    } else {
+        return None;
+    })
 }
 
 /// The type of one texture or sampler of the argument, and how many it has.

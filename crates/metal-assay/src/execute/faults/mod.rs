@@ -8,6 +8,7 @@ mod memory;
 mod numbers;
 mod races;
 mod roots;
+mod textures;
 mod values;
 
 use assay_engine::{Access, AccessKind, Fault, FaultKind, SIMD_WIDTH, Thread};
@@ -51,6 +52,7 @@ fn describe(run: &Run<'_>, fault: &Fault) -> Finding {
         FaultKind::Tainted(tainted) => values::describe(run, fault, tainted),
         FaultKind::BarrierDivergence(divergence) => barriers::describe(run, fault, divergence),
         FaultKind::InvalidCall { reason, operands } => calls::describe(run, fault, *reason, *operands),
+        FaultKind::InvalidTexture { used, format } => textures::describe(run, fault, *used, *format),
         FaultKind::Timeout => hangs::timeout(run, fault),
         FaultKind::Stuck(stuck) => hangs::stuck(run, fault, stuck),
         FaultKind::FastMath { reliance, operands } => fast_math::describe(run, fault, *reliance, *operands),

@@ -1,5 +1,6 @@
 //! Textures. Kernels see one as the GPU address of a descriptor, which the standard library reads.
 
+mod capabilities;
 mod descriptor;
 mod format;
 mod mipmaps;
@@ -13,7 +14,7 @@ use assay_engine::AccessKind;
 use bytemuck::{NoUninit, Pod};
 
 use self::descriptor::Level;
-pub use self::descriptor::{TextureDescriptor, TextureType};
+pub use self::descriptor::{TextureDescriptor, TextureSwizzle, TextureType};
 use self::format::Encoding;
 pub use self::format::PixelFormat;
 pub(crate) use self::mipmaps::generate_mipmaps;
@@ -68,7 +69,10 @@ impl Buffer {
     /// A 2-D texture or a texture buffer whose pixels are this buffer's bytes from `offset` on.
     #[track_caller]
     pub fn make_texture(&self, descriptor: &TextureDescriptor, offset: usize, bytes_per_row: usize) -> Result<Texture> {
-        match descriptor.fault().or_else(|| self.texture_fault(descriptor, offset, bytes_per_row)) {
+        match descriptor
+            .fault(self.0.device.options().device)
+            .or_else(|| self.texture_fault(descriptor, offset, bytes_per_row))
+        {
             Some(fault) => Err(self.0.device.recorded(misuse(fault))),
             None => {
                 let levels = vec![Level { offset, bytes_per_row, size: descriptor.size }];
@@ -81,10 +85,15 @@ impl Buffer {
         let (size, pixel) = (descriptor.size, descriptor.pixel_format.bytes_per_pixel());
         let end = bytes_per_row.saturating_mul(size.height).saturating_add(offset);
         let is_flat = matches!(descriptor.texture_type, TextureType::Type2D | TextureType::TextureBuffer);
+        let step = self.0.device.limits().linear_texture_alignment;
+        let row_step = if descriptor.texture_type == TextureType::TextureBuffer { pixel } else { step };
         if !is_flat || descriptor.mipmap_level_count > 1 {
             Some("a texture in a buffer is a `texture2d` or a `texture_buffer`, with one mip level".to_owned())
-        } else if !offset.is_multiple_of(pixel) || !bytes_per_row.is_multiple_of(pixel) {
-            Some(format!("the offset, {offset}, and the bytes per row, {bytes_per_row}, must be multiples of {pixel}"))
+        } else if !offset.is_multiple_of(step) || !bytes_per_row.is_multiple_of(row_step) {
+            Some(format!(
+                "the offset, {offset}, and the bytes per row, {bytes_per_row}, must be multiples of {step}, \
+                 which is this device's `minimumLinearTextureAlignment`"
+            ))
         } else if bytes_per_row < size.width * pixel || u32::try_from(bytes_per_row).is_err() {
             Some(format!("a row of {} pixels takes {} bytes, not {bytes_per_row}", size.width, size.width * pixel))
         } else if end > self.length() {
@@ -103,7 +112,7 @@ impl Texture {
 
     #[track_caller]
     pub(crate) fn blueprint(device: &Context, descriptor: &TextureDescriptor) -> Result<Blueprint> {
-        if let Some(fault) = descriptor.fault() {
+        if let Some(fault) = descriptor.fault(device.options().device) {
             return Err(device.recorded(misuse(fault)));
         }
         Ok(Blueprint { length: descriptor.packed_levels().1, is_buffer: false, options: descriptor.resource_options })
@@ -121,7 +130,8 @@ impl Texture {
         texels: Arc<Allocation>,
         owner: Option<Arc<Owner>>,
     ) -> Result<Self> {
-        let (device, bytes) = (&texels.device, descriptor.for_kernels(texels.memory.gpu_address(), &levels));
+        let device = &texels.device;
+        let bytes = descriptor.for_kernels(texels.memory.gpu_address(), &levels, device.options().device);
         let blueprint = Blueprint { length: bytes.len(), is_buffer: false, options: Default::default() };
         let header = Allocation::new(device, blueprint, None)?;
         header.write(0..bytes.len(), &mut device.lock_memory(), |header| header.copy_from_slice(&bytes));
@@ -273,6 +283,13 @@ impl Texture {
     /// For a texture in a buffer, the bytes from one row to the next. Otherwise 0.
     pub fn buffer_bytes_per_row(&self) -> usize {
         if self.0.texels.is_buffer { self.0.levels[0].bytes_per_row } else { 0 }
+    }
+
+    pub(crate) fn may_be_read(&self) -> bool {
+        /// `shaderRead` and `shaderAtomic`. No bit at all allows everything.
+        const READING: usize = 1 | 32;
+        let by_bits = self.0.usage_bits.get().map(|&bits| bits == 0 || bits & READING != 0);
+        by_bits.unwrap_or(self.descriptor().usage != crate::ResourceUsage::Write)
     }
 
     pub(crate) fn usage_bits(&self) -> &OnceLock<usize> {

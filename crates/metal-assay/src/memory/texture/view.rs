@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::descriptor::Level;
-use super::{PixelFormat, Texture, TextureDescriptor, TextureType};
+use super::{PixelFormat, Texture, TextureDescriptor, TextureSwizzle, TextureType};
 use crate::Result;
 use crate::call_site::misuse;
 
@@ -25,7 +25,21 @@ impl Texture {
         levels: Range<usize>,
         slices: Range<usize>,
     ) -> Result<Self> {
+        self.make_texture_view_with_swizzle(pixel_format, texture_type, levels, slices, self.descriptor().swizzle)
+    }
+
+    /// [`make_texture_view_with_ranges`](Self::make_texture_view_with_ranges), with the stored channels reordered.
+    #[track_caller]
+    pub fn make_texture_view_with_swizzle(
+        &self,
+        pixel_format: PixelFormat,
+        texture_type: TextureType,
+        levels: Range<usize>,
+        slices: Range<usize>,
+        swizzle: [TextureSwizzle; 4],
+    ) -> Result<Self> {
         let view = TextureDescriptor {
+            swizzle,
             texture_type,
             pixel_format,
             size: self.descriptor().level_size(levels.start),
@@ -33,7 +47,9 @@ impl Texture {
             array_length: slices.len() / texture_type.faces(),
             ..self.descriptor().clone()
         };
-        if let Some(fault) = view_fault(self.descriptor(), &view, &levels, &slices).or_else(|| view.fault()) {
+        if let Some(fault) = view_fault(self.descriptor(), &view, &levels, &slices)
+            .or_else(|| view.fault(self.device().options().device))
+        {
             return Err(self.device().recorded(misuse(fault)));
         }
         let from_first_slice =
@@ -58,7 +74,7 @@ fn view_fault(
     if parent.pixel_format.bytes_per_pixel() != view.pixel_format.bytes_per_pixel() {
         let [from, to] = [parent, view].map(|descriptor| descriptor.pixel_format.name());
         Some(format!("`{from}` cannot be viewed as `{to}`, whose pixels have another size"))
-    } else if parent.texture_type.max_size() != view.texture_type.max_size() {
+    } else if parent.texture_type.max_size(2) != view.texture_type.max_size(2) {
         Some(format!("a `{from}` cannot be viewed as a `{to}`"))
     } else if levels.is_empty() || levels.end > level_count || slices.is_empty() || slices.end > slice_count {
         Some(format!(

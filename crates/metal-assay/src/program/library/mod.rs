@@ -186,7 +186,7 @@ impl Library {
     #[doc(hidden)]
     pub fn find_function(&self, name: &str) -> Result<Option<Function>> {
         if self.0.files.iter().any(|file| file.defines(name)) {
-            return self.make_function(name).map(Some);
+            return Ok(Some(Function { is_unspecialised: true, ..self.make_function(name)? }));
         }
         let mut finding = self.no_such_kernel(name);
         finding.severity = Severity::Warning;
@@ -219,6 +219,7 @@ impl Library {
             module,
             constants: Arc::new(constants),
             is_binary: *compile_to_binary,
+            is_unspecialised: false,
             siblings: siblings.into(),
             libraries: self.0.libraries.clone(),
             origin: self.0.files.iter().find(|file| file.defines(name)).map(|file| file.origin.clone()),

@@ -23,6 +23,8 @@ pub struct CompileOptions {
     pub language_version: LanguageVersion,
     /// Makes `os_log` do nothing, as it does in Metal without `enableLogging`.
     pub disable_logging: bool,
+    /// The largest threadgroup of each kernel that declares none.
+    pub max_total_threads_per_threadgroup: Option<u32>,
     /// Makes the library one of dynamic type, for [`make_dynamic_library`](crate::Device::make_dynamic_library).
     pub install_name: Option<String>,
     /// Where the functions that its sources only declare are looked for, in order.
@@ -83,6 +85,7 @@ impl CompileOptions {
             fp_contract: self.fp_contract,
             language_version: self.language_version,
             disable_logging: self.disable_logging,
+            max_total_threads_per_threadgroup: self.max_total_threads_per_threadgroup,
         }
     }
 }

@@ -6,7 +6,7 @@ use assay_profile::{Profile, Support};
 use assay_report::{DeviceRecord, KernelRecord, Survey};
 
 use super::threads::ThreadLimit;
-use super::{check_fits, check_threadgroup_memory, features, registers};
+use super::{check_fits, check_limits, features, registers};
 use crate::memory::Context;
 use crate::{CheckOptions, Result};
 
@@ -26,7 +26,7 @@ pub(crate) fn check(
     let limit_on = |profile| ThreadLimit::declared(profile, kernel).lowered(profile, needs, device.options());
     let verdict = if options.all_devices {
         let notes = device.enforce(features::notes(kernel, needs));
-        notes.and_then(|()| check_threadgroup_memory(device.limits(), kernel, needs))
+        notes.and_then(|()| check_limits(device.limits(), kernel, needs))
     } else {
         check_fits(device, kernel, needs)
     };

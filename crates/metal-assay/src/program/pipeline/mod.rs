@@ -3,23 +3,25 @@
 mod check;
 mod features;
 mod names;
+mod promises;
 mod registers;
 mod threads;
 
 use std::sync::{Arc, OnceLock};
 
 use assay_engine::{Executable, Needs, SIMD_WIDTH};
-use assay_module::Kernel;
+use assay_module::{FunctionConstant, Kernel};
 use assay_profile::Limits;
 use assay_report::{Finding, Kind};
 
 pub(crate) use self::check::{check, failed_record};
+use self::promises::Promises;
 pub(crate) use self::registers::register_pressure;
 pub(crate) use self::threads::{LimitSource, ThreadLimit};
 use crate::call_site::{call_site, misuse};
 use crate::memory::Context;
 use crate::program::linking::Linkage;
-use crate::{DynamicLibrary, Error, Function, FunctionType, LinkedFunctions, Result};
+use crate::{DynamicLibrary, Error, Function, FunctionType, LinkedFunctions, Result, Size};
 
 /// The counterpart of `MTLComputePipelineDescriptor`.
 #[derive(Clone, Debug)]
@@ -36,6 +38,12 @@ pub struct ComputePipelineDescriptor {
     pub support_adding_binary_functions: bool,
     /// How deep calls through pointers and recursive calls may nest. The default is 1.
     pub max_call_stack_depth: usize,
+    /// A promise that each threadgroup has a multiple of 32 threads.
+    pub thread_group_size_is_multiple_of_thread_execution_width: bool,
+    /// A promise that each threadgroup has this size. As in Metal, a size of 0 promises nothing.
+    pub required_threads_per_threadgroup: Option<Size>,
+    /// The indices of the buffers that the kernel promises not to write.
+    pub immutable_buffers: Vec<usize>,
 }
 
 impl Default for ComputePipelineDescriptor {
@@ -47,6 +55,9 @@ impl Default for ComputePipelineDescriptor {
             preloaded_libraries: Vec::new(),
             support_adding_binary_functions: false,
             max_call_stack_depth: 1,
+            thread_group_size_is_multiple_of_thread_execution_width: false,
+            required_threads_per_threadgroup: None,
+            immutable_buffers: Vec::new(),
         }
     }
 }
@@ -59,6 +70,7 @@ pub struct ComputePipelineState {
     pub(crate) limit: ThreadLimit,
     pub(crate) executable: Arc<dyn Executable>,
     pub(crate) supports_indirect_commands: bool,
+    pub(crate) promises: Arc<Promises>,
     for_footprints: Arc<OnceLock<Option<Arc<dyn Executable>>>>,
 }
 
@@ -92,11 +104,13 @@ impl ComputePipelineState {
         let executable = device.0.engine.build(&function.module, kernel, &function.constants, &checks);
         let executable = executable.map_err(|error| Error::from_engine(error, kernel))?;
         check_constants(function, executable.needs())?;
+        check_specialised(function)?;
         check_fits(device, kernel, executable.needs())?;
         let limit = limit.lowered(profile, executable.needs(), device.options());
         let supports_indirect_commands = descriptor.support_indirect_command_buffers;
+        let promises = Arc::new(Promises::new(kernel, descriptor));
         let (function, for_footprints) = (function.clone(), Arc::default());
-        Ok(Self { function, linkage, limit, executable, supports_indirect_commands, for_footprints })
+        Ok(Self { function, linkage, limit, executable, supports_indirect_commands, promises, for_footprints })
     }
 
     /// The kernel with no checks but bounds, for a run that only asks which bytes it touches.
@@ -138,12 +152,18 @@ impl ComputePipelineState {
 
 /// Refuses a kernel that no dispatch could run on this device.
 fn check_fits(device: &Context, kernel: &Kernel, needs: &Needs) -> Result<()> {
-    check_threadgroup_memory(device.limits(), kernel, needs)?;
+    check_limits(device.limits(), kernel, needs)?;
     device.enforce(features::check(device.options().device, kernel, needs))
 }
 
-fn check_threadgroup_memory(limits: &Limits, kernel: &Kernel, needs: &Needs) -> Result<()> {
-    let name = &kernel.name;
+fn check_limits(limits: &Limits, kernel: &Kernel, needs: &Needs) -> Result<()> {
+    let (name, most) = (&kernel.name, limits.max_threads_per_threadgroup);
+    if let Some(threads) = kernel.max_total_threads_per_threadgroup.filter(|&threads| threads as usize > most) {
+        let message = format!("`{name}` declares {threads} threads per threadgroup, but the device has {most}");
+        let finding = Finding::new(Kind::InvalidDispatch, message).kernel(name).at(kernel.position.clone(), "");
+        let finding = finding.help(format!("lower `max_total_threads_per_threadgroup` to {most}"));
+        return Err(finding.help("on a real device, making the pipeline fails").into());
+    }
     let (declared, limit) = (needs.static_threadgroup_memory, limits.max_threadgroup_memory_length);
     if declared > limit as u64 {
         let message = format!("`{name}` declares {declared} bytes of threadgroup memory, but the device has {limit}");
@@ -152,6 +172,23 @@ fn check_threadgroup_memory(limits: &Limits, kernel: &Kernel, needs: &Needs) -> 
         return Err(finding.help("on a real device, making the pipeline fails").into());
     }
     Ok(())
+}
+
+#[track_caller]
+fn check_specialised(function: &Function) -> Result<()> {
+    let is_named = |constant: &&FunctionConstant| function.kernel().constants.contains(&constant.index);
+    let Some(constant) = function.function_constants().iter().find(is_named).filter(|_| function.is_unspecialised)
+    else {
+        return Ok(());
+    };
+    let name = function.name();
+    let finding =
+        misuse(format!("a pipeline is made of `{name}`, which uses function constants and is not specialised"))
+            .kernel(name)
+            .at(constant.position.clone(), "it uses this one")
+            .help("make the function with `constantValues`, even if they are empty")
+            .help("on a real device the program aborts here, with or without validation");
+    function.device.enforce(vec![finding])
 }
 
 #[track_caller]

@@ -17,17 +17,22 @@ assert not hasattr(device, "newNothing")
 library, error = device.newLibraryWithSource_options_error_("kernel void k() { oops; }", None, None)
 assert library is None and "oops" in error.localizedDescription()
 
-options = Metal.MTLCompileOptions.alloc().init()
+options = Metal.MTLCompileOptions()
 options.setPreprocessorMacros_({"UNUSED": 1})
 source, _ = Foundation.NSString.stringWithContentsOfFile_encoding_error_(
     os.path.abspath("kernels.metal"), Foundation.NSUTF8StringEncoding, None
 )
 library, error = device.newLibraryWithSource_options_error_(source, options, None)
 assert error is None and "add" in library.functionNames()
-pipeline, error = device.newComputePipelineStateWithFunction_error_(library.newFunctionWithName_("add"), None)
+function, error = library.newFunctionWithName_constantValues_error_("add", Metal.MTLFunctionConstantValues(), None)
+pipeline, error = device.newComputePipelineStateWithFunction_error_(function, None)
 data = device.newBufferWithBytes_length_options_(array.array("i", [1, 2, 3]), 12, Metal.MTLResourceStorageModeShared)
 numbers = data.contents().as_buffer(data.length()).cast("i")
 queue = device.newCommandQueue()
+
+scratch = device.newBufferWithLength_options_(4, 0).contents()
+scratch[0], scratch[1:4] = b"a", [b"b", b"c", b"d"]
+assert bytes(scratch.as_buffer(4)) == b"abcd" and Foundation.NSString(UTF8String="text") == "text"
 
 
 def adding(amount: int) -> objc.objc_object:

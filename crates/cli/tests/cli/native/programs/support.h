@@ -12,7 +12,7 @@ static void start(void) {
 
 static id<MTLComputePipelineState> pipeline(NSString *name) {
     MTLComputePipelineDescriptor *descriptor = [MTLComputePipelineDescriptor new];
-    descriptor.computeFunction = [library newFunctionWithName:name];
+    descriptor.computeFunction = [library newFunctionWithName:name constantValues:[MTLFunctionConstantValues new] error:NULL];
     descriptor.supportIndirectCommandBuffers = YES;
     return [device newComputePipelineStateWithDescriptor:descriptor options:0 reflection:nil error:NULL];
 }

@@ -1,0 +1,7 @@
+#include <metal_stdlib>
+using namespace metal;
+
+kernel void replace_nan(device float* data, uint i [[thread_position_in_grid]]) {
+    float share = data[i] / data[i];
+    data[i] = isnan(share) ? 0 : share;
+}

@@ -1,0 +1,63 @@
+//! The options choose the language and the predefined macros.
+
+use assay_frontend::{MathFloatingPointFunctions, MathMode, Options, Source, Unit};
+use assay_module::{Error, Provider};
+
+use crate::{PREAMBLE, failure};
+
+fn outcome(options: &Options, text: &str) -> Result<(), Error> {
+    let source = Source::Text { name: "test.metal".into(), text: PREAMBLE.to_owned() + text };
+    Unit::open(&source, options)?.compile_all().map(drop)
+}
+
+fn of_version(name: &str) -> Options {
+    Options { language_version: name.parse().unwrap(), ..Options::default() }
+}
+
+#[test]
+fn a_feature_needs_the_version_that_added_it() {
+    let features = [
+        ("kernel void k(device int* p) { [&] { *p = 1; }(); }", "metal3.1", "metal3.2"),
+        ("kernel void k(coherent(device) device int* p) {}", "metal3.1", "metal3.2"),
+        ("kernel void k(device bfloat4* p) {}", "metal3.0", "metal3.1"),
+        ("kernel void k(device atomic_float* p) {}", "macos-metal2.4", "metal3.0"),
+        ("kernel void k() { simdgroup_float8x8 m; }", "ios-metal2.2", "metal2.3"),
+    ];
+    for (text, older, first) in features {
+        let error = outcome(&of_version(older), text).unwrap_err().to_string();
+        assert!(error.contains(&format!("needs {first}")), "{error}");
+        outcome(&of_version(first), text).unwrap();
+    }
+    outcome(&of_version("metal3.0"), "struct bfloat { ushort bits; }; kernel void k(device bfloat* p) {}").unwrap();
+}
+
+#[test]
+fn the_macros_tell_the_options() {
+    let holds = |options: Options, condition: &str| {
+        outcome(&options, &format!("#if !({condition})\n#error\n#endif\n")).unwrap()
+    };
+    let functions = "defined(__METAL_MATH_FP32_FUNCTIONS_FAST__)";
+    holds(
+        Options::default(),
+        &format!("__METAL_VERSION__ == 320 && __FAST_MATH__ && __FINITE_MATH_ONLY__ && {functions}"),
+    );
+    holds(of_version("macos-metal2.4"), "__METAL_VERSION__ == 240 && !defined(__HAVE_BFLOAT__)");
+    let safe = Options { math: MathMode::Safe, ..Options::default() };
+    holds(safe, &format!("!defined(__FAST_MATH__) && !__FINITE_MATH_ONLY__ && {functions}"));
+    let precise = Options { math_functions: MathFloatingPointFunctions::Precise, ..Options::default() };
+    holds(precise, &format!("__FAST_MATH__ && !{functions}"));
+}
+
+#[test]
+fn metal_4_is_refused_by_name() {
+    assert!(matches!(outcome(&of_version("metal4.0"), ""), Err(Error::Limit(name)) if name.contains("metal4.0")));
+    for statement in [
+        "atomic_thread_fence(mem_flags::mem_device, memory_order_release);",
+        "simdgroup_barrier(mem_flags::mem_device, memory_order_seq_cst, thread_scope_simdgroup);",
+        "deinterleave(ushort(1));",
+        "constexpr sampler s(bias(1.0f));",
+    ] {
+        let error = failure(&format!("kernel void k() {{ {statement} }}"));
+        assert!(matches!(&error, Error::Unsupported { feature, .. } if feature.contains("Metal 4")), "{error}");
+    }
+}
