@@ -17,7 +17,9 @@ const MAX_SUMS: usize = 8;
 
 /// Gives `value`, which an operator or a comparison has computed, through a check if it needs one.
 pub fn checked<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>, value: Value) -> Result<Value> {
-    let Some((reliance, operands)) = needs_finite(instruction).or_else(|| needs_grouping(importer, instruction)) else {
+    let Some((reliance, operands)) =
+        needs_finite(importer, instruction).or_else(|| needs_grouping(importer, instruction))
+    else {
         return Ok(value);
     };
     let mut args = vec![value];
@@ -29,8 +31,22 @@ pub fn checked<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>, va
 
 type Found<'a> = Option<(Reliance, [llvm::Value<'a>; 2])>;
 
-fn needs_finite(instruction: llvm::Value<'_>) -> Found<'_> {
-    let [left, right] = assumes_finite(instruction).then(|| [0, 1].map(|index| instruction.operand(index)))?;
+pub fn note_definition<'a>(importer: &mut Importer<'a>, instruction: llvm::Value<'a>, scalars: &[Value]) {
+    if instruction.ty().kind() == TypeKind::LLVMFloatTypeKind || is_narrow_float(instruction.ty()) {
+        importer.definitions.entry(scalars[0]).or_insert(instruction);
+    }
+}
+
+/// An operand, seen through the vectors that it has passed.
+fn operand<'a>(importer: &Importer<'a>, instruction: llvm::Value<'a>, index: usize) -> llvm::Value<'a> {
+    let operand = instruction.operand(index);
+    let definition = importer.scalars.get(&operand).and_then(|scalars| importer.definitions.get(&scalars[0]));
+    definition.copied().filter(|definition| definition.ty() == operand.ty()).unwrap_or(operand)
+}
+
+fn needs_finite<'a>(importer: &Importer<'a>, instruction: llvm::Value<'a>) -> Found<'a> {
+    let [left, right] =
+        assumes_finite(instruction).then(|| [0, 1].map(|index| operand(importer, instruction, index)))?;
     let beside =
         |constant: f64| [[left, right], [right, left]].into_iter().find(|[_, it]| it.as_real() == Some(constant));
     match instruction.opcode()? {
@@ -44,10 +60,10 @@ fn needs_finite(instruction: llvm::Value<'_>) -> Found<'_> {
 }
 
 fn needs_grouping<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> {
-    let terms = terms_of(sum).filter(|_| is_sum(sum))?;
+    let terms = terms_of(importer, sum).filter(|_| is_sum(sum))?;
     let subtracts = sum.opcode() == Some(Opcode::LLVMFSub)
         || terms.iter().any(|(term, _)| term.opcode() == Some(Opcode::LLVMFNeg) || is_negative(*term));
-    subtracts.then(|| cancellation(importer, sum)).flatten().or_else(|| absorption(sum))
+    subtracts.then(|| cancellation(importer, sum)).flatten().or_else(|| absorption(importer, sum))
 }
 
 fn is_sum(value: llvm::Value) -> bool {
@@ -59,11 +75,12 @@ fn is_negative(value: llvm::Value) -> bool {
 }
 
 /// The operands of a sum or a negation, with their signs.
-fn terms_of(value: llvm::Value<'_>) -> Option<Vec<(llvm::Value<'_>, i32)>> {
+fn terms_of<'a>(importer: &Importer<'a>, value: llvm::Value<'a>) -> Option<Vec<(llvm::Value<'a>, i32)>> {
+    let term = |index| operand(importer, value, index);
     match value.opcode().filter(|_| value.is_instruction())? {
-        Opcode::LLVMFNeg => Some(vec![(value.operand(0), -1)]),
-        Opcode::LLVMFAdd if is_sum(value) => Some(vec![(value.operand(0), 1), (value.operand(1), 1)]),
-        Opcode::LLVMFSub if is_sum(value) => Some(vec![(value.operand(0), 1), (value.operand(1), -1)]),
+        Opcode::LLVMFNeg => Some(vec![(term(0), -1)]),
+        Opcode::LLVMFAdd if is_sum(value) => Some(vec![(term(0), 1), (term(1), 1)]),
+        Opcode::LLVMFSub if is_sum(value) => Some(vec![(term(0), 1), (term(1), -1)]),
         _ => None,
     }
 }
@@ -77,9 +94,9 @@ fn cancellation<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> 
     };
     for _ in 0..MAX_SUMS {
         let order = |term: &llvm::Value<'a>| importer.scalars.get(term).map(|scalars| scalars[0].0);
-        let latest = terms.keys().copied().filter(|&term| terms_of(term).is_some()).max_by_key(order)?;
+        let latest = terms.keys().copied().filter(|&term| terms_of(importer, term).is_some()).max_by_key(order)?;
         let factor = terms.remove(&latest)?;
-        for (term, sign) in terms_of(latest)? {
+        for (term, sign) in terms_of(importer, latest)? {
             match term.as_real() {
                 Some(real) => {
                     (constant, largest) = (constant + real * f64::from(sign * factor), largest.max(real.abs()))
@@ -100,11 +117,12 @@ fn cancellation<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> 
 }
 
 /// Finds `(a - b) + term`, which may become `(a + term) - b`. A narrow type loses terms in any order.
-fn absorption(sum: llvm::Value<'_>) -> Found<'_> {
+fn absorption<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> {
+    let sides = [0, 1].map(|side| operand(importer, sum, side));
     let is_difference = |value: llvm::Value| is_sum(value) && value.opcode() == Some(Opcode::LLVMFSub);
-    let side = (0..2).find(|&side| is_difference(sum.operand(side))).filter(|_| !is_narrow_float(sum.ty()))?;
-    let term = sum.operand(1 - side);
+    let side = (0..2).find(|&side| is_difference(sides[side])).filter(|_| !is_narrow_float(sum.ty()))?;
+    let term = sides[1 - side];
     let is_computed =
         matches!(term.opcode(), Some(Opcode::LLVMCall | Opcode::LLVMFMul | Opcode::LLVMFDiv | Opcode::LLVMSelect));
-    Some((Reliance::Absorption { is_computed }, [term, sum.operand(side).operand(0)]))
+    Some((Reliance::Absorption { is_computed }, [term, operand(importer, sides[side], 0)]))
 }

@@ -39,6 +39,8 @@ struct Importer<'a> {
     program: Program,
     /// The scalars of each LLVM value: two for a pointer, and those of each member for a structure.
     scalars: FxHashMap<llvm::Value<'a>, Vec<Value>>,
+    /// The instruction that computes each floating-point value. Others only move it into and out of vectors.
+    definitions: FxHashMap<Value, llvm::Value<'a>>,
     /// Values that depend on nothing. They live in the first block.
     leaves: FxHashMap<(Op, Type), Value>,
     slots: FxHashMap<llvm::Value<'a>, usize>,
@@ -69,6 +71,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
         source,
         program,
         scalars: FxHashMap::default(),
+        definitions: FxHashMap::default(),
         leaves: FxHashMap::default(),
         slots: FxHashMap::default(),
         locations: FxHashMap::default(),
@@ -88,6 +91,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
             let feature = features::feature_of(instruction);
             importer.program.feature_uses.extend(feature.map(|feature| (feature, importer.block, importer.location)));
             let scalars = importer.instruction(instruction)?;
+            fast_math::note_definition(&mut importer, instruction, &scalars);
             importer.scalars.insert(instruction, scalars);
         }
     }

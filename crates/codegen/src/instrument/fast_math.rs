@@ -5,7 +5,10 @@
 
 use assay_engine::Reliance;
 use assay_ir::FloatPredicate::{Oeq, Oge, Ogt, Olt, One, Ueq, Uno};
-use assay_ir::{Binary, Check, Emit, Event, FloatPredicate, Label, LabelKind, Math, Op, Program, Type, Value};
+use assay_ir::{
+    Binary, Check, Emit, Event, FloatPredicate, IntPredicate, Label, LabelKind, Math, Op, Predicate, Program, Type,
+    Value,
+};
 
 use super::editor::Editor;
 use super::rules::Taint;
@@ -34,13 +37,17 @@ pub fn lower(program: &mut Program, notices: bool) {
     program.drop_checks(|_, check| matches!(check, Check::FastMath(_)));
 }
 
-/// The taint that a check adds. Its label names the check's location.
-pub fn taint(editor: &mut Editor<'_>, check: Value, reliance: Reliance) -> Taint {
+/// The taint of a check's result. Its label names the location of the first check that mattered, which is the cause.
+pub fn taint(editor: &mut Editor<'_>, check: Value, reliance: Reliance, carried: Taint) -> Taint {
     let label = Label::new(LabelKind::InQuestion, editor.program[check].location.0 as usize);
     let [label, none] = [label.0, 0].map(|label| editor.constant(Type::I32, label.into()));
     let holds = matters(editor, check, reliance);
     let label = editor.select(holds, label, none);
-    editor.labelled(label, editor.program[check].ty)
+    let own = editor.labelled(label, editor.program[check].ty);
+    let both = editor.union(carried, own);
+    let clean = editor.constant(editor.program[carried.bits].ty, 0);
+    let is_first = editor.emit(Op::Compare(Predicate::Int(IntPredicate::Eq)), &[carried.bits, clean], Type::BOOL);
+    Taint { label: editor.select(is_first, own.label, carried.label), ..both }
 }
 
 fn matters(editor: &mut Editor<'_>, check: Value, reliance: Reliance) -> Value {

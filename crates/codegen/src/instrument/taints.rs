@@ -177,10 +177,7 @@ impl Tracker {
         }
         let taint = editor.carry(value, &operands);
         match editor.program[value].op {
-            Op::Check(Check::FastMath(reliance)) => {
-                let own = fast_math::taint(editor, value, reliance);
-                editor.union(taint, own)
-            }
+            Op::Check(Check::FastMath(reliance)) => fast_math::taint(editor, value, reliance, taint),
             _ if self.is_source[value] => editor.add_cause(value, taint),
             _ => taint,
         }

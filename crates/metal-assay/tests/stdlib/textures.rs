@@ -9,7 +9,13 @@ use crate::support::random;
 
 const WIDTH: usize = 70;
 
-/// Reads each of the `name` textures, and writes `colours` over it. Colours are 32-bit values, texture after texture.
+fn is_writable(texture: &Texture) -> bool {
+    use PixelFormat::{B5g6r5Unorm, Depth16Unorm, Depth32Float};
+    !matches!(texture.descriptor().pixel_format, B5g6r5Unorm | Depth16Unorm | Depth32Float)
+}
+
+/// Reads each of the `name` textures, and writes `colours` over those that can be written.
+/// Colours are 32-bit values, texture after texture.
 fn exchange(device: &Device, name: &str, textures: &[Texture], colours: &[[u32; 4]]) -> Vec<[u32; 4]> {
     // Few formats allow `access::read_write`, so one kernel reads and another writes.
     let kernel = |access: &str, body: String| {
@@ -21,14 +27,19 @@ fn exchange(device: &Device, name: &str, textures: &[Texture], colours: &[[u32; 
     };
     let colour = format!("colours[at.y * {WIDTH} + at.x]");
     let source = kernel("read", format!("{colour} = textures[at.y].read(at.x)"))
-        + &kernel("write", format!("textures[at.y].write({colour}, at.x)"));
+        + &kernel(
+            "write",
+            format!("if (!metal::is_null_texture(textures[at.y])) textures[at.y].write({colour}, at.x)"),
+        );
     let gpu =
         Gpu { library: succeed(device.make_library(&source, &CompileOptions::default())), device: device.clone() };
     let before = gpu.buffer(colours);
     for (kernel, colours) in [("read", &before), ("write", &gpu.buffer(colours))] {
         let launch = gpu.kernel(kernel).buffer(colours);
         for (index, texture) in textures.iter().enumerate() {
-            launch.encoder.set_texture(texture, index);
+            if kernel == "read" || is_writable(texture) {
+                launch.encoder.set_texture(texture, index);
+            }
         }
         // A SIMD-group spans two textures.
         launch.threads([WIDTH, textures.len()], [16, 2]);
@@ -74,6 +85,9 @@ fn every_format_is_read_and_written() {
                     let same = got == want || rounded || got.is_nan() && want.is_nan();
                     assert!(same, "channel {k} of {pixel:?} as {format:?} is {got}, not {want}");
                 }
+            }
+            if !is_writable(texture) {
+                continue;
             }
             let want = written[i * WIDTH..][..WIDTH].iter().flat_map(|colour| {
                 format.encode(std::array::from_fn(|k| match value(colour[k]) {
