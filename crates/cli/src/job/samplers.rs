@@ -87,7 +87,7 @@ pub fn descriptor(table: &Table) -> Result<SamplerDescriptor> {
         lod_min_clamp,
         lod_max_clamp,
         reduction_mode: table.choice("reduction", "reduction", REDUCTIONS)?.unwrap_or_default(),
-        ..defaults
+        support_argument_buffers: true,
     })
 }
 

@@ -105,7 +105,7 @@ impl Capture {
             Command::Dispatch(launch) => self.dispatch(launch, access),
             Command::Barrier(_) => self.step("barrier", true),
             Command::Indirect { buffer, range, encoder, site } => {
-                let commands = buffer.commands(range.clone(), encoder, site, stamp);
+                let commands = buffer.commands(range.read(access), encoder, site, stamp);
                 commands.iter().flatten().for_each(|command| self.command(command, stamp, access));
             }
             Command::Blit(..) => {}

@@ -145,7 +145,7 @@ impl Resources {
         ];
         const COMPARE: &[&str] =
             &["never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always"];
-        let bits = sampler.gpu_resource_id();
+        let bits = sampler.bits();
         let field = |first_bit: u32, words: &[&str]| {
             Value::from(words[(bits >> first_bit) as usize % words.len().next_power_of_two()])
         };

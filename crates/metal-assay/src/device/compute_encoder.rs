@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::call_site::{call_site, misuse};
 use crate::device::submit::Encoding;
 use crate::execute::arguments::Arguments;
-use crate::execute::{Command, EncoderState, Extent, Launch};
+use crate::execute::{Command, EncoderState, ExecutionRange, Extent, Launch};
 use crate::memory::ordering::Barrier;
 use crate::{
     BarrierScope, Buffer, CommandBuffer, ComputePipelineState, DispatchType, Fence, Heap, HostType,
@@ -214,8 +214,27 @@ impl ComputeCommandEncoder {
     #[track_caller]
     pub fn execute_commands_in_buffer(&self, buffer: &IndirectCommandBuffer, range: Range<usize>) {
         let checked = buffer.check_execution(self.encoding.device(), &range);
+        self.execute(buffer, checked.map(|()| ExecutionRange::Direct(range)));
+    }
+
+    /// The same, for the location and the length that two `u32` at `offset` in `range` give when the commands start.
+    #[track_caller]
+    pub fn execute_commands_indirect(&self, buffer: &IndirectCommandBuffer, range: &Buffer, offset: usize) {
+        self.encoding.retain(&range.0);
+        let device = self.encoding.device();
+        self.execute(
+            buffer,
+            buffer.check_execution(device, &(0..0)).and(ExecutionRange::indirect(device, range, offset)),
+        );
+    }
+
+    #[track_caller]
+    fn execute(&self, buffer: &IndirectCommandBuffer, range: Result<ExecutionRange>) {
         let (encoder, site) = (self.state.lock().clone(), call_site());
-        self.encoding.encode(checked, |(), pass| {
+        self.encoding.encode(range, |range, pass| {
+            if let ExecutionRange::Indirect(allocation, _) = &range {
+                pass.declare(allocation, false, &site);
+            }
             if buffer.inherits_buffers() {
                 encoder
                     .arguments

@@ -159,7 +159,7 @@ impl Device {
         {
             self.recorded(error);
         }
-        SamplerState::new(descriptor)
+        SamplerState::new(self, descriptor)
     }
 
     /// An empty heap.

@@ -11,8 +11,9 @@ use crate::call_site::{bad_call, call_site, misuse};
 use crate::execute::EncoderState;
 use crate::execute::arguments::Arguments;
 use crate::execute::{Command, Extent, Launch};
-use crate::memory::Context;
 use crate::memory::ordering::{Barrier, Stamp};
+use crate::memory::resource::Allocation;
+use crate::memory::{Context, MemoryAccess};
 use crate::{Buffer, ComputePipelineState, Result, Size};
 
 /// The counterpart of `MTLIndirectCommandBufferDescriptor`, for compute commands.
@@ -42,6 +43,38 @@ struct IndirectState {
     descriptor: IndirectCommandBufferDescriptor,
     size: usize,
     commands: Mutex<BTreeMap<usize, Slot>>,
+}
+
+/// Which commands to execute.
+pub(crate) enum ExecutionRange {
+    Direct(Range<usize>),
+    /// An `MTLIndirectCommandBufferExecutionRange` in these bytes.
+    Indirect(Arc<Allocation>, Range<usize>),
+}
+
+impl ExecutionRange {
+    #[track_caller]
+    pub fn indirect(device: &Context, buffer: &Buffer, offset: usize) -> Result<Self> {
+        device.check_owns(&buffer.0.device, "buffer")?;
+        let bytes = offset..offset.saturating_add(size_of::<[u32; 2]>());
+        if offset.is_multiple_of(align_of::<u32>()) && buffer.0.contains(&bytes) {
+            return Ok(Self::Indirect(buffer.0.clone(), bytes));
+        }
+        let finding =
+            misuse(format!("a range of commands cannot be read at offset {offset} of {}", buffer.0.describe()));
+        Err(finding.help("it is two 32-bit numbers, at an offset that is a multiple of 4").into())
+    }
+
+    pub fn read(&self, access: &MemoryAccess<'_>) -> Range<usize> {
+        match self {
+            Self::Direct(range) => range.clone(),
+            Self::Indirect(allocation, bytes) => {
+                let numbers: [u32; 2] = bytemuck::pod_read_unaligned(allocation.bytes(bytes.clone(), access));
+                let [location, length] = numbers.map(|number| number as usize);
+                location..location + length
+            }
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -114,7 +147,11 @@ impl IndirectCommandBuffer {
         if range.start <= range.end && range.end <= self.0.size {
             return Ok(());
         }
-        Err(misuse(format!("commands {range:?} are outside an indirect command buffer of {}", self.0.size)).into())
+        Err(misuse(self.outside(range)).into())
+    }
+
+    fn outside(&self, range: &Range<usize>) -> String {
+        format!("commands {range:?} are outside an indirect command buffer of {}", self.0.size)
     }
 
     /// Reports a change to a command that the GPU may still be reading.
@@ -160,6 +197,11 @@ impl IndirectCommandBuffer {
         site: &Position,
         stamp: &Arc<Stamp>,
     ) -> Vec<Result<Command>> {
+        if range.end > self.0.size {
+            return vec![Err(Finding::new(Kind::ApiMisuse, self.outside(&range))
+                .at(site.clone(), "executed here")
+                .into())];
+        }
         let IndirectCommandBufferDescriptor { inherit_buffers, inherit_pipeline_state, .. } = self.0.descriptor;
         let launch = |index: usize, slot: &Slot| {
             let Slot { pipeline, mut arguments, dispatch, .. } = slot.clone();

@@ -17,7 +17,6 @@ mod run;
 mod runner;
 mod trace;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use assay_module::Kernel;
@@ -25,6 +24,7 @@ use assay_report::{Finding, Kind, Position};
 
 pub(crate) use self::blit::{Blit, Bytes};
 pub(crate) use self::grid::Extent;
+pub(crate) use self::indirect::ExecutionRange;
 pub use self::indirect::{IndirectCommandBuffer, IndirectCommandBufferDescriptor, IndirectComputeCommand};
 pub use self::log_state::{LogEntry, LogLevel, LogState};
 pub use self::pass::DispatchType;
@@ -40,7 +40,7 @@ use crate::{ComputePipelineState, Size};
 /// What an encoder leaves in its command buffer.
 pub(crate) enum Command {
     Dispatch(Launch),
-    Indirect { buffer: IndirectCommandBuffer, range: Range<usize>, encoder: EncoderState, site: Position },
+    Indirect { buffer: IndirectCommandBuffer, range: ExecutionRange, encoder: EncoderState, site: Position },
     Blit(Blit, Position),
     Barrier(Barrier),
 }

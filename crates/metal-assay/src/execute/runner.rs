@@ -8,7 +8,7 @@ use assay_report::journal::Event;
 use assay_report::{DispatchRecord, Finding, Position};
 
 use super::{Blit, Bytes, Command, Extent, Launch, Run, bind, coverage, faults, grid, layout, log, run, trace};
-use crate::execute::Pass;
+use crate::execute::{ExecutionRange, Pass};
 use crate::memory::MemoryAccess;
 use crate::memory::ordering::{Actor, Barrier, Party, Timeline};
 use crate::memory::resource::Allocation;
@@ -94,7 +94,12 @@ impl Runner<'_, '_> {
                     continue;
                 }
                 Ok(Command::Indirect { buffer, range, encoder, site }) => {
-                    let inner = buffer.commands(range, &encoder, &site, self.timeline.stamp());
+                    if let ExecutionRange::Indirect(allocation, bytes) = &range {
+                        let read = vec![Bytes::new(allocation, Some(bytes.clone())).touched(AccessKind::Read)];
+                        let party = Party { actor: Actor::IndirectCommands, site: site.clone() };
+                        self.findings.extend(self.timeline.record(party, read));
+                    }
+                    let inner = buffer.commands(range.read(self.access), &encoder, &site, self.timeline.stamp());
                     self.run_all(inner, DispatchType::Concurrent, is_followed || commands.peek().is_some())
                 }
                 Ok(Command::Blit(blit, site)) => {

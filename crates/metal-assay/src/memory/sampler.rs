@@ -1,6 +1,12 @@
 //! Samplers. Kernels see one as 64 bits of state, laid out as `__sampler_field` in the standard library says.
 
+use std::fmt;
+
+use assay_report::Severity;
 use half::f16;
+
+use crate::call_site::misuse;
+use crate::memory::Context;
 
 /// The counterpart of `MTLSamplerMinMagFilter`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,14 +130,29 @@ impl Default for SamplerDescriptor {
 }
 
 /// The counterpart of `MTLSamplerState`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct SamplerState {
     bits: u64,
-    pub(crate) supports_argument_buffers: bool,
+    supports_argument_buffers: bool,
+    device: Context,
+}
+
+impl PartialEq for SamplerState {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits == other.bits
+    }
+}
+
+impl Eq for SamplerState {}
+
+impl fmt::Debug for SamplerState {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("SamplerState").field(&self.bits).finish()
+    }
 }
 
 impl SamplerState {
-    pub(crate) fn new(descriptor: &SamplerDescriptor) -> Self {
+    pub(crate) fn new(device: &Context, descriptor: &SamplerDescriptor) -> Self {
         let fields = [
             (0, descriptor.s_address_mode as u64),
             (4, descriptor.t_address_mode as u64),
@@ -145,18 +166,33 @@ impl SamplerState {
             (28, descriptor.reduction_mode as u64),
         ];
         let bits = fields.into_iter().map(|(first_bit, value)| value << first_bit).sum();
-        Self { bits, supports_argument_buffers: descriptor.support_argument_buffers }
+        Self { bits, supports_argument_buffers: descriptor.support_argument_buffers, device: device.clone() }
             .with_lod_clamps(descriptor.lod_min_clamp, descriptor.lod_max_clamp)
     }
 
     /// What stands for it in an argument buffer.
+    #[track_caller]
     pub fn gpu_resource_id(&self) -> u64 {
+        // A binding may ask for the id and never use it.
+        self.check_support("is asked for its `gpuResourceID`", Severity::Warning);
         self.bits
+    }
+
+    pub(crate) fn bits(&self) -> u64 {
+        self.bits
+    }
+
+    #[track_caller]
+    pub(crate) fn check_support(&self, used: &str, severity: Severity) {
+        if !self.supports_argument_buffers {
+            let finding = misuse(format!("a sampler that does not support argument buffers {used}")).severity(severity);
+            self.device.add_finding(finding.help("set `supportArgumentBuffers` in its descriptor"));
+        }
     }
 
     /// Returns this state with other limits to its level of detail, which are its upper 32 bits.
     pub(crate) fn with_lod_clamps(&self, lowest: f32, highest: f32) -> Self {
         let level = |clamp: f32| u64::from(f16::from_f32(clamp.clamp(0.0, f16::MAX.to_f32())).to_bits());
-        Self { bits: self.bits & u64::from(u32::MAX) | level(lowest) << 32 | level(highest) << 48, ..*self }
+        Self { bits: self.bits & u64::from(u32::MAX) | level(lowest) << 32 | level(highest) << 48, ..self.clone() }
     }
 }

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use assay_module::{ArgumentKind, DataType, Layout, Member};
+use assay_report::Severity;
 use bytemuck::NoUninit;
 use parking_lot::Mutex;
 
@@ -119,11 +120,8 @@ impl ArgumentEncoder {
     /// Sets a sampler member.
     #[track_caller]
     pub fn set_sampler_state(&self, sampler: &SamplerState, id: usize) {
-        if !sampler.supports_argument_buffers {
-            let finding = misuse("a sampler that does not support argument buffers is put in one");
-            self.0.device.add_finding(finding.help("set `supportArgumentBuffers` in its descriptor"));
-        }
-        self.set_resource(&self.0.device, Setting::Sampler, sampler.gpu_resource_id(), id);
+        sampler.check_support("is put in one", Severity::Error);
+        self.set_resource(&self.0.device, Setting::Sampler, sampler.bits(), id);
     }
 
     /// Sets a function table member.

@@ -43,6 +43,28 @@ fn an_indirect_command_needs_use_resource_at_every_size() {
 }
 
 #[test]
+fn a_kernel_chooses_the_range_of_commands() {
+    let run = |length: u32| {
+        let gpu = Gpu::new();
+        let (out, range) = (gpu.words("out", 4), gpu.words("range", 3));
+        let choose = format!("kernel void choose(device uint* range) {{ range[1] = 1; range[2] = {length}; }}");
+        gpu.encode(|encoder| {
+            bind(encoder, &gpu.pipeline(&choose), &[&range]);
+            encoder.dispatch_threads(1, 1);
+            encoder.use_resource(&out, ResourceUsage::Write);
+            encoder.execute_commands_indirect(&numbering(&gpu, &out), &range, 4);
+        });
+        (gpu, out.to_vec::<u32>())
+    };
+    for (length, want) in [(0, vec![0; 4]), (1, numbers(4))] {
+        let (gpu, got) = run(length);
+        gpu.assert_clean();
+        assert_eq!(got, want);
+    }
+    run(2).0.only(Kind::ApiMisuse, &["commands 1..3 are outside"]);
+}
+
+#[test]
 fn use_resource_holds_from_the_call_to_the_end_of_the_encoder() {
     let gpu = Gpu::new();
     let out = gpu.words("out", 4);

@@ -89,6 +89,7 @@ fn an_argument_buffer_holds_a_resident_texture_and_a_sampler() {
         let sampler = gpu.make_sampler_state(&SamplerDescriptor {
             mag_filter: SamplerMinMagFilter::Linear,
             s_address_mode: SamplerAddressMode::Repeat,
+            support_argument_buffers: true,
             ..Default::default()
         });
         let material = gpu.buffer("material", &[texture.gpu_resource_id(), sampler.gpu_resource_id()]);
@@ -206,4 +207,11 @@ fn mipmaps_are_means_of_light() {
         gpu.assert_clean();
         assert_eq!(texture.get_bytes::<u8>(texture.region(1, 0)).unwrap(), [grey, 7]);
     }
+}
+
+#[test]
+fn only_a_sampler_for_argument_buffers_has_a_resource_id() {
+    let gpu = Gpu::new();
+    gpu.make_sampler_state(&Default::default()).gpu_resource_id();
+    gpu.only(Kind::ApiMisuse, &["does not support argument buffers", "`gpuResourceID`"]);
 }

@@ -97,6 +97,7 @@ fn every_filter_and_address_mode() {
         normalized_coordinates: i != 4 && i != 18,
         lod_min_clamp: [0.0, 0.0, 0.75][random.random_range(0..3)],
         lod_max_clamp: [1.25, 100.0][random.random_range(0..2)],
+        support_argument_buffers: true,
         ..SamplerDescriptor::default()
     });
     let states = samplers.each_ref().map(|sampler| gpu.device.make_sampler_state(sampler).gpu_resource_id());

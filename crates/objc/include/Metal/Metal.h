@@ -22,6 +22,13 @@ typedef struct MTLResourceID {
 typedef struct {
     uint32_t threadgroupsPerGrid[3];
 } MTLDispatchThreadgroupsIndirectArguments;
+typedef struct {
+    uint32_t location, length;
+} MTLIndirectCommandBufferExecutionRange;
+static inline MTLIndirectCommandBufferExecutionRange MTLIndirectCommandBufferExecutionRangeMake(uint32_t location, uint32_t length) {
+    MTLIndirectCommandBufferExecutionRange range = {location, length};
+    return range;
+}
 typedef uint64_t MTLGPUAddress;
 typedef unsigned long long MTLTimestamp;
 

@@ -76,6 +76,38 @@ impl MTLComputePipelineDescriptor {
     }
 }
 
+#[category]
+impl MTLComputePipelineDescriptor {
+    fn reset(&self) {
+        let Self {
+            label,
+            computeFunction,
+            threadGroupSizeIsMultipleOfThreadExecutionWidth,
+            maxTotalThreadsPerThreadgroup,
+            requiredThreadsPerThreadgroup,
+            supportIndirectCommandBuffers,
+            linkedFunctions,
+            preloadedLibraries,
+            supportAddingBinaryFunctions,
+            maxCallStackDepth,
+            shaderValidation,
+            buffers,
+        } = Self::default();
+        self.label.set(label.get());
+        self.computeFunction.set(computeFunction.get());
+        self.threadGroupSizeIsMultipleOfThreadExecutionWidth.set(threadGroupSizeIsMultipleOfThreadExecutionWidth.get());
+        self.maxTotalThreadsPerThreadgroup.set(maxTotalThreadsPerThreadgroup.get());
+        self.requiredThreadsPerThreadgroup.set(requiredThreadsPerThreadgroup.get());
+        self.supportIndirectCommandBuffers.set(supportIndirectCommandBuffers.get());
+        self.linkedFunctions.set(linkedFunctions.get());
+        self.preloadedLibraries.set(preloadedLibraries.get());
+        self.supportAddingBinaryFunctions.set(supportAddingBinaryFunctions.get());
+        self.maxCallStackDepth.set(maxCallStackDepth.get());
+        self.shaderValidation.set(shaderValidation.get());
+        self.buffers.set(buffers.get());
+    }
+}
+
 impl MTLComputePipelineState {
     fn of(function: &MTLFunction) -> Result<Self> {
         Ok(Self(device().make_compute_pipeline_state(&function.0)?))

@@ -713,6 +713,13 @@ void assay_execute_commands(struct AssayCall *call,
                             const struct AssayObject *buffer,
                             struct AssayRange range);
 
+// The same, for a location and a length that are read from a buffer when the commands start.
+void assay_execute_commands_indirect(struct AssayCall *call,
+                                     const struct AssayObject *encoder,
+                                     const struct AssayObject *buffer,
+                                     const struct AssayObject *range,
+                                     size_t offset);
+
 // Sets every byte in a range of a buffer.
 void assay_fill(struct AssayCall *call,
                 const struct AssayObject *encoder,
@@ -885,6 +892,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(end_encoding) \
   X(enqueue) \
   X(execute_commands) \
+  X(execute_commands_indirect) \
   X(fill) \
   X(find_function) \
   X(free_text) \

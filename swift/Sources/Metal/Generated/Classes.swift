@@ -704,7 +704,7 @@ extension MTLComputeCommandEncoder {
     }
 
     public func executeCommandsInBuffer(_ buffer: any MTLIndirectCommandBuffer, indirectBuffer range: any MTLBuffer, offset: Int, file: StaticString = #filePath, line: UInt = #line) {
-        refuse("a range of indirect commands that is read from a buffer", file, line)
+        call(file, line) { api.execute_commands_indirect($0, handle, buffer.handle, range.handle, offset) }
     }
 }
 

@@ -55,6 +55,7 @@ fn options_bindings_and_views_give_their_values() {
     let printed = |arguments: &str| folder.exec(arguments).exits(0);
     assert!(printed("-- ./validation values").stdout.starts_with("1\n2\n6\n2\n10\n10\n5120\n2 1\n1 0 0\n"));
     printed("-- ./validation reflection");
+    printed("-- ./validation reset");
 
     let logged = printed("-- ./validation logs");
     assert_eq!(logged.stdout, "0\napp math 4 value 7\n0\n0\n");

@@ -41,7 +41,7 @@ impl<'a> Binder<'a, '_> {
     }
 
     pub(super) fn samplers(&mut self, argument: &Argument, first: usize) -> Option<Value<'a>> {
-        self.handles(argument, "sampler", &self.launch.arguments.samplers, first, SamplerState::gpu_resource_id)
+        self.handles(argument, "sampler", &self.launch.arguments.samplers, first, SamplerState::bits)
     }
 
     /// An array may be bound in part. The rest of it is null.

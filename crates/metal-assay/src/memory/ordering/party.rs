@@ -23,6 +23,8 @@ pub(crate) enum Actor {
         indirect: Option<Position>,
     },
     Blit,
+    /// What reads the range of indirect commands to execute.
+    IndirectCommands,
     Host,
 }
 
@@ -50,6 +52,7 @@ impl Party {
         match &self.actor {
             Actor::Kernel { module, .. } => format!("`{}`", module.kernels[0].name),
             Actor::Blit => "a blit".to_owned(),
+            Actor::IndirectCommands => "`executeCommandsInBuffer`".to_owned(),
             Actor::Host => "the CPU".to_owned(),
         }
     }

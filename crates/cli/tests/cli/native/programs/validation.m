@@ -171,6 +171,12 @@ int main(int count, char **arguments) {
             descriptor.buffers[!bad].mutability = MTLMutabilityImmutable;
             run(descriptor, 1, nil);
         }
+        CASE("reset") {
+            MTLComputePipelineDescriptor *descriptor = plan(@"kernel void k() {}");
+            descriptor.maxCallStackDepth = 5;
+            [descriptor reset];
+            assert(!descriptor.computeFunction && descriptor.maxCallStackDepth == 1);
+        }
         CASE("sampler-argument") {
             MTLSamplerDescriptor *descriptor = [MTLSamplerDescriptor new];
             descriptor.supportArgumentBuffers = !bad;
