@@ -18,8 +18,11 @@ template <class T> struct visible_function_table {
     ulong pointer = index < count ? __words[2ul + index] : __assay_past_table + count;
     return (T *)__assay_table_entry(pointer, ulong(__words) >> 40 << 32 | index);
   }
-  friend __ASSAY_INLINE bool is_null_visible_function_table(visible_function_table table) { return !table.__words; }
 };
+
+template <class T> __ASSAY_INLINE bool is_null_visible_function_table(visible_function_table<T> table) {
+  return !table.__words;
+}
 
 template <class T> requires(__is_function(T)) __ASSAY_INLINE bool is_null_function_pointer(T *pointer) {
   return pointer == nullptr;

@@ -61,7 +61,6 @@ template <class Pixel, access A, int N, bool Cube, class... Index> struct __text
   __ASSAY_INLINE uint get_height(uint lod = 0) const requires(N > 1) { return __level(lod).height; }
   __ASSAY_INLINE uint get_depth(uint lod = 0) const requires(N > 2) { return __level(lod).images; }
   __ASSAY_INLINE uint get_num_mip_levels() const { return __handle->header.level_count; }
-  friend __ASSAY_INLINE bool is_null_texture(__texture texture) { return texture.__handle == nullptr; }
 
   // Atomics work on the formats with one 32-bit channel; min and max also on 64 bits as a ulong.
   static constexpr bool __has_atomics = A == access::read_write && __atomic_integer<__T>;
@@ -190,6 +189,9 @@ struct __sampled_texture : __texture_of<Pixel, A, Shape, Slice...> {
     return this->__level(0).images / (Shape == __shape::__cube ? 6 : 1);
   }
 };
+
+template <class Pixel, access A, int N, bool Cube, class... Index>
+__ASSAY_INLINE bool is_null_texture(__texture<Pixel, A, N, Cube, Index...> texture) { return texture.__handle == nullptr; }
 
 #define __ASSAY_TEXTURE(name, Pixel, shape, ...)                                                 \
   template <class T, access A = access::sample, memory_coherence = memory_coherence_threadgroup> \
