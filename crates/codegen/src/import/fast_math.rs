@@ -119,7 +119,10 @@ fn cancellation<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> 
 /// Finds `(a - b) + term`, which may become `(a + term) - b`. A narrow type loses terms in any order.
 fn absorption<'a>(importer: &Importer<'a>, sum: llvm::Value<'a>) -> Found<'a> {
     let sides = [0, 1].map(|side| operand(importer, sum, side));
-    let is_difference = |value: llvm::Value| is_sum(value) && value.opcode() == Some(Opcode::LLVMFSub);
+    // One that cancels on paper has a check of its own.
+    let is_difference = |value: llvm::Value<'a>| {
+        is_sum(value) && value.opcode() == Some(Opcode::LLVMFSub) && cancellation(importer, value).is_none()
+    };
     let side = (0..2).find(|&side| is_difference(sides[side])).filter(|_| !is_narrow_float(sum.ty()))?;
     let term = sides[1 - side];
     let is_computed =
