@@ -24,7 +24,11 @@ pub fn files() -> [(&'static str, String); 3] {
 
 fn enumeration(enumeration: &Enumeration) -> String {
     let (name, doc) = (format!("MTL{}", enumeration.name), doc(&enumeration.doc, ""));
-    let integer = if enumeration.integer == "isize" { "Int" } else { "UInt" };
+    let integer = match &*enumeration.integer {
+        "isize" => "Int",
+        "u8" => "UInt8",
+        _ => "UInt",
+    };
     let cases = |line: &dyn Fn(String, u64) -> String| {
         each(enumeration.named_cases(), |it| line(swift_name(&it.swift), it.value))
     };

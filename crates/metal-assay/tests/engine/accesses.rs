@@ -12,7 +12,8 @@ fn with_checks(checks: &str, source: &str) -> Gpu {
 #[test]
 fn runs_of_bytes_keep_their_order_and_signs() {
     let bytes = Vec::from_iter((0..8192u32).map(|index| (index.wrapping_mul(2_654_435_761) >> 24) as i8));
-    let starts: [(&str, fn(usize) -> usize); 4] = [
+    type Start = (&'static str, fn(usize) -> usize);
+    let starts: [Start; 4] = [
         ("i * COUNT", |i| i),
         ("i / 4 * 34 + i % 4 * 8 + 2", |i| i / 4 * 34 + i % 4 * 8 + 2),
         ("i * i % 977", |i| i * i % 977),

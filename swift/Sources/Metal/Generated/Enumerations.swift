@@ -624,7 +624,7 @@ public enum MTLPixelFormat: UInt, Sendable {
     case bgr10_xr_srgb = 555
 }
 
-public enum MTLTextureSwizzle: UInt, Sendable {
+public enum MTLTextureSwizzle: UInt8, Sendable {
     case zero = 0
     case one = 1
     case red = 2
