@@ -129,6 +129,7 @@ final class ResourceTests: XCTestCase {
 
     func testAHeapHoldsWhatItWasSizedFor() throws {
         let cube = MTLTextureDescriptor.textureCubeDescriptor(pixelFormat: .rgba8Unorm, size: 5, mipmapped: true)
+        cube.storageMode = .shared
         let descriptor = MTLHeapDescriptor()
         descriptor.size =
             device.heapTextureSizeAndAlign(descriptor: cube).size + device.heapBufferSizeAndAlign(length: 4).size
