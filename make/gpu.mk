@@ -1,4 +1,4 @@
 .PHONY: gpu-bundle
 
 gpu-bundle: setup
-	@cargo xtask gpu-bundle
+	@cargo xtask gpu-bundle $(if $(BENCH),--bench)

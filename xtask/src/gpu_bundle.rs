@@ -1,4 +1,4 @@
-//! Makes `target/gpu-bundle`: the CUDA engine's tests and benchmark, for a machine with no cargo, LLVM or network.
+//! Makes `target/gpu-bundle`: the CUDA engine's tests or its benchmark, for a machine with no cargo, LLVM or network.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -24,7 +24,13 @@ const PACKAGES: [&str; 4] = [
     "mlx-metal-*/mlx/include/mlx/backend/metal/**/*",
 ];
 
-pub fn build(sh: &Shell) -> Result<()> {
+/// The two are built in different profiles and share no code, so a bundle stays smaller with only one.
+pub enum Programs {
+    Tests,
+    Benchmark,
+}
+
+pub fn build(sh: &Shell, programs: Programs) -> Result<()> {
     let (bundle, scratch) = (sh.create_dir(target().join("gpu-bundle"))?, sh.create_temp_dir()?);
     let work = scratch.path();
 
@@ -34,8 +40,15 @@ pub fn build(sh: &Shell) -> Result<()> {
         gather_llvm(sh, &clang, &work.join("llvm"))?;
         pack(sh, work, &["llvm"], &["--x86", "--lzma2=preset=6,dict=64MiB"], &bundle.join("llvm.tar.xz"))?;
     }
-    gather_programs(sh, &sh.create_dir(work.join("bin"))?)?;
+    let bin = sh.create_dir(work.join("bin"))?;
+    gather_tests(sh, &bin)?;
     gather_sources(sh, work)?;
+    if let Programs::Benchmark = programs {
+        SUITES.iter().try_for_each(|suite| sh.remove_path(bin.join(suite)))?;
+        let target = target();
+        cmd!(sh, "cargo build --release --workspace").run()?;
+        cmd!(sh, "strip -o {bin}/assay-bench {target}/release/assay-bench").run()?;
+    }
     // The programs share most of their code. The dictionary holds them all, and `--x86` would make the copies differ.
     let folders = ["bin", "crates", "examples", "packages", "tests"];
     pack(sh, work, &folders, &["--lzma2=preset=6,dict=192MiB"], &bundle.join("tests.tar.xz"))?;
@@ -74,8 +87,8 @@ fn erase_unwind_tables(sh: &Shell, library: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Both builds are those of other make targets, so that little is compiled again.
-fn gather_programs(sh: &Shell, directory: &Path) -> Result<()> {
+/// The build is that of `make test`, so that little is compiled again.
+fn gather_tests(sh: &Shell, directory: &Path) -> Result<()> {
     let messages = cmd!(sh, "cargo test --workspace --no-run --message-format json-render-diagnostics").read()?;
     let executables =
         Vec::from_iter(messages.split("\"executable\":\"").skip(1).filter_map(|rest| rest.split('"').next()));
@@ -85,9 +98,7 @@ fn gather_programs(sh: &Shell, directory: &Path) -> Result<()> {
         cmd!(sh, "strip -o {directory}/{suite} {program}").run()?;
     }
     let target = target();
-    cmd!(sh, "strip -o {directory}/assay {target}/debug/assay").run()?;
-    cmd!(sh, "cargo build --release --workspace").run()?;
-    Ok(cmd!(sh, "strip -o {directory}/assay-bench {target}/release/assay-bench").run()?)
+    Ok(cmd!(sh, "strip -o {directory}/assay {target}/debug/assay").run()?)
 }
 
 fn gather_sources(sh: &Shell, work: &Path) -> Result<()> {

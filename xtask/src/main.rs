@@ -30,7 +30,7 @@ usage: cargo xtask CHORE
   test-install WAY...               Installs assay as users do: wheel, bookworm, trixie, pip or cargo.
   test-frameworks [SUITE...]        Tests MLX and PyTorch: own, mlx-lm, veloxquant-mlx or mps-spectro.
   test-clients [--all] [CLIENT...]  Tests published programs: metal-cpp, rust, candle, tinygrad or llama.cpp.
-  gpu-bundle                        Packs the CUDA engine's tests for a machine with no cargo or LLVM.";
+  gpu-bundle [--bench]              Packs the CUDA engine's tests, or its benchmark, for a machine with no cargo or LLVM.";
 
 fn main() -> ExitCode {
     let arguments = Vec::from_iter(env::args().skip(1));
@@ -62,7 +62,8 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["test-frameworks", suites @ ..] => frameworks::test(sh, suites),
         ["test-clients", "--all", clients @ ..] => clients::test(sh, clients, true),
         ["test-clients", clients @ ..] => clients::test(sh, clients, false),
-        ["gpu-bundle"] => gpu_bundle::build(sh),
+        ["gpu-bundle"] => gpu_bundle::build(sh, gpu_bundle::Programs::Tests),
+        ["gpu-bundle", "--bench"] => gpu_bundle::build(sh, gpu_bundle::Programs::Benchmark),
         _ => bail!("{USAGE}"),
     }
 }
