@@ -140,8 +140,12 @@ fn generate(ir: &str, runtime: &[u8], architecture: u32) -> Result<Vec<u8>, Stri
     Ok(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0').lines().map(mended).collect::<String>().into())
 }
 
-/// NVIDIA's assembler lets the 16-bit absolute value of the lowest number spill into a 17th bit.
 fn mended(line: &str) -> String {
+    // Told to flush subnormal floats, LLVM flushes halves too.
+    if line.split_whitespace().any(|word| word.contains(".ftz") && word.contains(".f16")) {
+        return line.replacen(".ftz", "", 1) + "\n";
+    }
+    // NVIDIA's assembler lets the 16-bit absolute value of the lowest number spill into a 17th bit.
     match line.trim().strip_prefix("abs.s16").and_then(|operands| operands.trim_end_matches(';').split_once(',')) {
         Some((to, from)) => format!("{{ .reg .b32 w; cvt.s32.s16 w, {from}; abs.s32 w, w; cvt.u16.u32 {to}, w; }}\n"),
         None => format!("{line}\n"),
