@@ -24,7 +24,7 @@ pub fn files() -> [(&'static str, String); 3] {
 
 fn enumeration(enumeration: &Enumeration) -> String {
     let (name, doc) = (format!("MTL{}", enumeration.name), doc(&enumeration.doc, ""));
-    let integer = match &*enumeration.integer {
+    let integer = match enumeration.integer {
         "isize" => "Int",
         "u8" => "UInt8",
         _ => "UInt",

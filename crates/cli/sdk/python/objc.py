@@ -90,7 +90,9 @@ _C_TYPES = {
     "{?=QQQ}": MTLSize,
     "{?=qqq}": _Version,
     "{?={?=QQQ}{?=QQQ}}": MTLRegion,
-    "{?=CCCC}": _struct("MTLTextureSwizzleChannels", **dict.fromkeys(("red", "green", "blue", "alpha"), ctypes.c_ubyte)),
+    "{?=CCCC}": _struct(
+        "MTLTextureSwizzleChannels", **dict.fromkeys(("red", "green", "blue", "alpha"), ctypes.c_ubyte)
+    ),
     "{MTLResourceID=Q}": _struct("MTLResourceID", _impl=ctypes.c_uint64),
 }
 _ENCODING = re.compile(r"\^*(?:@\?|\{(?:[^{}]|\{[^{}]*\})*\}|.)")
