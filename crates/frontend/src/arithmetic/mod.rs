@@ -11,7 +11,7 @@ use crate::FpContract;
 
 /// How the symbol of each operator of vectors begins, and that of each of their methods.
 const VECTOR_OPERATOR: &str = "_ZN5metal9__vectors";
-const VECTOR_METHOD: &str = "_ZNH5metal9__vectors13__vector_base";
+pub const VECTOR_METHOD: &str = "_ZNH5metal9__vectors13__vector_base";
 
 /// Returns whether the module has changed.
 pub fn mark(module: &Module, rules: &Rules) -> bool {

@@ -7,6 +7,7 @@ use assay_module::{Diagnostic, LIBRARY};
 use assay_report::Position;
 
 use super::types::{Bare, operand, signature};
+use crate::arithmetic::VECTOR_METHOD;
 use crate::restrictions::SPECIFICATION;
 
 const ELEMENT: &str = "a vector's element has no address, and no mutable reference binds to it: \
@@ -44,9 +45,9 @@ fn is_element(instruction: Value) -> bool {
             matches!(instruction.name().trim_end_matches(char::is_numeric), "x" | "y" | "z" | "w")
                 && instruction.indexed_type().is_some_and(|ty| ty.name().contains("__vectors::__components"))
         }
-        Some(Opcode::LLVMCall) if instruction.ty().is_pointer() => instruction
-            .callee_name()
-            .is_some_and(|name| name.starts_with("_ZNH5metal9__vectors13__vector_base") && name.contains("EEixI")),
+        Some(Opcode::LLVMCall) if instruction.ty().is_pointer() => {
+            instruction.callee_name().is_some_and(|name| name.starts_with(VECTOR_METHOD) && name.contains("EEixI"))
+        }
         _ => false,
     }
 }
