@@ -255,6 +255,17 @@ impl<'m> Builder<'m> {
         unsafe { Value::of(LLVMBuildSwitch(self.placed(), self.integer(value), self.block(otherwise), 0)) }
     }
 
+    /// Adds an instruction that is like another, and has the same operands.
+    pub(crate) fn copy_of(&self, instruction: Value) -> Value<'m> {
+        instruction.expect(LLVMIsAInstruction, "an instruction");
+        // SAFETY: the builder is placed, and the clone of an instruction is in no block yet.
+        unsafe {
+            let (builder, clone) = (self.placed(), LLVMInstructionClone(self.value(instruction)));
+            LLVMInsertIntoBuilderWithName(builder, clone, c_string(&instruction.name()).as_ptr());
+            Value::of(clone)
+        }
+    }
+
     /// Moves an instruction to the end of the builder's block. It takes the builder's place in the source, if any.
     pub fn adopt(&self, instruction: Value) {
         assert!(matches!(self.place.get(), Some((_, None))), "an instruction is only moved to the end of a block");

@@ -23,6 +23,11 @@ impl<'m> BasicBlock<'m> {
         self.0
     }
 
+    pub(crate) fn as_value(self) -> Value<'m> {
+        // SAFETY: a block is a value.
+        unsafe { Value::of(LLVMBasicBlockAsValue(self.0)) }
+    }
+
     /// Takes its name off.
     pub fn clear_name(self) {
         // SAFETY: a block is a value, and may be without a name.

@@ -15,6 +15,7 @@
 //! that no value belongs to another module. LLVM's passes assume those, and may crash without them.
 
 mod builder;
+mod copy;
 mod instruction;
 mod layout;
 mod metadata;

@@ -296,7 +296,7 @@ impl Module {
         self.context.0.raw()
     }
 
-    fn raw(&self) -> LLVMModuleRef {
+    pub(crate) fn raw(&self) -> LLVMModuleRef {
         self.module.as_mut_ptr()
     }
 }

@@ -26,9 +26,18 @@ pub fn mark(module: &Module, mode: impl Fn(&Position) -> MathMode) -> bool {
     let mut flags = HashMap::new();
     for function in module.definitions() {
         if is_vector_operator(&function.name()) {
-            // All its calls share it, so it gets what each of them allows.
-            let shared = function.users().into_iter().filter_map(flags_at).reduce(|one, other| one & other);
-            flags.extend(operators(function).filter_map(|operator| Some((operator, shared?))));
+            let mut versions = HashMap::new();
+            for (call, allowed) in function.users().into_iter().filter_map(|call| Some((call, flags_at(call)?))) {
+                // The first mode keeps the operator, and each other one gets a copy.
+                let is_first = versions.is_empty() || operators(function).next().is_none();
+                let version = *versions
+                    .entry(allowed)
+                    .or_insert_with(|| if is_first { function } else { module.copy_function(function) });
+                call.set_operand(call.operands().count() - 1, version);
+            }
+            for (allowed, version) in versions {
+                flags.extend(operators(version).map(|operator| (operator, allowed)));
+            }
         } else if function.subprogram().is_some() {
             flags.extend(operators(function).filter_map(|operator| Some((operator, flags_at(operator)?))));
         }

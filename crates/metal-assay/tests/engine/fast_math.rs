@@ -33,3 +33,28 @@ fn each_dispatch_gets_its_own_verdict() {
         assert_eq!(out.to_vec::<f32>()[4000], if last == unused { 1e8 } else { f32::from(last == used) });
     }
 }
+
+#[test]
+fn a_vector_operator_is_checked_in_the_mode_of_each_call() {
+    let error = "{ float2 sum = a + b; return b - (sum - a); }";
+    let safe = error.replacen('{', "{\n#pragma METAL fp math_mode(safe)\n", 1);
+    for (first, second) in [("safe", "usual"), ("usual", "safe")] {
+        let gpu = Gpu::new(&format!(
+            "float2 safe(float2 a, float2 b) {safe}
+            float2 usual(float2 a, float2 b) {error}
+            kernel void k(device float2* v) {{ v[0] = {first}(v[0], v[1]); v[2] = {second}(v[2], v[3]); }}"
+        ));
+        let pipeline = succeed(gpu.device.make_compute_pipeline_state(&succeed(gpu.library.make_function("k"))));
+        let (lossy, exact, values) = ([1e8f32, 1e8, 1.0, 1.0], [2.0, 2.0, 1.0, 1.0], gpu.zeros::<f32>(8));
+        for (input, lossy_in) in [([lossy, exact], first), ([exact, lossy], second)] {
+            values.write(0, input.as_flattened()).unwrap();
+            let findings = gpu.submit(|encoder| {
+                encoder.set_compute_pipeline_state(&pipeline);
+                encoder.set_buffer(&values, 0, 0);
+                encoder.dispatch_threads(1, 1);
+            });
+            let kinds = Vec::from_iter(findings.iter().map(|finding| finding.kind));
+            assert_eq!(kinds, Vec::from_iter((lossy_in == "usual").then_some(Kind::FastMath)), "{lossy_in}");
+        }
+    }
+}
