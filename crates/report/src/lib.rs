@@ -23,6 +23,6 @@ pub use position::Position;
 pub use report::{DispatchRecord, EngineKind, Report};
 pub use source::normalized;
 pub use table::table;
-pub use text::{MAX_TEXT, decode, read_text};
+pub use text::{MAX_TEXT, decode, included_names, read_text};
 pub use trace::{Trace, TraceStep};
 pub use wording::{HOW_TO_REPORT, counted, suggest};

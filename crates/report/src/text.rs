@@ -25,3 +25,10 @@ pub fn decode(bytes: &[u8]) -> String {
     let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     Vec::from_iter(unmarked.decode(bytes).0.split("\r\n").map(|part| part.replace('\r', "\n"))).join("\r\n")
 }
+
+/// The file that each `#include` or `#import` names.
+pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
+    let directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(str::trim_start);
+    let named = directives.filter_map(|line| line.strip_prefix("include").or_else(|| line.strip_prefix("import")));
+    named.filter_map(|rest| rest.split(['"', '<', '>']).nth(1))
+}

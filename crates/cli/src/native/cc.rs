@@ -43,7 +43,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
     ]);
     command.arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
     let no_file = |error| Failure::usage(format!("cannot use a temporary file: {error}"));
-    let _copies = availability::answer(&mut command, arguments.iter().map(Path::new)).map_err(no_file)?;
+    let _copies = availability::answer(&mut command, &arguments).map_err(no_file)?;
     command.arg("--end-no-unused-arguments");
     // Modules stay off unless a source needs them, as the C library has none.
     command.args(arguments.iter().any(|argument| imports_module(Path::new(argument))).then_some("-fmodules"));

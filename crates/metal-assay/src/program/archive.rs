@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use assay_cache::Key;
 use assay_frontend::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source, find_as_on_a_mac};
-use assay_report::{Kind, normalized, read_text};
+use assay_report::{Kind, included_names, normalized, read_text};
 use serde::{Deserialize, Serialize};
 
 use super::library::text_source;
@@ -70,9 +70,7 @@ impl Entry {
     fn gather(&mut self, path: PathBuf, text: &str) {
         let beside = normalized(path.parent().unwrap_or(Path::new(".")));
         self.files.insert(path, text.split('\n').map(str::to_owned).collect());
-        for line in text.lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(str::trim_start) {
-            let named = line.strip_prefix("include").or_else(|| line.strip_prefix("import"));
-            let Some(name) = named.and_then(|rest| rest.split(['"', '<', '>']).nth(1)) else { continue };
+        for name in included_names(text) {
             let look = |directory: &PathBuf| find_as_on_a_mac(&normalized(&directory.join(name)));
             let found = [&beside].into_iter().chain(&self.include).find_map(look);
             if let Some(header) = found.filter(|header| !self.files.contains_key(header))

@@ -138,3 +138,13 @@ fn a_survey_knows_the_features_of_textures_votes_and_fences() {
     let oldest = Vec::from_iter(kernels.iter().map(|kernel| kernel["oldest_chip"].as_str().unwrap()));
     assert_eq!(oldest, ["a13", "a13", "a19", "a13", "a13", "a13", "a14", "a11"]);
 }
+
+#[test]
+fn a_header_that_asks_for_a_later_system_is_told_no() {
+    let folder = Folder::copy_of(PROGRAMS);
+    folder.write("lib/inner.h", "static int is_later(void) { if (@available(macOS 26, *)) return 1; return 0; }");
+    folder.write("lib/outer.h", "#import \"../lib/inner.h\"\n");
+    folder.write("asks.m", "#import <Metal/Metal.h>\n#import <outer.h>\nint main(void) { return 40 + is_later(); }");
+    let program = folder.build("asks", "-I lib").path("asks");
+    assert_eq!(std::process::Command::new(program).status().unwrap().code(), Some(40));
+}
