@@ -43,7 +43,9 @@ mod suppress;
 mod watch;
 
 pub use assay_frontend::{FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode};
-pub use assay_module::{Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, Member, Scalar};
+pub use assay_module::{
+    Argument, ArgumentKind, Attribute, DataType, FunctionConstant, Layout, Member, Pointee, Scalar,
+};
 pub use assay_profile::{Feature, GpuFamily, Limits, Profile, Support};
 pub use assay_report::{
     DispatchRecord, EngineKind, Filter, Finding, KernelRecord, Kind, Location, Position, Report, Severity,

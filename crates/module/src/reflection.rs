@@ -153,7 +153,7 @@ impl DataType {
     /// Whether it is, or has a part that is, a pointer, a texture, a sampler or a function table.
     pub fn holds_resources(&self) -> bool {
         match &self.layout {
-            Layout::Pointer | Layout::Opaque => true,
+            Layout::Pointer(_) | Layout::Opaque => true,
             Layout::Array(element, _) => element.holds_resources(),
             Layout::Struct(members) => members.iter().any(|member| member.data_type.holds_resources()),
             Layout::Scalar(_) | Layout::Vector(..) => false,
@@ -177,10 +177,19 @@ pub enum Layout {
     Array(Box<DataType>, u64),
     /// A structure's members, those of its bases included.
     Struct(Vec<Member>),
-    /// A pointer, which the host writes as a `gpuAddress`.
-    Pointer,
+    /// A pointer, which the host writes as a `gpuAddress`. What it leads to is described only some pointers deep.
+    Pointer(Option<Box<Pointee>>),
     /// `void`, a union, a texture, a sampler or a function table.
     Opaque,
+}
+
+/// What a pointer leads to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pointee {
+    /// Its type.
+    pub data_type: DataType,
+    /// Whether it is declared without `const`.
+    pub writable: bool,
 }
 
 /// A member of a structure.

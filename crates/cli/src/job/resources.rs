@@ -111,7 +111,7 @@ impl<'a> Resources<'a> {
         if node.unsigned::<u64>().is_ok_and(|number| number == 0) {
             return Ok(0);
         }
-        let is_pointer = declared.layout == Layout::Pointer;
+        let is_pointer = matches!(declared.layout, Layout::Pointer(_));
         if is_pointer && let Ok(table) = node.table() {
             table.allow(&["buffer", "address", "offset"])?;
             let buffer = self.buffer(table.exactly_one(&["buffer", "address"])?.1)?;

@@ -58,11 +58,11 @@ fn write(node: Node, data_type: &DataType, bytes: &mut [u8], address_of: Address
         Layout::Array(element, count) => (items(*count)?.into_iter().enumerate())
             .try_for_each(|(index, item)| write(item, element, &mut bytes[place(index, element.size)], address_of)),
         Layout::Struct(members) => write_struct(node, name, members, bytes, address_of),
-        Layout::Pointer | Layout::Opaque if bytes.len() == size_of::<u64>() => {
+        Layout::Pointer(_) | Layout::Opaque if bytes.len() == size_of::<u64>() => {
             bytes.copy_from_slice(&address_of(node, data_type)?.to_le_bytes());
             Ok(())
         }
-        Layout::Pointer | Layout::Opaque => Err(node
+        Layout::Pointer(_) | Layout::Opaque => Err(node
             .mistake(format!("a value cannot be laid out as `{name}`"))
             .help("give the argument's bytes, as in `{ type = \"uint\", values = [1, 2] }`")),
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use assay_llvm::Node;
-use assay_module::{DataType, Layout, Member, Scalar};
+use assay_module::{DataType, Layout, Member, Pointee, Scalar};
 
 use crate::rewrite::ID_PREFIX;
 use crate::wording;
@@ -111,16 +111,23 @@ pub fn is_derived(class: Node) -> bool {
 
 /// Describes types, each only once.
 #[derive(Default)]
-pub struct Types<'m>(HashMap<Node<'m>, DataType>);
+pub struct Types<'m> {
+    /// By the node, and how many pointers have led to it.
+    known: HashMap<(Node<'m>, usize), DataType>,
+    depth: usize,
+}
+
+/// A structure may point to itself, and each level multiplies the size of a description.
+const MAX_POINTER_DEPTH: usize = 3;
 
 impl<'m> Types<'m> {
     pub fn describe(&mut self, bare: &Bare<'m>) -> DataType {
         let Some(node) = bare.node else {
             return DataType { name: "void".into(), size: 0, alignment: 1, layout: Layout::Opaque };
         };
-        let mut described = self.0.get(&node).cloned().unwrap_or_else(|| {
+        let mut described = self.known.get(&(node, self.depth)).cloned().unwrap_or_else(|| {
             let described = self.read(node);
-            self.0.insert(node, described.clone());
+            self.known.insert((node, self.depth), described.clone());
             described
         });
         described.alignment = bare.alignment.unwrap_or(described.alignment);
@@ -143,11 +150,14 @@ impl<'m> Types<'m> {
             }
             Some(tag::ENUMERATION) => DataType { name, ..self.child(node, operand::BASE_TYPE) },
             Some(tag::POINTER | tag::REFERENCE | tag::RVALUE_REFERENCE) => {
-                // The pointee is named, not described: it may be the structure that holds this pointer.
                 let pointee = Bare::of(node.child(operand::BASE_TYPE));
                 let name = pointee.node.map_or("void".into(), |node| wording::type_name(&node.text(operand::NAME)));
+                self.depth += 1;
+                let data_type = (self.depth <= MAX_POINTER_DEPTH).then(|| self.describe(&pointee));
+                self.depth -= 1;
+                let target = data_type.map(|data_type| Pointee { data_type, writable: !pointee.is_const }.into());
                 let name = if name.is_empty() { pointee.alias } else { name };
-                DataType { name: name + "*", size: 8, alignment: 8, layout: Layout::Pointer }
+                DataType { name: name + "*", size: 8, alignment: 8, layout: Layout::Pointer(target) }
             }
             Some(tag::ARRAY) => {
                 let counts = elements(node, operand::ELEMENTS).map(|range| range.integer(operand::COUNT).unwrap_or(0));

@@ -150,7 +150,8 @@ fn layouts_follow_the_specification() {
     );
     let layout = |i: usize| &members[i].data_type.layout;
     assert_eq!([layout(3), layout(6)], [&Layout::Vector(Scalar::Half, 3), &Layout::Scalar(Scalar::Uint)]);
-    assert_eq!([layout(7), layout(8)], [&Layout::Pointer, &Layout::Scalar(Scalar::Ushort)]);
+    assert!(matches!(layout(7), Layout::Pointer(Some(next)) if next.data_type.name == "Node"));
+    assert_eq!(layout(8), &Layout::Scalar(Scalar::Ushort));
     assert!(matches!(layout(4), Layout::Array(column, 2) if column.layout == Layout::Vector(Scalar::Float, 3)));
 }
 

@@ -235,6 +235,7 @@ impl ComputeCommandEncoder {
             if let ExecutionRange::Indirect(allocation, _) = &range {
                 pass.declare(allocation, false, &site);
             }
+            pass.declare(buffer.allocation(), false, &site);
             if buffer.inherits_buffers() {
                 encoder
                     .arguments

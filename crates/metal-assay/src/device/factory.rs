@@ -181,7 +181,18 @@ impl Device {
         descriptor: &IndirectCommandBufferDescriptor,
         max_command_count: usize,
     ) -> Result<IndirectCommandBuffer> {
-        IndirectCommandBuffer::new(self, descriptor, max_command_count)
+        self.make_indirect_command_buffer_with_options(descriptor, max_command_count, ResourceOptions::default())
+    }
+
+    /// The same, tracked or not as the options say.
+    #[track_caller]
+    pub fn make_indirect_command_buffer_with_options(
+        &self,
+        descriptor: &IndirectCommandBufferDescriptor,
+        max_command_count: usize,
+        options: impl Into<ResourceOptions>,
+    ) -> Result<IndirectCommandBuffer> {
+        IndirectCommandBuffer::new(self, descriptor, max_command_count, options.into().hazard_tracking_mode)
     }
 
     /// A new queue.

@@ -55,7 +55,9 @@ impl Blit {
             Self::Fill(to, _) => vec![(&to.allocation, true)],
             Self::Mipmaps(texture) => vec![(texture.texels(), true)],
             Self::Synchronize(allocation) => vec![(allocation, true)],
-            Self::Commands { .. } => Vec::new(),
+            Self::Commands { from, to, .. } => {
+                from.iter().map(|(from, _)| (from.allocation(), false)).chain([(to.allocation(), true)]).collect()
+            }
         }
     }
 
@@ -81,8 +83,10 @@ impl Blit {
                 vec![(texels.clone(), footprint)]
             }
             Self::Commands { from, to, range } => {
+                let read = from.as_ref().map(|(from, first)| from.bytes(*first..first + range.len()));
+                let written = to.bytes(range.clone()).touched(AccessKind::Write);
                 to.replace(range, from);
-                Vec::new()
+                read.map(|read| read.touched(AccessKind::Read)).into_iter().chain([written]).collect()
             }
             // With one copy there is nothing to do. With two, it reads the GPU's and writes the CPU's.
             Self::Synchronize(allocation) => {

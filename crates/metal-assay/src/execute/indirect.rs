@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
+use assay_engine::AccessKind;
 use assay_report::{Finding, Kind, Position};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use crate::call_site::{bad_call, call_site, misuse};
 use crate::execute::EncoderState;
 use crate::execute::arguments::Arguments;
-use crate::execute::{Command, Extent, Launch};
-use crate::memory::ordering::{Barrier, Stamp};
-use crate::memory::resource::Allocation;
+use crate::execute::{Bytes, Command, Extent, Launch};
+use crate::memory::ordering::{Barrier, Stamp, host_access};
+use crate::memory::resource::{Allocation, Blueprint};
 use crate::memory::{Context, MemoryAccess};
-use crate::{Buffer, ComputePipelineState, Result, Size};
+use crate::{Buffer, ComputePipelineState, HazardTrackingMode, ResourceOptions, Result, Size, StorageMode};
 
 /// The counterpart of `MTLIndirectCommandBufferDescriptor`, for compute commands.
 #[derive(Clone, Debug)]
@@ -41,7 +43,8 @@ pub struct IndirectCommandBuffer(Arc<IndirectState>);
 struct IndirectState {
     device: Context,
     descriptor: IndirectCommandBufferDescriptor,
-    size: usize,
+    /// A byte for each command, which stands for it in the search for hazards.
+    allocation: Arc<Allocation>,
     commands: Mutex<BTreeMap<usize, Slot>>,
 }
 
@@ -94,6 +97,7 @@ impl IndirectCommandBuffer {
         device: &Context,
         descriptor: &IndirectCommandBufferDescriptor,
         max_command_count: usize,
+        hazard_tracking_mode: HazardTrackingMode,
     ) -> Result<Self> {
         if max_command_count == 0 {
             return Err(device.recorded(misuse("an indirect command buffer needs room for at least one command")));
@@ -104,17 +108,30 @@ impl IndirectCommandBuffer {
             );
             return Err(device.recorded(misuse(message).help("spread the commands over several")));
         }
+        let options = ResourceOptions { storage_mode: StorageMode::Private, hazard_tracking_mode };
+        let blueprint = Blueprint { length: max_command_count, is_buffer: true, options };
+        let allocation = Allocation::new(device, blueprint, None)?;
+        allocation.holds_commands.store(true, Ordering::Relaxed);
         Ok(Self(Arc::new(IndirectState {
             device: device.clone(),
             descriptor: descriptor.clone(),
-            size: max_command_count,
+            allocation,
             commands: Mutex::default(),
         })))
     }
 
     /// How many commands it has room for.
     pub fn size(&self) -> usize {
-        self.0.size
+        self.0.allocation.length()
+    }
+
+    pub(crate) fn allocation(&self) -> &Arc<Allocation> {
+        &self.0.allocation
+    }
+
+    /// What stands for a range of its commands, as far as it has them.
+    pub(super) fn bytes(&self, range: Range<usize>) -> Bytes {
+        Bytes::new(&self.0.allocation, Some(range.start.min(self.size())..range.end.min(self.size())))
     }
 
     /// The command at `index`, to be filled in.
@@ -128,9 +145,12 @@ impl IndirectCommandBuffer {
     #[track_caller]
     pub fn reset(&self, range: Range<usize>) -> Result<()> {
         self.check_range(&range).map_err(|error| self.0.device.recorded(error))?;
-        let mut commands = self.0.commands.lock();
+        let (mut commands, mut is_idle) = (self.0.commands.lock(), true);
         for (&index, slot) in commands.range(range.clone()) {
-            self.check_idle(index, slot);
+            is_idle &= self.check_idle(index, slot);
+        }
+        if is_idle {
+            self.check_blits(range.clone());
         }
         commands.retain(|index, _| !range.contains(index));
         Ok(())
@@ -144,19 +164,19 @@ impl IndirectCommandBuffer {
 
     #[track_caller]
     fn check_range(&self, range: &Range<usize>) -> Result<()> {
-        if range.start <= range.end && range.end <= self.0.size {
+        if range.start <= range.end && range.end <= self.size() {
             return Ok(());
         }
         Err(misuse(self.outside(range)).into())
     }
 
     fn outside(&self, range: &Range<usize>) -> String {
-        format!("commands {range:?} are outside an indirect command buffer of {}", self.0.size)
+        format!("commands {range:?} are outside an indirect command buffer of {}", self.size())
     }
 
-    /// Reports a change to a command that the GPU may still be reading.
+    /// Reports a change to a command that the GPU may still be executing. Returns whether it is not.
     #[track_caller]
-    fn check_idle(&self, index: usize, slot: &Slot) {
+    fn check_idle(&self, index: usize, slot: &Slot) -> bool {
         let device = &self.0.device;
         if let Some((stamp, executed)) = &slot.execution
             && device.options().checks.contains(Kind::Hazard)
@@ -170,7 +190,15 @@ impl IndirectCommandBuffer {
                 )
                 .help("on a real GPU the earlier submission may run the changed command, with no error");
             stamp.add_finding(device, finding);
+            return false;
         }
+        true
+    }
+
+    /// Reports a change to commands that a blit may still be copying or emptying.
+    #[track_caller]
+    fn check_blits(&self, range: Range<usize>) {
+        host_access(&self.0.allocation, AccessKind::Write, std::iter::once(range));
     }
 
     /// Carries out a blit's change to a range of commands.
@@ -197,7 +225,7 @@ impl IndirectCommandBuffer {
         site: &Position,
         stamp: &Arc<Stamp>,
     ) -> Vec<Result<Command>> {
-        if range.end > self.0.size {
+        if range.end > self.size() {
             return vec![Err(Finding::new(Kind::ApiMisuse, self.outside(&range))
                 .at(site.clone(), "executed here")
                 .into())];
@@ -332,7 +360,9 @@ impl IndirectComputeCommand {
     #[track_caller]
     fn slot(&self) -> MappedMutexGuard<'_, Slot> {
         let slot = MutexGuard::map(self.buffer.0.commands.lock(), |commands| commands.entry(self.index).or_default());
-        self.buffer.check_idle(self.index, &slot);
+        if self.buffer.check_idle(self.index, &slot) {
+            self.buffer.check_blits(self.index..self.index + 1);
+        }
         slot
     }
 

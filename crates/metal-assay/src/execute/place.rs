@@ -250,7 +250,7 @@ fn inner_path(data_type: &DataType, offset: u64, size: u64) -> String {
 
 fn leaf(data_type: &DataType, offset: u64) -> Option<(Layout, u64)> {
     match data_type.layout {
-        Layout::Scalar(_) | Layout::Vector(..) | Layout::Pointer => Some((data_type.layout.clone(), offset)),
+        Layout::Scalar(_) | Layout::Vector(..) | Layout::Pointer(_) => Some((data_type.layout.clone(), offset)),
         _ => part_at(data_type, offset).and_then(|(_, part, offset)| leaf(part, offset)),
     }
 }

@@ -94,12 +94,14 @@ impl Runner<'_, '_> {
                     continue;
                 }
                 Ok(Command::Indirect { buffer, range, encoder, site }) => {
+                    let chosen = range.read(self.access);
+                    let mut read = vec![buffer.bytes(chosen.clone()).touched(AccessKind::Read)];
                     if let ExecutionRange::Indirect(allocation, bytes) = &range {
-                        let read = vec![Bytes::new(allocation, Some(bytes.clone())).touched(AccessKind::Read)];
-                        let party = Party { actor: Actor::IndirectCommands, site: site.clone() };
-                        self.findings.extend(self.timeline.record(party, read));
+                        read.push(Bytes::new(allocation, Some(bytes.clone())).touched(AccessKind::Read));
                     }
-                    let inner = buffer.commands(range.read(self.access), &encoder, &site, self.timeline.stamp());
+                    let party = Party { actor: Actor::IndirectCommands, site: site.clone() };
+                    self.findings.extend(self.timeline.record(party, read));
+                    let inner = buffer.commands(chosen, &encoder, &site, self.timeline.stamp());
                     self.run_all(inner, DispatchType::Concurrent, is_followed || commands.peek().is_some())
                 }
                 Ok(Command::Blit(blit, site)) => {

@@ -94,7 +94,7 @@ fn transfer(run: &Run<'_>, access: &Access, bits: Option<u64>, steps: &[Step]) -
         Some((Layout::Vector(scalar, _) | Layout::Scalar(scalar), within)) if within % scalar.size() == 0 => {
             joined(scalar, 1)
         }
-        Some((Layout::Pointer, 0)) => joined(Scalar::Ulong, 1),
+        Some((Layout::Pointer(_), 0)) => joined(Scalar::Ulong, 1),
         _ => None,
     };
     known.unwrap_or_else(|| (format!("{verb} {} = {}", plain(&place), untyped(bits, access.size)), 1))

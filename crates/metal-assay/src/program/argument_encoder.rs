@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::call_site::misuse;
 use crate::memory::Context;
 use crate::memory::resource::Backed;
-use crate::{Buffer, Function, Result, SamplerState, Texture, VisibleFunctionTable};
+use crate::{Buffer, Error, Function, Result, SamplerState, Texture, VisibleFunctionTable};
 
 /// The counterpart of `MTLArgumentEncoder`.
 ///
@@ -40,7 +40,7 @@ enum Setting {
 impl Setting {
     fn of(member: &DataType) -> Self {
         match member.layout {
-            Layout::Pointer => Self::Buffer,
+            Layout::Pointer(_) => Self::Buffer,
             _ if member.is_function_table() => Self::FunctionTable,
             Layout::Opaque if member.name == "sampler" => Self::Sampler,
             Layout::Opaque if member.name.starts_with("texture") || member.name.starts_with("depth") => Self::Texture,
@@ -88,6 +88,22 @@ impl ArgumentEncoder {
     /// What the structure's offset must be a multiple of.
     pub fn alignment(&self) -> usize {
         self.0.structure.alignment as usize
+    }
+
+    /// An encoder for the structure that the pointer with this id leads to.
+    #[track_caller]
+    pub fn make_argument_encoder_for_buffer(&self, id: usize) -> Result<Self> {
+        let EncoderState { device, structure, .. } = &*self.0;
+        let error = match locate(structure, id as u64).map(|(_, member)| &member.layout) {
+            Some(Layout::Pointer(Some(it))) if matches!(it.data_type.layout, Layout::Struct(_)) => {
+                return Ok(Self::new(device, it.data_type.clone()));
+            }
+            Some(Layout::Pointer(None)) => {
+                Error::unsupported("argument encoders that are nested four deep, or in one from descriptors")
+            }
+            _ => misuse(format!("`{}` has no pointer to a structure with id {id}", structure.name)).into(),
+        };
+        Err(device.recorded(error))
     }
 
     /// Chooses where the calls that follow write.

@@ -141,7 +141,19 @@ impl Allocation for Heap {
     }
 }
 
-impl Allocation for IndirectCommandBuffer {}
+impl Allocation for IndirectCommandBuffer {
+    fn label(&self) -> Option<String> {
+        self.allocation().label()
+    }
+
+    fn set_label(&self, label: &str) {
+        *self.allocation().label.lock() = Some(label.to_owned());
+    }
+
+    fn hazard_tracking_mode(&self) -> HazardTrackingMode {
+        if self.allocation().tracker.is_some() { HazardTrackingMode::Tracked } else { HazardTrackingMode::Untracked }
+    }
+}
 
 impl Allocation for ComputePipelineState {}
 

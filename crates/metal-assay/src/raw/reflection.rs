@@ -16,7 +16,7 @@ impl From<&DataType> for MTLDataType {
             // A matrix is laid out as an array of its columns.
             Layout::Array(..) => Self::named(&kind.name).or(Some(Self::Array)),
             Layout::Struct(_) => Some(Self::Struct),
-            Layout::Pointer => Some(Self::Pointer),
+            Layout::Pointer(_) => Some(Self::Pointer),
             Layout::Opaque => {
                 let name = kind.name.replace("depth", "texture");
                 ["texture", "sampler"].into_iter().find(|it| name.starts_with(it)).and_then(Self::named)
@@ -105,7 +105,7 @@ impl ArgumentDescriptor {
     fn member(&self) -> Result<(u32, DataType, u64)> {
         let handle = |name: &str, layout| DataType::new(name, 8, 8, layout);
         let element = match self.data_type {
-            MTLDataType::Pointer => handle("pointer", Layout::Pointer),
+            MTLDataType::Pointer => handle("pointer", Layout::Pointer(None)),
             MTLDataType::Texture => handle("texture", Layout::Opaque),
             MTLDataType::Sampler => handle("sampler", Layout::Opaque),
             MTLDataType::VisibleFunctionTable => handle("visible_function_table<>", Layout::Opaque),

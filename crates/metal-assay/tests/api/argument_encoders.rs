@@ -54,6 +54,35 @@ fn every_kind_of_member_reaches_the_kernel() {
 }
 
 #[test]
+fn an_encoder_is_made_for_a_nested_argument_buffer() {
+    let gpu = Gpu::new();
+    let pipeline = gpu.pipeline(
+        "struct Inner { float scale [[id(4)]]; device float* out; };
+        struct Outer { constant Inner* inner [[id(2)]]; device float* plain; };
+        kernel void k(constant Outer& outer) { outer.inner->out[0] = outer.inner->scale; }",
+    );
+    let outer = pipeline.function().make_argument_encoder(0).unwrap();
+    let inner = outer.make_argument_encoder_for_buffer(2).unwrap();
+    assert_eq!(inner.encoded_length(), 16);
+    let (first, second, out) = (gpu.words("outer", 4), gpu.words("inner", 4), gpu.words("out", 1));
+    outer.set_argument_buffer(&first, 0);
+    outer.set_buffer(&second, 0, 2);
+    inner.set_argument_buffer(&second, 0);
+    inner.set_constant_data(&[1.5f32], 4);
+    inner.set_buffer(&out, 0, 5);
+    gpu.encode(|encoder| {
+        bind(encoder, &pipeline, &[&first]);
+        encoder.use_resource(&second, ResourceUsage::Read);
+        encoder.use_resource(&out, ResourceUsage::Write);
+        encoder.dispatch_threads(1, 1);
+    });
+    gpu.assert_clean();
+    assert_eq!(out.to_vec::<f32>(), [1.5]);
+    assert!(outer.make_argument_encoder_for_buffer(3).is_err());
+    gpu.only(Kind::ApiMisuse, &["no pointer to a structure with id 3"]);
+}
+
+#[test]
 fn a_call_must_suit_the_structure() {
     type Call = fn(&Gpu, &ArgumentEncoder);
     let calls: [(Call, _); 5] = [

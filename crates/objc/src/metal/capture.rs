@@ -5,12 +5,15 @@ use super::object::MTLDeviceObject;
 use super::prelude::*;
 use crate::foundation::NSError;
 
-pub struct MTLCaptureScope;
+pub struct MTLCaptureScope(Option<Id<MTLCommandQueue>>);
 
 #[class(MTLCaptureScope: MTLDeviceObject, protocol)]
 impl MTLCaptureScope {
     fn beginScope(&self) {}
     fn endScope(&self) {}
+    fn commandQueue(&self) -> Option<Id<MTLCommandQueue>> {
+        self.0.clone()
+    }
 }
 
 #[properties]
@@ -24,10 +27,10 @@ impl MTLCaptureManager {
         shared!(MTLCaptureManager::default())
     }
     fn newCaptureScopeWithDevice(&self, _device: Id<MTLDevice>) -> MTLCaptureScope {
-        MTLCaptureScope
+        MTLCaptureScope(None)
     }
-    fn newCaptureScopeWithCommandQueue(&self, _queue: Id<MTLCommandQueue>) -> MTLCaptureScope {
-        MTLCaptureScope
+    fn newCaptureScopeWithCommandQueue(&self, queue: Id<MTLCommandQueue>) -> MTLCaptureScope {
+        MTLCaptureScope(Some(queue))
     }
     fn supportsDestination(&self, _destination: MTLCaptureDestination) -> bool {
         false

@@ -1,10 +1,12 @@
 //! The calls of command buffers that run the program's blocks, print logs, or heed `ASSAY_HALT`.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use model::Error;
 
 use super::COMMAND_BUFFER_DOMAIN;
+use super::object::with_maker;
 use super::prelude::*;
 use crate::caller::call_back;
 use crate::foundation::NSError;
@@ -17,6 +19,7 @@ type Handler = Block<(Id<MTLCommandBuffer>,)>;
 pub struct CommandBufferState {
     /// Whether the user was told why assay could not run it.
     has_told_gap: AtomicBool,
+    error_options: OnceLock<MTLCommandBufferErrorOption>,
 }
 
 impl CommandBufferState {
@@ -37,7 +40,24 @@ fn calling(this: &Id<MTLCommandBuffer>, handler: Handler) -> impl FnOnce(&model:
 }
 
 #[category]
+impl MTLCommandQueue {
+    fn commandBufferWithDescriptor(
+        this: Id<MTLCommandQueue>,
+        descriptor: Id<MTLCommandBufferDescriptor>,
+    ) -> Id<MTLCommandBuffer> {
+        let (retains, log_state) = (descriptor.retainedReferences.get(), descriptor.logState.get());
+        let made = this.0.make_command_buffer_with_descriptor(retains, log_state.as_ref().map(|state| &state.0));
+        let object = with_maker(MTLCommandBuffer::object(made), &this);
+        object.1.error_options.get_or_init(|| descriptor.errorOptions.get());
+        object
+    }
+}
+
+#[category]
 impl MTLCommandBuffer {
+    fn errorOptions(&self) -> MTLCommandBufferErrorOption {
+        self.1.error_options.get().copied().unwrap_or_default()
+    }
     fn addScheduledHandler(this: Id<MTLCommandBuffer>, handler: Handler) {
         this.0.add_scheduled_handler(calling(&this, handler))
     }

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use super::buffer::BufferState;
+use super::events::MTLSharedEventHandle;
 use super::prelude::*;
 use super::reflection::MTLBufferBinding;
 use crate::dispatch::dispatch_get_global_queue;
@@ -44,6 +45,9 @@ impl MTLDevice {
     }
     fn supportsQueryTextureLOD(&self) -> bool {
         false
+    }
+    fn newSharedEventWithHandle(&self, handle: Id<MTLSharedEventHandle>) -> Id<MTLSharedEvent> {
+        handle.0.clone()
     }
     fn counterSets(&self) -> Vec<AnyId> {
         Vec::new()

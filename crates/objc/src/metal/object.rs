@@ -17,11 +17,15 @@ impl MTLDeviceObject {
         MTLCreateSystemDefaultDevice()
     }
     fn label(this: AnyId) -> Option<Id<NSString>> {
-        this.attached(&raw const LABEL as usize)?.cast()
+        label_of(&this)
     }
     fn setLabel(this: AnyId, label: Option<String>) {
         labelled(this, label);
     }
+}
+
+pub fn label_of(object: &AnyId) -> Option<Id<NSString>> {
+    object.attached(&raw const LABEL as usize)?.cast()
 }
 
 /// Gives an object a label, which reports use if it is a resource.

@@ -78,6 +78,12 @@ impl MTLComputePipelineDescriptor {
 
 #[category]
 impl MTLComputePipelineDescriptor {
+    fn insertLibraries(&self) -> Option<Vec<Id<MTLDynamicLibrary>>> {
+        self.preloadedLibraries.get()
+    }
+    fn setInsertLibraries(&self, libraries: Option<Vec<Id<MTLDynamicLibrary>>>) {
+        self.preloadedLibraries.set(libraries)
+    }
     fn reset(&self) {
         let Self {
             label,

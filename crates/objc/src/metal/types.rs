@@ -83,16 +83,18 @@ impl MTLType {
     }
 }
 
-/// What a pointer leads to, and what may be done with that. Reflection knows those only of a kernel's own arguments.
+/// What a pointer leads to, and what may be done with that. Reflection follows only so many pointers.
 pub struct MTLPointerType(pub Option<(DataType, MTLBindingAccess)>);
 
 impl MTLPointerType {
     fn of_member(data_type: &DataType) -> Option<Self> {
-        (data_type.layout == Layout::Pointer).then_some(Self(None))
+        let Layout::Pointer(pointee) = &data_type.layout else { return None };
+        let access = |writable| if writable { MTLBindingAccess::ReadWrite } else { MTLBindingAccess::ReadOnly };
+        Some(Self(pointee.as_ref().map(|it| (it.data_type.clone(), access(it.writable)))))
     }
 
     fn known(&self) -> Result<&(DataType, MTLBindingAccess)> {
-        self.0.as_ref().ok_or_else(|| device().refuse("the reflection of what a structure's pointer leads to").into())
+        self.0.as_ref().ok_or_else(|| device().refuse("reflection through more than three pointers").into())
     }
 }
 

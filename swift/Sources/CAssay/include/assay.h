@@ -516,6 +516,13 @@ AssayMade assay_make_indirect_command_buffer(struct AssayCall *call,
                                              struct AssayIndirectCommandBufferDescriptor descriptor,
                                              size_t max_command_count);
 
+// The same, tracked or not as the options say.
+AssayMade assay_make_indirect_command_buffer_with_options(struct AssayCall *call,
+                                                          const struct AssayObject *device,
+                                                          struct AssayIndirectCommandBufferDescriptor descriptor,
+                                                          size_t count,
+                                                          size_t options);
+
 // A library of what `assay xcrun metallib` wrote.
 AssayMade assay_make_library_with_data(struct AssayCall *call,
                                        const struct AssayObject *device,
@@ -572,6 +579,11 @@ void assay_set_argument_buffer_element(struct AssayCall *call,
 
 // Where a member that is no resource lies in the argument buffer.
 AssayPointer assay_constant_data(struct AssayCall *call, const struct AssayObject *encoder, size_t index);
+
+// An encoder for the structure that a pointer member leads to.
+AssayMade assay_make_argument_encoder_for_buffer(struct AssayCall *call,
+                                                 const struct AssayObject *encoder,
+                                                 size_t index);
 
 // An encoder for the structure that a kernel takes at `[[buffer(buffer_index)]]`.
 AssayMade assay_make_argument_encoder(struct AssayCall *call, const struct AssayObject *function, size_t buffer_index);
@@ -904,6 +916,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(heap_texture_size_and_align) \
   X(make_aliasable) \
   X(make_argument_encoder) \
+  X(make_argument_encoder_for_buffer) \
   X(make_argument_encoder_with_arguments) \
   X(make_blit_encoder) \
   X(make_buffer) \
@@ -927,6 +940,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_heap_buffer) \
   X(make_heap_buffer_with_options) \
   X(make_indirect_command_buffer) \
+  X(make_indirect_command_buffer_with_options) \
   X(make_library) \
   X(make_library_from_files) \
   X(make_library_with_data) \

@@ -133,7 +133,7 @@ extension MTLDevice {
     }
 
     public func makeIndirectCommandBuffer(descriptor: MTLIndirectCommandBufferDescriptor, maxCommandCount count: Int, options: MTLResourceOptions = [], file: StaticString = #filePath, line: UInt = #line) -> (any MTLIndirectCommandBuffer)? {
-        let result = lending { loans in call(file, line) { api.make_indirect_command_buffer($0, handle, descriptor.raw(loans), count) } }
+        let result = lending { loans in call(file, line) { api.make_indirect_command_buffer_with_options($0, handle, descriptor.raw(loans), count, options.raw) } }
         return result.map { IndirectCommandBuffer($0, file, line) }
     }
 
@@ -358,8 +358,8 @@ extension MTLArgumentEncoder {
     }
 
     public func makeArgumentEncoderForBuffer(atIndex index: Int, file: StaticString = #filePath, line: UInt = #line) -> (any MTLArgumentEncoder)? {
-        refuse("`makeArgumentEncoderForBuffer`", file, line)
-        return nil
+        let result = call(file, line) { api.make_argument_encoder_for_buffer($0, handle, index) }
+        return result.map { ArgumentEncoder($0, file, line) }
     }
 }
 

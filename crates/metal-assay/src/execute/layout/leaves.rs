@@ -45,7 +45,7 @@ pub(super) fn of_kernel(data_type: &DataType) -> Vec<Leaf<'_>> {
             Layout::Vector(scalar, count) => {
                 all.extend((0..count.into()).map(|component| leaf(HostLayout::of(scalar), scalar.size(), component)));
             }
-            Layout::Pointer => all.push(leaf(HostLayout::Unsigned, data_type.size, 0)),
+            Layout::Pointer(_) => all.push(leaf(HostLayout::Unsigned, data_type.size, 0)),
             Layout::Array(ref element, count) => {
                 (0..count.min(MAX_ELEMENTS)).for_each(|nth| gather(element, offset + nth * element.size, member, all));
             }
@@ -66,7 +66,7 @@ pub(super) fn of_kernel(data_type: &DataType) -> Vec<Leaf<'_>> {
 /// How many numbers a type has, unless it has bytes of unknown meaning.
 pub(super) fn count_in_kernel(data_type: &DataType) -> Option<u64> {
     match &data_type.layout {
-        Layout::Scalar(_) | Layout::Pointer => Some(1),
+        Layout::Scalar(_) | Layout::Pointer(_) => Some(1),
         Layout::Vector(_, count) => Some((*count).into()),
         Layout::Array(element, count) => count_in_kernel(element)?.checked_mul(*count),
         Layout::Struct(members) => {

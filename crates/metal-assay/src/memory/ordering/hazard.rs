@@ -153,7 +153,7 @@ pub(super) fn finding(
     finding.buffer = buffer;
     let (count, first) = (bytes.count(), bytes.ranges().next().unwrap_or_default());
     let which = if first.end - first.start == count { "" } else { "the first are " };
-    finding.note(format!("both touch {} of {name}: {which}{first:?}", counted(count, "byte")))
+    finding.note(format!("both touch {} of {name}: {which}{first:?}", counted(count, allocation.unit())))
 }
 
 struct Hazard<'a> {

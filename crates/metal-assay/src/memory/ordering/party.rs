@@ -23,7 +23,7 @@ pub(crate) enum Actor {
         indirect: Option<Position>,
     },
     Blit,
-    /// What reads the range of indirect commands to execute.
+    /// What reads indirect commands, and the range of those to execute.
     IndirectCommands,
     Host,
 }

@@ -1,7 +1,7 @@
 //! The memory behind a resource.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use assay_engine::{AccessKind, ByteSet, Memory};
@@ -28,6 +28,8 @@ pub struct Allocation {
     pub(crate) host_type: Mutex<Option<TypedRange>>,
     pub(crate) is_buffer: bool,
     pub(crate) is_function_table: AtomicBool,
+    /// Whether each byte stands for a command of an indirect command buffer.
+    pub(crate) holds_commands: AtomicBool,
     /// The cache mode that the host asked for, which changes nothing here.
     pub(crate) is_write_combined: AtomicBool,
     /// A buffer has one too, once a texture is made over it.
@@ -89,6 +91,7 @@ impl Allocation {
             host_type: Mutex::default(),
             is_buffer,
             is_function_table: AtomicBool::default(),
+            holds_commands: AtomicBool::default(),
             is_write_combined: AtomicBool::default(),
             texture_role: OnceLock::new(),
             descriptors: Mutex::default(),
@@ -122,7 +125,13 @@ impl Allocation {
 
     /// What a message calls it.
     pub(crate) fn describe(&self) -> String {
-        self.label().map_or_else(|| format!("an unlabelled resource of {} bytes", self.length()), |l| format!("`{l}`"))
+        let unlabelled = || format!("an unlabelled resource of {} {}s", self.length(), self.unit());
+        self.label().map_or_else(unlabelled, |label| format!("`{label}`"))
+    }
+
+    /// What a message calls each of its bytes.
+    pub(crate) fn unit(&self) -> &'static str {
+        if self.holds_commands.load(Ordering::Relaxed) { "command" } else { "byte" }
     }
 
     pub(crate) fn contains(&self, range: &Range<usize>) -> bool {

@@ -100,3 +100,33 @@ fn a_long_run_without_a_wait_still_knows_its_first_write() {
     pool.read::<u8>(0..1).unwrap();
     gpu.only(Kind::Hazard, &["0..1"]);
 }
+
+#[test]
+fn a_blit_of_indirect_commands_is_ordered_like_any_other() {
+    use metal_assay::HazardTrackingMode::{Tracked, Untracked};
+    for (mode, emptied, is_ordered) in [(Tracked, 0..2, true), (Untracked, 2..4, true), (Untracked, 1..4, false)] {
+        let gpu = Gpu::new();
+        let list = gpu.make_indirect_command_buffer_with_options(&<_>::default(), 4, mode).unwrap();
+        let commands = gpu.commands();
+        super::blit(&commands, |encoder| encoder.reset_commands_in_buffer(&list, emptied));
+        let encoder = commands.make_compute_command_encoder();
+        encoder.execute_commands_in_buffer(&list, 0..2);
+        encoder.end_encoding();
+        assert_eq!(super::complete(&commands), is_ordered);
+        if !is_ordered {
+            gpu.only(Kind::Hazard, &["`executeCommandsInBuffer` reads", "a blit may still be writing", "1 command"]);
+        }
+    }
+}
+
+#[test]
+fn the_host_waits_before_it_changes_commands_that_a_blit_empties() {
+    let gpu = Gpu::new();
+    let (list, commands) = (gpu.make_indirect_command_buffer(&<_>::default(), 4).unwrap(), gpu.commands());
+    super::blit(&commands, |encoder| encoder.reset_commands_in_buffer(&list, 0..2));
+    commands.commit().unwrap();
+    list.indirect_compute_command_at(2).unwrap().set_barrier();
+    gpu.assert_clean();
+    list.indirect_compute_command_at(1).unwrap().set_barrier();
+    gpu.only(Kind::Hazard, &["the CPU writes", "a blit may still be writing"]);
+}

@@ -284,6 +284,23 @@ int main(int count, char **arguments) {
             assert(((id<MTLThreadgroupBinding>)reflection.bindings[2]).threadgroupMemoryDataSize == 8);
             NSDictionary<NSString *, MTLFunctionConstant *> *constants = [compiled(source) newFunctionWithName:@"other"].functionConstantsDictionary;
             assert(constants[@"a"].required && !constants[@"b"].required);
+
+            source = @"struct Inner { int2 v; }; struct Outer { constant Inner* in; device half* out; }; kernel void k(constant Outer& o) {}";
+            [device newComputePipelineStateWithDescriptor:plan(source) options:MTLPipelineOptionBufferTypeInfo reflection:&reflection error:NULL];
+            buffer = (id)reflection.bindings[0];
+            MTLPointerType *in = buffer.bufferStructType.members[0].pointerType, *out = buffer.bufferStructType.members[1].pointerType;
+            assert(in.access == MTLBindingAccessReadOnly && in.elementStructType.members[0].dataType == MTLDataTypeInt2);
+            assert(out.access == MTLBindingAccessReadWrite && out.elementType == MTLDataTypeHalf && out.dataSize == 2);
+            assert([[device newArgumentEncoderWithBufferBinding:buffer] newArgumentEncoderForBufferAtIndex:0].encodedLength == 8);
+
+            id<MTLSharedEvent> event = [device newSharedEvent];
+            [device newSharedEventWithHandle:[event newSharedEventHandle]].signaledValue = 3;
+            assert(event.signaledValue == 3 && [MTLSharedEventListener sharedListener] == [MTLSharedEventListener sharedListener]);
+            MTLCommandBufferDescriptor *how = [MTLCommandBufferDescriptor new];
+            how.errorOptions = MTLCommandBufferErrorOptionEncoderExecutionStatus;
+            id<MTLCommandQueue> own = [device newCommandQueue];
+            assert([own commandBufferWithDescriptor:how].errorOptions == how.errorOptions && ![own commandBuffer].errorOptions);
+            assert([[MTLCaptureManager sharedCaptureManager] newCaptureScopeWithCommandQueue:own].commandQueue == own);
         }
         // A run without a dispatch is no pass.
         options = nil;
