@@ -58,6 +58,8 @@ class Dispatch:
     seconds: float
     engine: Literal["cpu", "cuda"]
     """Where its results come from. The CUDA engine leaves a dispatch to the CPU if that must explain it."""
+    is_binary: bool = False
+    """Whether the kernel is from one of Apple's binary libraries, in which some faults can no longer be found."""
 
 
 class KernelError(Exception):

@@ -52,11 +52,11 @@ class Pipeline:
 
 
 class Program:
-    """Source text, compiled for each device that it comes to run on."""
+    """Source text, or the bytes or the path of a `.metallib`, compiled for each device that it comes to run on."""
 
     def __init__(
         self,
-        source: str,
+        source: str | bytes | Path,
         math: Math,
         include: Sequence[str] = (),
         device: Device | None = None,
@@ -72,10 +72,15 @@ class Program:
     def library(self) -> Library:
         device = self._device or default_device()
         if device not in self._libraries:
-            self._libraries[device] = device.make_library(
-                self._source, include=self._include, math=self._math, math_functions=self._functions
-            )
+            self._libraries[device] = self._open(device)
         return self._libraries[device]
+
+    def _open(self, device: Device) -> Library:
+        if isinstance(self._source, bytes):
+            return device.make_library(data=self._source)
+        if isinstance(self._source, Path):
+            return device.make_library(files=[self._source])
+        return device.make_library(self._source, include=self._include, math=self._math, math_functions=self._functions)
 
     def compile_all(self) -> None:
         """Raises the compile errors of every kernel now, as Metal does, and not at each one's first use."""

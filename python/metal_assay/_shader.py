@@ -28,6 +28,7 @@ _ERROR_MESSAGE = np.dtype([("file", "S128"), ("function", "S128"), ("text", "S25
 _ERROR_BUFFER = np.dtype([("count", "u4"), ("messages", _ERROR_MESSAGE, 30)], align=True)
 """What PyTorch's `c10::metal::ErrorMessages` holds."""
 
+_LISTED_NAMES = 40
 _FLOAT = DTYPES["float"]
 _pack_float = struct.Struct("<f").pack
 _INTEGERS = {DTYPES[name] for name in ("int", "uint", "long", "ulong")}
@@ -55,13 +56,14 @@ def compile_shader(source: str) -> "ShaderLibrary":
     >>> lib = compile_shader("kernel void twice(device float* x, uint i [[thread_position_in_grid]]) { x[i] *= 2; }")
     >>> lib.twice(array)
     """
-    return ShaderLibrary(source, Manner())
+    return ShaderLibrary.of_source(source, Manner())
 
 
 class ShaderLibrary:
-    """The kernels of one source, as attributes."""
+    """The kernels of one source or `.metallib`, as attributes."""
 
-    def __init__(self, source: str, manner: Manner) -> None:
+    @classmethod
+    def of_source(cls, source: str, manner: Manner) -> "ShaderLibrary":
         if not isinstance(source, str):
             raise TypeError(f"`compile_shader` takes Metal source as a string, not a {type(source).__name__}")
         is_fast = os.environ.get("PYTORCH_MPS_FAST_MATH", "0") not in ("", "0")
@@ -69,10 +71,19 @@ class ShaderLibrary:
         text = line_directive(source) + source
         program = Program(text, "fast", include) if is_fast else Program(text, "safe", include, functions="precise")
         program.compile_all()
+        return cls(program, manner)
+
+    @classmethod
+    def of_metallib(cls, source: bytes | bytearray | str | os.PathLike[str], manner: Manner) -> "ShaderLibrary":
+        library = bytes(source) if isinstance(source, (bytes, bytearray)) else Path(source).absolute()
+        return cls(Program(library, "safe"), manner)
+
+    def __init__(self, program: Program, manner: Manner) -> None:
         vars(self).update((name, ShaderKernel(program, name, manner)) for name in program.library().function_names)
 
     def __getattr__(self, name: str) -> "ShaderKernel":
-        raise AttributeError(f"the source has no kernel named `{name}`; it has {', '.join(vars(self)) or 'none'}")
+        names = ", ".join(list(vars(self))[:_LISTED_NAMES]) + (", …" if len(vars(self)) > _LISTED_NAMES else "")
+        raise AttributeError(f"the source has no kernel named `{name}`; it has {names or 'none'}")
 
     def __dir__(self) -> list[str]:
         return list(vars(self))

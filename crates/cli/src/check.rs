@@ -96,7 +96,8 @@ impl<'a> Source<'a> {
                 let value =
                     DeValue::parse(text).map_err(|_| wrong("expected a number, `true`, `false` or `[x, y, …]`"))?;
                 let bytes = encode_constant(Node(&value), constant).map_err(|mistake| wrong(&mistake.message))?;
-                values.set_at_index(&bytes, constant.index);
+                // In a binary library, kernels from different sources may use one index for different constants.
+                values.set_with_name(&bytes, &constant.name);
             }
             declared.extend(own);
         }

@@ -88,10 +88,9 @@ pub(crate) fn import_each<T>(
             names: &prepared.names,
             components: &prepared.components,
             arrays: &prepared.arrays,
+            unset_variables: &prepared.unset_variables,
         };
-        let mut program = import::import(entry, source)?;
-        program.unset_variables = prepared.unset_variables.clone();
-        Ok(program)
+        import::import(entry, source)
     };
     Ok(kernels
         .iter()

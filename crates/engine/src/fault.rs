@@ -239,6 +239,8 @@ pub enum Cause {
     },
     /// A function ran off its end, which is the origin, without returning a value.
     NoResult,
+    /// The target of an asynchronous copy, which is the origin, was read before the wait for it.
+    PendingCopy,
     /// Threadgroup or device memory was read that nothing had written. The origin is the read.
     Unwritten(Access),
     /// A SIMD-group function read a lane that was not active.

@@ -9,7 +9,7 @@ use assay_module::address_space::{CONSTANT, DEVICE, THREADGROUP};
 use assay_module::{Diagnostic, Error, LIBRARY};
 use tempfile::TempDir;
 
-use crate::limits::{self, COMPILING, PREPROCESSING, Ran, io_error};
+use crate::limits::{self, COMPILING, DISASSEMBLING, PREPROCESSING, Ran, io_error};
 use crate::overlay::Overlay;
 use crate::syntax::quote;
 use crate::{
@@ -39,6 +39,7 @@ const DIALECT: &str = "-fsanitize=kcfi -undef -fdeclspec -fno-rtti -fno-threadsa
 const PRECOMPILE: &str = "-x c++-header -w -emit-pch -fpch-instantiate-templates -fmodules-embed-all-files -I .";
 const GENERATE: &str = "-x c++ -emit-llvm-bc -fno-validate-pch -debug-info-kind=standalone -dwarf-version=5 \
     -fdebug-compilation-dir=. -fdiagnostics-print-source-range-info -fno-diagnostics-use-presumed-location";
+const DISASSEMBLE: &str = "-cc1 -triple nvptx64 -x ir -emit-llvm -O0 -disable-llvm-passes -w -o -";
 /// Marks each variable that is declared without a value, at its declaration, for the code generator to track.
 const MARK_UNSET: &str = "-ftrivial-auto-var-init=zero";
 
@@ -186,4 +187,19 @@ pub fn precompile(
     succeeded
         .then_some(output)
         .ok_or_else(|| Error::Internal(format!("the standard library does not compile:\n{messages}")))
+}
+
+/// Turns bitcode for any target into assembly for ours, or says why it cannot be read.
+///
+/// Damaged bitcode can crash LLVM's reader, or make it ask for all memory. Here that ends only clang.
+pub fn disassemble(bitcode: &[u8]) -> Result<Result<String, String>, Error> {
+    let (scratch, mut command) = (scratch()?, Command::new(Toolchain::find()?.clang));
+    write(scratch.path().join(BITCODE), bitcode)?;
+    command.stdin(Stdio::null()).current_dir(&scratch).args(DISASSEMBLE.split(' ')).arg(BITCODE);
+    match limits::run(&mut command, DISASSEMBLING) {
+        Ok(Ran { succeeded: true, output, .. }) => Ok(Ok(String::from_utf8_lossy(&output).into_owned())),
+        Ok(Ran { messages, .. }) => Ok(Err(messages.lines().next().unwrap_or("").rsplit("error: ").next().unwrap_or("").into())),
+        Err(Error::Internal(_) | Error::Limit(_)) => Ok(Err("LLVM's reader gives up on it".into())),
+        Err(error) => Err(error),
+    }
 }

@@ -41,7 +41,8 @@ mod unsupported;
 mod version;
 mod wording;
 
-pub use link::{LinkError, Linked, Part, Role, link, with_stand_ins};
+pub use clang::disassemble;
+pub use link::{LinkError, Linked, Part, Role, imports, link, with_stand_ins};
 pub use overlay::find_as_on_a_mac;
 pub use source::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source};
 pub use toolchain::Toolchain;

@@ -28,6 +28,7 @@ pub struct Budget {
 }
 
 pub const PREPROCESSING: Budget = Budget { seconds: 10, mebibytes: 1024, output: MAX_TEXT };
+pub const DISASSEMBLING: Budget = Budget { seconds: 30, mebibytes: 2048, output: 1 << 30 };
 pub const COMPILING: Budget = Budget { seconds: 120, mebibytes: 4096, output: u64::MAX - 1 };
 
 pub fn too_long() -> Error {

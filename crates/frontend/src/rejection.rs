@@ -20,9 +20,12 @@ impl Rejection {
             Error::Unsupported { feature, position } => {
                 Some(Self::Unsupported { feature: feature.clone(), position: position.clone() })
             }
-            Error::NoSuchKernel(_) | Error::Limit(_) | Error::Toolchain(_) | Error::Io { .. } | Error::Internal(_) => {
-                None
-            }
+            Error::NoSuchKernel(_)
+            | Error::Limit(_)
+            | Error::Library(_)
+            | Error::Toolchain(_)
+            | Error::Io { .. }
+            | Error::Internal(_) => None,
         }
     }
 

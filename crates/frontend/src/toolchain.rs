@@ -27,12 +27,17 @@ impl Toolchain {
     }
 
     /// Like [`Self::probe`], but does not run an executable that has been seen before.
-    pub(crate) fn find() -> Result<Self, Error> {
+    pub fn find() -> Result<Self, Error> {
         let (clang, identity) = locate()?;
         if let Some((version, _)) = identity.load() {
             return Ok(Self { clang, version, identity });
         }
         Self::probe().inspect(|toolchain| toolchain.identity.store(&toolchain.version, &[]))
+    }
+
+    /// Changes when the executable or this crate does.
+    pub fn identity(&self) -> Key {
+        self.identity
     }
 }
 

@@ -86,10 +86,10 @@ pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]
     let function_constants: HashSet<_> = function_constants.iter().map(|&i| tokens.at(i)).collect();
     for i in draft.kept() {
         let refuse = |feature| Err(Error::unsupported(feature, tokens.position(i)));
-        // A label could give any symbol any signature, assay's own too.
-        if matches!(tokens.at(i), "asm" | "__asm" | "__asm__") && !restrictions::is_statement_start(tokens, i) {
-            let is_air = tokens.at(i + 2).starts_with("\"air.");
-            return refuse(if is_air { "calling AIR intrinsics through `asm` labels" } else { "`asm` labels" });
+        // Any other label could give any symbol any signature, assay's own too.
+        let is_label = matches!(tokens.at(i), "asm" | "__asm" | "__asm__") && !restrictions::is_statement_start(tokens, i);
+        if is_label && !tokens.at(i + 2).starts_with("\"air.") {
+            return refuse("`asm` labels that name no function of AIR");
         }
         for attribute in tokens.attributes(i) {
             let is_binding = BINDINGS.contains(&attribute.name(tokens));

@@ -33,7 +33,7 @@ pub use event::{Event, Flags, NumberType, Space};
 pub use label::{Label, LabelKind};
 pub use op::{Check, CrossLane, Guard, Op};
 pub use opcodes::{Binary, Cast, Combine, FloatPredicate, IntPredicate, Math, Outcomes, Predicate};
-pub use program::{BlockData, Instruction, Mode, Program, Record, UnsetVariable};
+pub use program::{BlockData, Instruction, Mode, Program, Record, UnsetKind, UnsetVariable};
 pub use slot::{Slot, Storage, slot_origin};
 pub use structure::Structure;
 pub use types::Type;

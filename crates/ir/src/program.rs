@@ -94,10 +94,21 @@ pub enum Mode {
 /// A variable that is declared without a value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsetVariable {
-    /// Its name, which may be empty. `None` stands for the result of a function.
-    pub name: Option<String>,
+    /// What it is.
+    pub kind: UnsetKind,
     /// Its declaration.
     pub position: Position,
+}
+
+/// What has no value yet.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum UnsetKind {
+    /// A variable with this name, which may be empty.
+    Named(String),
+    /// The result of a function.
+    Result,
+    /// The target of an asynchronous copy.
+    CopyTarget,
 }
 
 /// An operation with its operands.

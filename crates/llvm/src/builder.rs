@@ -199,6 +199,34 @@ impl<'m> Builder<'m> {
         unsafe { Value::of(LLVMBuildPointerCast(self.placed(), self.pointer(pointer), self.sized(to), UNNAMED)) }
     }
 
+    /// The pointer of this type that has an integer's bits.
+    pub fn address(&self, bits: Value, to: Type) -> Value<'m> {
+        assert!(to.is_pointer(), "an address is a pointer");
+        // SAFETY: the builder is placed, and an integer is converted to a pointer.
+        unsafe { Value::of(LLVMBuildIntToPtr(self.placed(), self.integer(bits), self.sized(to), UNNAMED)) }
+    }
+
+    /// The raw vector, and the index of one of its components.
+    fn component(&self, vector: Value, index: u64) -> [LLVMValueRef; 2] {
+        assert!(vector.ty().is_vector() && Some(index) < vector.ty().part_count(), "there is no component {index}");
+        [self.value(vector), self.module.int(64).constant(index).raw()]
+    }
+
+    /// A component of a vector.
+    pub fn extract(&self, vector: Value, index: u64) -> Value<'m> {
+        let [vector, index] = self.component(vector, index);
+        // SAFETY: the builder is placed, and the vector has this component.
+        unsafe { Value::of(LLVMBuildExtractElement(self.placed(), vector, index, UNNAMED)) }
+    }
+
+    /// A vector with one component replaced.
+    pub fn insert(&self, vector: Value, component: Value, index: u64) -> Value<'m> {
+        let [raw, index] = self.component(vector, index);
+        assert!(vector.ty().part(0) == component.ty(), "a component has another type");
+        // SAFETY: the builder is placed, and the vector has a component of this type here.
+        unsafe { Value::of(LLVMBuildInsertElement(self.placed(), raw, self.value(component), index, UNNAMED)) }
+    }
+
     /// The raw function and its signature, if it takes these arguments.
     fn callable(&self, function: Value, arguments: &[Value]) -> (LLVMValueRef, LLVMTypeRef) {
         let signature = function.value_type().filter(|_| function.is_function()).expect("only a function is called");

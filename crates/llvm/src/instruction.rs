@@ -141,6 +141,12 @@ impl<'m> Value<'m> {
         self.may_overflow() && unsafe { LLVMGetNSW(self.raw()) } != 0
     }
 
+    /// Whether it is an instruction that shifts left, with `nsw`.
+    pub fn is_signed_shift(self) -> bool {
+        // SAFETY: this opcode has the flag.
+        self.opcode() == Some(Opcode::LLVMShl) && self.is_instruction() && unsafe { LLVMGetNSW(self.raw()) } != 0
+    }
+
     /// Sets or clears the `nsw` of an addition, a subtraction or a multiplication.
     pub fn set_signed_flag(self, is_present: bool) {
         assert!(self.may_overflow(), "this instruction has no `nsw`");

@@ -275,12 +275,21 @@ impl<'m> Node<'m> {
         *self.children().get(index)?
     }
 
+    /// Its text, if it is a string.
+    pub fn as_text(self) -> Option<String> {
+        let (raw, mut length) = (self.0.as_a(LLVMIsAMDString)?, 0);
+        // SAFETY: it is a string, whose text has the length that is returned.
+        Some(unsafe { text(LLVMGetMDString(raw, &mut length), length as usize) })
+    }
+
+    /// Its value, if it is a constant.
+    pub fn as_constant(self) -> Option<Value<'m>> {
+        self.0.is_constant().then_some(self.0)
+    }
+
     /// The operand at an index if it is a string, or else "".
     pub fn text(self, index: usize) -> String {
-        let mut length = 0;
-        // SAFETY: LLVM gives null for a value that is no string, and otherwise a text of the length that is returned.
-        let read = |child: Self| unsafe { text(LLVMGetMDString(child.0.raw(), &mut length), length as usize) };
-        self.child(index).map(read).unwrap_or_default()
+        self.child(index).and_then(Self::as_text).unwrap_or_default()
     }
 
     /// The operand at an index, if it is an integer.
@@ -309,6 +318,14 @@ impl<'m> Node<'m> {
                 is_object_pointer: has(LLVMDIFlagObjectPointer),
             }
         }
+    }
+
+    /// The line that defines a function. Its column is not recorded.
+    pub fn function_position(self) -> Option<Position> {
+        matches!(self.kind(), LLVMMetadataKind::LLVMDISubprogramMetadataKind).then_some(())?;
+        // SAFETY: it is a function's debug info, whose file is null or of its context.
+        let (file, line) = unsafe { (self.0.node(LLVMDIScopeGetFile(self.raw()))?, LLVMDISubprogramGetLine(self.raw())) };
+        Some(Position { file: file.text(0), line, column: 1 })
     }
 
     /// The line that declares a global variable. Its column is not recorded.

@@ -14,7 +14,7 @@ use inkwell::llvm_sys::target::LLVMGetModuleDataLayout;
 use inkwell::llvm_sys::transforms::pass_builder::*;
 use inkwell::memory_buffer::MemoryBuffer;
 
-use crate::{Builder, DataLayout, Linkage, Type, Value, c_string, list};
+use crate::{Builder, DataLayout, Linkage, Node, Type, Value, c_string, list};
 
 /// What modules must share to be linked. It lives as long as any of them.
 #[derive(Clone)]
@@ -255,12 +255,27 @@ impl Module {
         unsafe { Value::of(LLVMAddGlobal(self.raw(), of.assert_in(self.raw_context()), c_string(name).as_ptr())) }
     }
 
+    /// The nodes of the named metadata.
+    pub fn named_metadata(&self, name: &str) -> Vec<Node<'_>> {
+        // SAFETY: each node is the module's.
+        let handle = |node| Node(unsafe { Value::of(inkwell::values::AsValueRef::as_value_ref(&node)) });
+        self.module.get_global_metadata(name).into_iter().map(handle).collect()
+    }
+
     /// The number in the named metadata.
     pub fn setting(&self, name: &str) -> Option<u64> {
-        let node = self.module.get_global_metadata(name).into_iter().next()?;
-        // SAFETY: the node is the module's.
-        let node = unsafe { Value::of(inkwell::values::AsValueRef::as_value_ref(&node)) };
-        crate::Node(node).child(0)?.0.as_int()
+        self.named_metadata(name).first()?.child(0)?.0.as_int()
+    }
+
+    /// Drops all debug info.
+    pub fn strip_debug_info(&mut self) {
+        self.free_erased();
+        self.module.strip_debug_info();
+    }
+
+    /// The context that another module must have to be linked to this one.
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     /// Adds named metadata that holds a number.

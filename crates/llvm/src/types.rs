@@ -60,6 +60,11 @@ impl<'m> Type<'m> {
         self.kind() == TypeKind::LLVMArrayTypeKind
     }
 
+    /// Whether it is a vector.
+    pub fn is_vector(self) -> bool {
+        self.kind() == TypeKind::LLVMVectorTypeKind
+    }
+
     /// Whether it is `void`.
     pub fn is_void(self) -> bool {
         self.kind() == TypeKind::LLVMVoidTypeKind

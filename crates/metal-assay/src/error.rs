@@ -55,7 +55,7 @@ impl Error {
             Frontend::NoSuchKernel(_) => Finding::new(Kind::CompileError, error.to_string()).into(),
             Frontend::Unsupported { feature, position } => Self::Unsupported { feature, position: Some(position) },
             Frontend::Limit(sources) => Self::unsupported(sources),
-            Frontend::Toolchain(_) | Frontend::Io { .. } => Self::Usage(error.to_string()),
+            Frontend::Library(_) | Frontend::Toolchain(_) | Frontend::Io { .. } => Self::Usage(error.to_string()),
             Frontend::Internal(message) => Self::Internal(message),
         }
     }

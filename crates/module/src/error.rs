@@ -27,6 +27,9 @@ pub enum Error {
     /// The source is past one of assay's limits. Holds the name of such sources.
     #[error("assay does not support {0}")]
     Limit(String),
+    /// A binary library is damaged, or is none at all.
+    #[error("{0}")]
+    Library(String),
     /// A program that the front end runs, such as clang, is missing or does not work.
     #[error("{0}")]
     Toolchain(String),

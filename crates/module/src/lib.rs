@@ -29,7 +29,12 @@ pub trait Provider: Send + Sync {
     /// caused.
     fn compile(&self, name: &str) -> Result<Module, Error>;
 
-    /// Compiles every kernel into one module.
+    /// Whether each kernel has code of its own, so that compiling them together would save nothing.
+    fn has_separate_kernels(&self) -> bool {
+        false
+    }
+
+    /// Compiles every kernel into one module. Of separate kernels, that has only the function constants.
     fn compile_all(&self) -> Result<Module, Error>;
 
     /// Compiles the functions and variables that other files can link to, and no kernel.

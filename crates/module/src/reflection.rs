@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Attribute, Diagnostic};
 
 /// Bitcode that meets [the contract](crate::bitcode), and what it declares.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Module {
     /// LLVM bitcode.
     #[serde(skip)]
@@ -26,6 +26,8 @@ pub struct Module {
     pub has_imports: bool,
     /// Whether it was compiled in another math mode than `safe`.
     pub is_fast_math: bool,
+    /// Whether an optimiser has run on it, so that it no longer has the form of its source.
+    pub is_optimised: bool,
     /// The LLVM global of each program-scope variable with a thread attribute or a binding, and the argument that
     /// fills it.
     pub thread_variables: Vec<(String, Argument)>,
@@ -177,11 +179,14 @@ pub enum Layout {
     Array(Box<DataType>, u64),
     /// A structure's members, those of its bases included.
     Struct(Vec<Member>),
-    /// A pointer, which the host writes as a `gpuAddress`. What it leads to is described only some pointers deep.
+    /// A pointer, which the host writes as a `gpuAddress`. Past [`MAX_POINTER_DEPTH`], what it leads to is unknown.
     Pointer(Option<Box<Pointee>>),
     /// `void`, a union, a texture, a sampler or a function table.
     Opaque,
 }
+
+/// How many pointers reflection follows. A structure may point to itself, and each level multiplies a description.
+pub const MAX_POINTER_DEPTH: usize = 3;
 
 /// What a pointer leads to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -224,6 +229,13 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// The scalar that the language calls this.
+    pub fn named(name: &str) -> Option<Self> {
+        use Scalar::*;
+        let all = [Bool, Char, Uchar, Short, Ushort, Int, Uint, Long, Ulong, Half, Bfloat, Float];
+        all.into_iter().find(|scalar| format!("{scalar:?}").to_lowercase() == name)
+    }
+
     /// `sizeof`.
     pub fn size(self) -> u64 {
         match self {

@@ -60,7 +60,7 @@ impl Device {
 
     /// A library of one source text, or of `files`.
     #[pyo3(signature = (
-        source = None, *, files = Vec::new(), include = Vec::new(), defines = None, math = Named::default(),
+        source = None, *, files = Vec::new(), data = None, include = Vec::new(), defines = None, math = Named::default(),
         math_functions = Named::default(), std = None,
         install_name = None, libraries = Vec::new(),
     ))]
@@ -69,6 +69,7 @@ impl Device {
         py: Python<'_>,
         source: Option<&str>,
         files: Vec<PathBuf>,
+        data: Option<&[u8]>,
         include: Vec<PathBuf>,
         defines: Option<Bound<'_, PyMapping>>,
         math: Named<MathMode>,
@@ -95,10 +96,11 @@ impl Device {
             libraries,
             ..CompileOptions::default()
         };
-        let library = match (source, files.is_empty()) {
-            (Some(source), true) => self.0.call(py, |device| device.make_library(source, &options)),
-            (None, false) => self.0.call(py, |device| device.make_library_from_files(&files, &options)),
-            _ => Err(PyTypeError::new_err("give one of `source` and `files`")),
+        let library = match (source, files.is_empty(), data) {
+            (Some(source), true, None) => self.0.call(py, |device| device.make_library(source, &options)),
+            (None, false, None) => self.0.call(py, |device| device.make_library_from_files(&files, &options)),
+            (None, true, Some(data)) => self.0.call(py, |device| device.make_library_with_data(data)),
+            _ => Err(PyTypeError::new_err("give one of `source`, `files` and `data`")),
         }?;
         Ok(Library(self.0.sibling(library)))
     }

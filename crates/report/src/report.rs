@@ -52,6 +52,9 @@ pub struct DispatchRecord {
     pub seconds: f64,
     /// Where its results come from. The CUDA engine leaves a dispatch to the CPU if that must explain it.
     pub engine: EngineKind,
+    /// Whether the kernel is from one of Apple's binary libraries, in which some faults can no longer be found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_binary: bool,
 }
 
 /// A place where kernels run.

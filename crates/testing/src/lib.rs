@@ -2,12 +2,16 @@
 //!
 //! Each test has its own range of seeds, and `ASSAY_TEST_SEEDS=100..200` replaces that range.
 
+mod metallib;
+
 use std::cell::RefCell;
 use std::ops::Range;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner, basic_result_cache};
+
+pub use self::metallib::metallib;
 
 /// Each step of shrinking may compile a kernel, and CI must still end.
 const MAX_SHRINK_MILLISECONDS: u32 = 60_000;

@@ -9,9 +9,10 @@ mod loops;
 mod memory;
 mod order;
 mod slots;
+mod vectors;
 
 use assay_engine::{BuildError, Subscripted};
-use assay_ir::{Block, BlockData, Emit, Instruction, Location, Op, Program, SourceLoop, Type, Value};
+use assay_ir::{Block, BlockData, Emit, Instruction, Location, Op, Program, SourceLoop, Type, UnsetVariable, Value};
 use assay_llvm::{self as llvm, BasicBlock, DataLayout, Opcode, TypeKind};
 use assay_module::{FunctionConstant, Kernel, demangle};
 use assay_report::Position;
@@ -32,6 +33,8 @@ pub struct Source<'a> {
     pub components: &'a Components,
     /// By the number in the marker of a subscript.
     pub arrays: &'a [Subscripted],
+    /// By the number in the call that gives a variable's first value.
+    pub unset_variables: &'a [UnsetVariable],
 }
 
 struct Importer<'a> {
@@ -59,6 +62,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
     let order = order::reverse_postorder(entry);
     let ids: FxHashMap<_, _> = order.iter().zip(0..).map(|(&block, id)| (block, Block(id))).collect();
     let mut program = Program { locations: vec![vec![source.kernel.position.clone()]], ..Program::default() };
+    program.unset_variables = source.unset_variables.to_vec();
     program.blocks.resize_with(order.len(), BlockData::default);
     for block in &order {
         for successor in block.successors() {
@@ -148,6 +152,14 @@ impl<'a> Importer<'a> {
                 scalars.splice(range, self.value(operand(1))?);
                 scalars
             }
+            LLVMExtractElement => self.value(operand(0))?[self.component_range(operand(0), operand(1))?].to_vec(),
+            LLVMInsertElement => {
+                let mut scalars = self.value(operand(0))?;
+                scalars.splice(self.component_range(operand(0), operand(2))?, self.value(operand(1))?);
+                scalars
+            }
+            LLVMBitCast if instruction.ty().is_pointer() => self.value(operand(0))?,
+            LLVMBitCast if instruction.ty().is_vector() || operand(0).ty().is_vector() => self.regroup(instruction)?,
             LLVMAlloca => self.variable(instruction)?,
             LLVMGetElementPtr => self.element_pointer(instruction)?,
             LLVMPtrToInt | LLVMPtrToAddr => {

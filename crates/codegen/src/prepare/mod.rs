@@ -116,7 +116,7 @@ pub fn prepare(
     };
     module.run("globaldce")?;
     kernels.first().map_or(Ok(()), |kernel| limits::check_types(module, kernel))?;
-    let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds));
+    let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds) && !source.is_optimised);
     entry::observer(module, ALL_LANES, &[]);
     for marker in TEXTURE_MARKERS.into_iter().filter_map(|name| module.function(name)) {
         marker.set_attribute(FunctionAttribute::NoMemory, true);
@@ -125,8 +125,10 @@ pub fn prepare(
     if !module.definitions().any(spans_files) {
         module.run("strip-nonlinetable-debuginfo")?;
     }
-    strict::mark(module, &Vec::from_iter(module.definitions()), checks);
-    let (unset_variables, components) = mark_source(module, &entries, source.is_fast_math);
+    // An optimiser moves a guarded division above its guard, and merges conversions with other truncations.
+    let is_kept = |kind: &Kind| !source.is_optimised || !matches!(kind, Kind::NonFinite | Kind::Narrowing);
+    strict::mark(module, &Vec::from_iter(module.definitions()), &checks.iter().copied().filter(is_kept).collect());
+    let (unset_variables, components) = mark_source(module, &entries, source);
     if checks.contains(&Kind::IntegerOverflow) {
         folded::add_witnesses(module, overflows);
     }
@@ -167,15 +169,19 @@ pub fn prepare(
 }
 
 /// Notes what only clang's own output shows, gives undefined behaviour a meaning, and has all but `entries` inlined.
-fn mark_source(module: &Module, entries: &[String], is_fast_math: bool) -> (Vec<UnsetVariable>, Components) {
+fn mark_source(module: &Module, entries: &[String], source: &assay_module::Module) -> (Vec<UnsetVariable>, Components) {
     let (mut unset_variables, mut convergences, mut components) = <_>::default();
     for function in module.definitions() {
-        if is_fast_math {
+        if source.is_fast_math {
             excess::mark(function);
         }
-        alignment::raise(module.layout(), function);
+        if source.is_optimised {
+            loops::bracket_cycles(module, function, &mut convergences);
+        } else {
+            alignment::raise(module.layout(), function);
+            loops::preserve(module, function, &mut convergences);
+        }
         components::note_copies(module.layout(), function, &mut components);
-        loops::preserve(module, function, &mut convergences);
         unset::mark(module, function, &mut unset_variables);
         records::mark_parts(module, function);
         defined::define_behaviour(module, function);

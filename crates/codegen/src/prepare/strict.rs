@@ -111,7 +111,7 @@ pub fn is_opaque(function: Value) -> bool {
 /// Whether a function of the library takes vectors. One that does applies the user's operation to each component, so it
 /// is looked into. One of scalars is checked by its result alone, since its math makes and drops infinities freely.
 pub fn takes_vectors(function: Value) -> bool {
-    function.parameters().any(|parameter| parameter.ty().is_pointer())
+    function.parameters().any(|parameter| parameter.ty().is_pointer() || parameter.ty().is_vector())
 }
 
 /// Whether the components are signed, if this is a vector's constructor. Its symbol spells them as an array: `A4_s`.

@@ -3,7 +3,7 @@
 //! LLVM would take such a variable to hold whatever is convenient, and no trace of the bug would be left. clang has
 //! marked each declaration with a store of zeros.
 
-use assay_ir::UnsetVariable;
+use assay_ir::{UnsetKind, UnsetVariable};
 use assay_llvm::{Builder, Module, Opcode, Type, Value};
 
 use super::entry::pure;
@@ -30,7 +30,7 @@ pub fn mark(module: &Module, function: Value, variables: &mut Vec<UnsetVariable>
             Some(_) if ty.is_pointer() || ty.part_count().is_some() => {}
             Some(position) => {
                 builder.before(instruction);
-                let variable = UnsetVariable { name: Some(local_name(&instruction.operand(pointer).name())), position };
+                let variable = UnsetVariable { kind: UnsetKind::Named(local_name(&instruction.operand(pointer).name())), position };
                 instruction.set_operand(value, unset(module, &builder, ty, variable, variables));
             }
         }
@@ -44,7 +44,7 @@ fn mark_result(module: &Module, builder: &Builder, function: Value, variables: &
     let (ty, end) = (result.allocated_type()?, function.blocks().last()?.terminator()?);
     let position = source_position(end).filter(|_| !ty.is_pointer() && ty.part_count().is_none())?;
     builder.after(result);
-    builder.store(unset(module, builder, ty, UnsetVariable { name: None, position }, variables), result, 1);
+    builder.store(unset(module, builder, ty, UnsetVariable { kind: UnsetKind::Result, position }, variables), result, 1);
     Some(())
 }
 

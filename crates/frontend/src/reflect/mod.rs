@@ -108,17 +108,15 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
     }
     let kernels = kernels.into_iter().map(|(kernel, _)| kernel).collect();
     let bitcode = if changed { module.bitcode() } else { bitcode };
-    let (is_fast_math, file_names) = <_>::default();
     Ok(Module {
         bitcode,
         kernels,
         constants,
         visible,
         has_imports,
-        is_fast_math,
         thread_variables: variables,
-        file_names,
         warnings,
+        ..Module::default()
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use assay_llvm::Node;
-use assay_module::{DataType, Layout, Member, Pointee, Scalar};
+use assay_module::{DataType, Layout, MAX_POINTER_DEPTH, Member, Pointee, Scalar};
 
 use crate::rewrite::ID_PREFIX;
 use crate::wording;
@@ -117,9 +117,6 @@ pub struct Types<'m> {
     depth: usize,
 }
 
-/// A structure may point to itself, and each level multiplies the size of a description.
-const MAX_POINTER_DEPTH: usize = 3;
-
 impl<'m> Types<'m> {
     pub fn describe(&mut self, bare: &Bare<'m>) -> DataType {
         let Some(node) = bare.node else {
@@ -145,7 +142,7 @@ impl<'m> Types<'m> {
         let (name, size) = (wording::type_name(&node.text(operand::NAME)), node.storage().size / 8);
         match node.tag() {
             Some(tag::BASE) => {
-                let layout = scalar(&name).map_or(Layout::Opaque, Layout::Scalar);
+                let layout = Scalar::named(name.strip_suffix(" long").unwrap_or(&name)).map_or(Layout::Opaque, Layout::Scalar);
                 DataType { name, size, alignment: size.max(1), layout }
             }
             Some(tag::ENUMERATION) => DataType { name, ..self.child(node, operand::BASE_TYPE) },
@@ -281,22 +278,4 @@ fn elements(node: Node, list: usize) -> impl DoubleEndedIterator<Item = Node> {
 
 fn stated_alignment(node: Node) -> Option<u64> {
     Some(node.storage().alignment / 8).filter(|&alignment| alignment > 0)
-}
-
-fn scalar(name: &str) -> Option<Scalar> {
-    Some(match name {
-        "bool" => Scalar::Bool,
-        "char" => Scalar::Char,
-        "uchar" => Scalar::Uchar,
-        "short" => Scalar::Short,
-        "ushort" => Scalar::Ushort,
-        "int" => Scalar::Int,
-        "uint" => Scalar::Uint,
-        "long" | "long long" => Scalar::Long,
-        "ulong" | "ulong long" => Scalar::Ulong,
-        "half" => Scalar::Half,
-        "bfloat" => Scalar::Bfloat,
-        "float" => Scalar::Float,
-        _ => return None,
-    })
 }

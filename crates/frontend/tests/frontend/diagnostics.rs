@@ -79,7 +79,7 @@ fn what_assay_lacks_is_refused_by_name() {
         ("kernel void k(texture2d<float> t) { t.`sparse_read(uint2(0)); }", "sparse"),
         ("struct R { device float* p[2]; }; kernel void k(R `r) {}", "structures of resources"),
         ("constant int n [[function_constant(0)]]; kernel void k(device int* p `[[buffer(n)]]) {}", "indices"),
-        ("void copy() `__asm(\"air.wait_simdgroup_events\");", "AIR"),
+        ("void copy() `__asm(\"other\");", "AIR"),
     ] {
         match failure(text) {
             Error::Unsupported { feature, position } => {

@@ -2,9 +2,9 @@
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 
+use assay_frontend::{Options, Source};
 use assay_report::normalized;
 use toml::{Table, Value};
 
@@ -14,18 +14,30 @@ use crate::program::archive::Entry;
 use crate::program::library::Origin;
 
 #[derive(Default)]
-pub(super) struct Sources(Vec<Arc<Origin>>);
+pub(super) struct Sources {
+    sources: Vec<(Source, Options)>,
+    /// The modules of the kernels that come from binary libraries.
+    modules: Vec<Vec<u8>>,
+}
 
 impl Sources {
     pub fn add(&mut self, function: &Function) {
-        let is_new = |origin: &Arc<Origin>| !self.0.iter().any(|known| Arc::ptr_eq(known, origin) || known == origin);
-        self.0.extend(function.origin.clone().filter(is_new));
+        match function.origin.as_deref() {
+            Some(Origin::Source(source, options)) => {
+                let is_known = self.sources.iter().any(|known| (&known.0, &known.1) == (source, options));
+                self.sources.extend((!is_known).then(|| (source.clone(), options.clone())));
+            }
+            Some(Origin::Binary(library)) => {
+                self.modules.extend(library.air(function.name()).ok().filter(|air| !self.modules.contains(air)));
+            }
+            None => {}
+        }
     }
 
     /// Copies each with its headers, and gives the job's keys for them.
     pub fn write(&self, directory: &Path) -> io::Result<Table> {
         let (mut sources, mut include) = (Vec::new(), Vec::new());
-        for (number, origin) in self.0.iter().enumerate() {
+        for (number, origin) in self.sources.iter().enumerate() {
             let entry = Entry::new(&origin.0, &origin.1)?;
             let whole =
                 |path: &PathBuf| normalized(if path.as_os_str().is_empty() { Path::new("source.metal") } else { path });
@@ -51,9 +63,14 @@ impl Sources {
             }
             sources.push(main);
         }
+        for (module, number) in self.modules.iter().zip(1..) {
+            let name = PathBuf::from(format!("kernel-{number}.air"));
+            fs::write(directory.join(&name), module)?;
+            sources.push(name);
+        }
         let list =
             |paths: Vec<PathBuf>| Value::from(paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
-        let options = self.0.last().map(|origin| origin.1.clone()).unwrap_or_default();
+        let options = self.sources.last().map(|origin| origin.1.clone()).unwrap_or_default();
         let name = |setting: &dyn Debug| Value::from(format!("{setting:?}").to_lowercase());
         Ok(table([
             ("source", list(sources)),

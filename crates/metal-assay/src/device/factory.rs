@@ -5,7 +5,8 @@ use std::ptr::NonNull;
 
 use bytemuck::NoUninit;
 
-use crate::program::archive::{default_library, library_of_data};
+use crate::program::archive::{built_library, default_library};
+use crate::program::library::Origin;
 use crate::{
     ArgumentEncoder, Buffer, CommandQueue, CompileOptions, ComputePipelineDescriptor, ComputePipelineState, DataType,
     Device, DynamicLibrary, Event, Feature, Fence, Function, Heap, HeapDescriptor, IndirectCommandBuffer,
@@ -23,16 +24,24 @@ impl Device {
     }
 
     /// A library of source files, each compiled by itself. One may call what another defines.
+    ///
+    /// A file may also be a `.metallib`, or a Mach-O file that embeds one.
     #[track_caller]
     pub fn make_library_from_files(&self, paths: &[impl AsRef<Path>], options: &CompileOptions) -> Result<Library> {
         Library::of_files(self, paths, options)
     }
 
-    /// A library of the bytes of a [`SourceArchive`](crate::SourceArchive).
+    /// A library of the bytes of a `.metallib`, from Apple's compiler or from `assay xcrun`.
+    #[track_caller]
+    pub fn make_library_with_data(&self, data: &[u8]) -> Result<Library> {
+        built_library(self, Origin::of_data(self, data))
+    }
+
+    /// The same for a file, which unlike in [`make_library_from_files`](Self::make_library_from_files) is no source.
     #[track_caller]
     #[doc(hidden)]
-    pub fn make_library_with_data(&self, data: &[u8]) -> Result<Library> {
-        library_of_data(self, data)
+    pub fn make_library_with_url(&self, path: &Path) -> Result<Library> {
+        built_library(self, Origin::of_library(self, path))
     }
 
     /// The library of a program in this directory: its `default.metallib`, or else its `.metal` files.

@@ -222,6 +222,7 @@ impl Runner<'_, '_> {
             threads: shape.threads.volume(),
             seconds: outcome.elapsed.as_secs_f64(),
             engine: outcome.engine,
+            is_binary: launch.pipeline.function().module.is_optimised,
         };
         device.note_kernel(&record.kernel);
         device.0.journal.record(|| Event::Dispatched(record.clone()));

@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use assay_air::is_binary;
 use assay_cache::Key;
 use assay_frontend::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source, find_as_on_a_mac};
 use assay_report::{Kind, included_names, normalized, read_text};
 use serde::{Deserialize, Serialize};
 
-use super::library::text_source;
+use super::library::{Origin, text_source};
 use crate::call_site::bad_call;
 use crate::memory::Context;
 use crate::{CompileOptions, Error, Library, Result};
 
 /// Apple's libraries begin and end like ours, and hosts test for that.
-const APPLE: &[u8] = b"MTLB";
-const HEADING: &[u8] = b"MTLB assay sources 1\n";
+pub(super) const HEADING: &[u8] = b"MTLB assay sources 1\n";
 const ENDING: &[u8] = b"\nENDT";
 
 const MAX_UNPACKED: u64 = 256;
@@ -153,37 +153,33 @@ impl SourceArchive {
         Ok([HEADING, &body, ENDING].concat())
     }
 
-    /// The reverse of [`to_bytes`](Self::to_bytes). What Apple's compiler wrote is refused.
+    /// The reverse of [`to_bytes`](Self::to_bytes). What Apple's compiler wrote cannot be part of an archive.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let invalid = || Error::Usage("the data is not a Metal library".into());
         match bytes.strip_prefix(HEADING) {
             Some(rest) => {
                 serde_json::from_slice(rest.strip_suffix(ENDING).ok_or_else(invalid)?).map(Self).map_err(|_| invalid())
             }
-            None if is_apples(bytes) => Err(Error::unsupported(
-                "Apple's binary libraries (it needs the source: build this one with `assay xcrun metal`)",
-            )),
+            None if is_binary(bytes) => Err(Error::unsupported("linking what Apple's compiler wrote into another library")),
             None => Err(invalid()),
         }
     }
+
+    pub(super) fn unpack(&self, device: &Context) -> Result<Vec<Origin>> {
+        let units = self.0.iter().map(|entry| entry.unpack(device).map(|(source, options)| Origin::Source(source, options)));
+        let units = units.collect::<io::Result<_>>();
+        units.map_err(|error| Error::Usage(format!("cannot unpack the library's sources: {error}")))
+    }
 }
 
-/// A library, a universal binary of them, or wrapped bitcode.
-fn is_apples(bytes: &[u8]) -> bool {
-    let starts = [APPLE, b"\xcb\xfe\xba\xbe", b"\xca\xfe\xba\xbe", b"\xde\xc0\x17\x0b"];
-    !bytes.starts_with(HEADING) && starts.iter().any(|start| bytes.starts_with(start))
-}
-
-fn unreadable(path: &Path, error: &io::Error) -> Error {
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Error {
     Error::Usage(format!("cannot read {}: {error}", path.display()))
 }
 
+/// The library of what a compiler has written, or the reason why that cannot be read.
 #[track_caller]
-pub(crate) fn library_of_data(device: &Context, data: &[u8]) -> Result<Library> {
-    let archive = SourceArchive::from_bytes(data).map_err(|error| device.recorded(error))?;
-    let units: io::Result<Vec<_>> = archive.0.iter().map(|entry| entry.unpack(device)).collect();
-    let units = units.map_err(|error| Error::Usage(format!("cannot unpack the library's sources: {error}")))?;
-    Library::open(device, units, &CompileOptions::default())
+pub(crate) fn built_library(device: &Context, origins: Result<Vec<Origin>>) -> Result<Library> {
+    Library::open(device, origins.map_err(|error| device.recorded(error))?, &CompileOptions::default())
 }
 
 #[track_caller]
@@ -200,17 +196,19 @@ pub(crate) fn default_library(device: &Context, directory: &Path) -> Result<Libr
         let is_built =
             |file: &&PathBuf| file.ends_with("default.metallib") || *file == place && has_extension(file, "metallib");
         if let Some(file) = files.iter().find(is_built) {
-            built = Some(fs::read(file).map_err(|error| unreadable(file, &error))?);
+            built = Some(Origin::of_library(device, file));
         }
         sources.extend(files.into_iter().filter(|file| has_extension(file, "metal")));
     }
     sources.sort();
+    // More faults can be found in the sources than in what Apple's compiler has made of them.
+    let is_archive = |origins: &Result<Vec<_>>| matches!(origins.as_deref(), Ok([Origin::Source(..), ..]));
     match built {
-        Some(data) if sources.is_empty() || !is_apples(&data) => library_of_data(device, &data),
+        Some(origins) if sources.is_empty() || is_archive(&origins) => built_library(device, origins),
         _ if sources.is_empty() => {
             let places: Vec<_> = places.iter().map(|place| place.display().to_string()).collect();
             let finding = bad_call(Kind::CompileError, format!("there is no default library in {}", places.join(", ")));
-            let help = "put the `.metal` files there, or a `default.metallib` from `assay xcrun`, or name them in ASSAY_DEFAULT_LIBRARY";
+            let help = "put the `.metal` files there, or a `default.metallib`, or name them in ASSAY_DEFAULT_LIBRARY";
             Err(device.recorded(finding.help(help)))
         }
         _ => Library::of_files(device, &sources, &CompileOptions::default()),

@@ -3,11 +3,6 @@
 use super::{Enumeration, MTLBindingAccess, MTLBindingType, MTLDataType, MTLTextureType, SizeAndAlign};
 use crate::{Argument, ArgumentEncoder, ArgumentKind, DataType, Device, Error, Layout, Result, Scalar};
 
-const SCALARS: [Scalar; 12] = {
-    use Scalar::*;
-    [Bool, Char, Uchar, Short, Ushort, Int, Uint, Long, Ulong, Half, Bfloat, Float]
-};
-
 impl From<&DataType> for MTLDataType {
     fn from(kind: &DataType) -> Self {
         let named = match &kind.layout {
@@ -38,7 +33,7 @@ impl MTLDataType {
     fn shape(self) -> Result<(Scalar, usize, usize)> {
         let name = self.name().ok_or_else(|| Error::Usage(format!("{} is not a value of `MTLDataType`", self.0)))?;
         let (scalar, counts) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
-        let scalar = SCALARS.into_iter().find(|known| format!("{known:?}").eq_ignore_ascii_case(scalar));
+        let scalar = Scalar::named(&scalar.to_lowercase());
         let scalar = scalar.ok_or_else(|| Error::Usage(format!("the data type `{name}` is not a type of numbers")))?;
         let (columns, rows) = counts.split_once('x').unwrap_or(("", counts));
         Ok((scalar, columns.parse().unwrap_or(1), rows.parse().unwrap_or(1)))

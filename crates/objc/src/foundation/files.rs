@@ -22,7 +22,8 @@ strings! {
     NSFileTypeSymbolicLink = "NSFileTypeSymbolicLink",
 }
 
-fn attempt<'a, T>(path: &'a str, action: impl FnOnce(&'a Path) -> io::Result<T>) -> Result<T> {
+/// Gives a failure the error that Foundation has for it.
+pub fn attempt<'a, T>(path: &'a str, action: impl FnOnce(&'a Path) -> io::Result<T>) -> Result<T> {
     action(Path::new(path)).map_err(|error| {
         let code = if error.kind() == io::ErrorKind::NotFound { 260 } else { 256 };
         Failure::Reported(NSError::cocoa(code, format!("The file \"{path}\" cannot be used: {error}")))

@@ -17,7 +17,7 @@ mod string;
 pub use self::data::{Deallocator, NSData};
 pub use self::dictionary::NSDictionary;
 pub use self::error::{INVALID_ARGUMENT, NSError, raise};
-pub use self::files::{NSBundle, NSURL, read_file, write_file};
+pub use self::files::{NSBundle, NSURL, attempt, read_file, write_file};
 pub use self::locks::monitor_of;
 pub use self::object::{NSObject, description_of};
 pub use self::process::NSDate;

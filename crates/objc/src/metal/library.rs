@@ -9,7 +9,7 @@ use super::device::{Completion, complete};
 use super::prelude::*;
 use super::reflection::MTLFunctionConstant;
 use crate::dispatch::OS_dispatch_data;
-use crate::foundation::{NSBundle, NSDictionary, NSString, NSURL, description_of, read_file, write_file};
+use crate::foundation::{NSBundle, NSDictionary, NSString, NSURL, attempt, description_of, read_file, write_file};
 
 #[category]
 impl MTLDevice {
@@ -20,10 +20,10 @@ impl MTLDevice {
         MTLLibrary::default_of(&bundle)
     }
     fn newLibraryWithFile(&self, path: String, _error: ErrorOut) -> Result<MTLLibrary> {
-        MTLLibrary::of_data(&read_file(path)?)
+        MTLLibrary::of_file(&path)
     }
     fn newLibraryWithURL(&self, url: Id<NSURL>, _error: ErrorOut) -> Result<MTLLibrary> {
-        MTLLibrary::of_data(&read_file(url.path())?)
+        MTLLibrary::of_file(&url.path())
     }
     fn newLibraryWithData(&self, data: Id<OS_dispatch_data>, _error: ErrorOut) -> Result<MTLLibrary> {
         MTLLibrary::of_data(&data.get())
@@ -134,6 +134,11 @@ impl MTLLibrary {
 
     fn of_data(data: &[u8]) -> Result<Self> {
         Ok(Self(device().make_library_with_data(data)?))
+    }
+
+    fn of_file(path: &str) -> Result<Self> {
+        attempt(path, std::fs::File::open)?;
+        Ok(Self(device().make_library_with_url(path.as_ref())?))
     }
 
     fn default_of(bundle: &NSBundle) -> Result<Self> {

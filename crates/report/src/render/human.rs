@@ -34,6 +34,15 @@ const TOPICS: [(Kind, &str); 20] = [
     (Kind::NonFinite, "NaN and infinity"),
 ];
 
+/// What optimised code no longer shows, of each check.
+const LOST_IN_BINARIES: [(Kind, &str); 5] = [
+    (Kind::OutOfBounds, "subscripts that stay inside their allocation"),
+    (Kind::Uninitialized, "unset local variables"),
+    (Kind::FastMath, "fast math's operators"),
+    (Kind::Narrowing, "narrowing"),
+    (Kind::NonFinite, "where a NaN or an infinity arises"),
+];
+
 pub fn render(report: &Report, color: bool) -> String {
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let sources = Sources::of(report);
@@ -89,9 +98,12 @@ fn scope(report: &Report) -> String {
     let on_gpu = report.dispatches.iter().filter(|dispatch| dispatch.engine == EngineKind::Cuda).count();
     let places = format!("{on_gpu} on the GPU, {} on the CPU", report.dispatches.len() - on_gpu);
     let missed = (on_gpu > 0 && report.checked.contains(&Kind::Hang)).then_some("waits that happen to end");
+    let has_binary = report.dispatches.iter().any(|dispatch| dispatch.is_binary);
+    let lost = LOST_IN_BINARIES.iter().filter(|(kind, _)| has_binary && report.checked.contains(kind));
     line("ran", Vec::from_iter((on_gpu > 0).then_some(&*places)))
         + &line("checked", ["host calls"].into_iter().chain(topics(true)).collect())
         + &line("not checked", topics(false).chain(missed).collect())
+        + &line("not checked in binary libraries", lost.map(|&(_, topic)| topic).collect())
 }
 
 fn group<'a>(finding: &'a Finding, sources: &'a Sources<'_>) -> Group<'a> {

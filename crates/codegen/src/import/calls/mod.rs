@@ -3,7 +3,7 @@
 mod strict;
 
 use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, SIMD_WIDTH, TextureUse};
-use assay_ir::{Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, Value};
+use assay_ir::{Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, UnsetKind, UnsetVariable, Value};
 use assay_llvm as llvm;
 use assay_module::{ArgumentKind, Attribute, INTRINSIC_PREFIX, demangle};
 
@@ -172,6 +172,11 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
             let (format, level) = (string(importer, call.operand(0))?, literal(importer, call, 3)? as u8);
             let [subsystem, category] = [1, 2].map(|index| string(importer, call.operand(index)).unwrap_or_default());
             (Op::Log(LogCall { format, subsystem, category, level }.into()), vec![])
+        }
+        "pending_copy" => {
+            let position = importer.position().unwrap_or_else(|| importer.source.kernel.position.clone());
+            importer.program.unset_variables.push(UnsetVariable { kind: UnsetKind::CopyTarget, position });
+            return Ok(Some(importer.leaf(Op::Unset(importer.program.unset_variables.len() - 1), Type::I32)));
         }
         "needs" => return Ok(None),
         "invalid_texture" => {

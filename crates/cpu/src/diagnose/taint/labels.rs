@@ -2,7 +2,7 @@
 
 use assay_codegen::abi::Site;
 use assay_engine::{Cause, FaultKind, Party, Tainted, Thread, Use};
-use assay_ir::{Label, LabelKind};
+use assay_ir::{Label, LabelKind, UnsetKind};
 use assay_report::Position;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,7 +33,7 @@ impl<'a> Labels<'a> {
             Cause::NonFinite { result, .. } if result.is_nan() => LabelKind::Nan,
             Cause::NonFinite { .. } => LabelKind::Infinity,
             Cause::InactiveLane { .. } | Cause::NoSuchLane { .. } => LabelKind::InactiveLane,
-            Cause::Unwritten(_) | Cause::Unset { .. } | Cause::NoResult => LabelKind::Unwritten,
+            Cause::Unwritten(_) | Cause::Unset { .. } | Cause::NoResult | Cause::PendingCopy => LabelKind::Unwritten,
         };
         let next = self.sources.len();
         let index = if next < MAX_SOURCES { next } else { *self.reused.entry(site).or_insert(next) };
@@ -72,7 +72,11 @@ impl<'a> Labels<'a> {
             let (cause, origin) = if label.is(LabelKind::Unset) {
                 let variable = &exec.launch.program.unset_variables[label.index()];
                 (
-                    variable.name.clone().map_or(Cause::NoResult, |name| Cause::Unset { name }),
+                    match &variable.kind {
+                        UnsetKind::Named(name) => Cause::Unset { name: name.clone() },
+                        UnsetKind::Result => Cause::NoResult,
+                        UnsetKind::CopyTarget => Cause::PendingCopy,
+                    },
                     Party { stack: vec![variable.position.clone()], thread },
                 )
             } else {

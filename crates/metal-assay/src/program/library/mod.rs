@@ -1,13 +1,14 @@
-//! Libraries: sources whose kernels are compiled when they are asked for.
+//! Libraries: sources and binary libraries, whose kernels are compiled when they are asked for.
 
 mod check;
 mod options;
+mod origin;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Once, OnceLock};
 
-use assay_frontend::{Source, Toolchain, Unit};
+use assay_frontend::{Source, Toolchain};
 use assay_module::{Diagnostic, FunctionConstant, Module, Provider};
 use assay_report::journal::Event;
 use assay_report::{Finding, Kind, Position, Severity};
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 
 pub use self::check::CheckOptions;
 pub use self::options::CompileOptions;
+pub(crate) use self::origin::Origin;
 use crate::call_site::{bad_call, misuse};
 use crate::error::compile_error;
 use crate::memory::Context;
@@ -29,9 +31,6 @@ const MAX_PRECOMPILED: usize = 8;
 pub fn toolchain() -> Result<Toolchain> {
     Toolchain::probe().map_err(Error::from_frontend)
 }
-
-/// A source, and how it is compiled.
-pub(crate) type Origin = (Source, assay_frontend::Options);
 
 /// The counterpart of `MTLLibrary`.
 ///
@@ -49,7 +48,7 @@ struct LibraryState {
 }
 
 struct File {
-    provider: Box<dyn Provider>,
+    provider: Arc<dyn Provider>,
     origin: Arc<Origin>,
     whole: OnceLock<Result<Module>>,
     /// Of the errors in `whole`.
@@ -102,16 +101,16 @@ impl File {
 impl Library {
     #[track_caller]
     pub(crate) fn of_source(device: &Context, source: &str, options: &CompileOptions) -> Result<Self> {
-        Self::open(device, [(text_source(device, source), options.for_frontend())], options)
+        Self::open(device, [Origin::Source(text_source(device, source), options.for_frontend())], options)
     }
 
     #[track_caller]
     pub(crate) fn of_files(device: &Context, paths: &[impl AsRef<Path>], options: &CompileOptions) -> Result<Self> {
-        Self::open(
-            device,
-            paths.iter().map(|path| (Source::File(path.as_ref().to_owned()), options.for_frontend())),
-            options,
-        )
+        let mut origins = Vec::new();
+        for path in paths {
+            origins.extend(Origin::of_file(device, path.as_ref(), options).map_err(|error| device.recorded(error))?);
+        }
+        Self::open(device, origins, options)
     }
 
     #[track_caller]
@@ -124,9 +123,9 @@ impl Library {
         for library in &libraries {
             device.check_owns(library.device(), "dynamic library").map_err(|error| device.recorded(error))?;
         }
-        let open = |origin: Origin| match Unit::open(&origin.0, &origin.1) {
-            Ok(unit) => Ok(File {
-                provider: Box::new(unit),
+        let open = |origin: Origin| match origin.provider() {
+            Ok(provider) => Ok(File {
+                provider,
                 origin: Arc::new(origin),
                 whole: OnceLock::new(),
                 report: Once::new(),
@@ -161,7 +160,7 @@ impl Library {
             _ => Ok(()),
         };
         let names = self.function_names();
-        for file in self.0.files.iter().filter(|_| names.len() <= MAX_PRECOMPILED) {
+        for file in self.0.files.iter().filter(|file| names.len() <= MAX_PRECOMPILED && !file.provider.has_separate_kernels()) {
             if names.is_empty() {
                 file.provider.compile_all().map_or_else(fail, |_| Ok(()))?;
             }
