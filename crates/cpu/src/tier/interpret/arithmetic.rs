@@ -71,7 +71,8 @@ pub fn binary(op: Binary, ty: Type, a: &Words, b: &Words) -> Words {
 #[inline(always)]
 fn divide(op: Binary, ty: Type, a: &Words, b: &Words) -> Words {
     let is_signed = matches!(op, Binary::SDiv | Binary::SRem);
-    let b = &integers!(ty, b => b.max(1));
+    // An inactive lane may hold the bits of a wider value.
+    let b = &integers!(ty, b => (b & ty.mask()).max(1));
     let all = a.iter().chain(b).fold(0, |all, bits| all | bits);
     // A double holds the quotient of small integers closely enough, and vectors can divide those.
     let quotients = &if all <= (ty.mask() >> u32::from(is_signed)).min(i32::MAX as u64) {
@@ -203,5 +204,19 @@ fn rare_math(op: Math, ty: Type, [a, b, c]: [&Words; 3]) -> Words {
         Math::UAddSat => integers!(ty, a, b => a.saturating_add(b).min(ty.mask())),
         Math::USubSat => integers!(ty, a, b => a.saturating_sub(b)),
         _ => unreachable!("`math` computes {op:?} itself"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lane_whose_divisor_has_only_stale_bits_does_not_trap() {
+        let mut divisors: Words = [2; _];
+        divisors[1] = 1 << 32;
+        for (op, quotient) in [(Binary::UDiv, 0x7fff_fffb), (Binary::SDiv, -5i32 as u32)] {
+            assert_eq!(divide(op, Type::I32, &[(-10i32 as u32).into(); _], &divisors)[0], u64::from(quotient));
+        }
     }
 }
