@@ -35,11 +35,13 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, space: usize) {
         let reference = if has_reference { tokens.at(next) } else { "&" };
         let is_empty = close == paren + 1 || close == paren + 2 && tokens.at(paren + 1) == "void";
         let comma = if is_empty { "" } else { "," };
-        let object = if yields_to_thread(tokens, paren, space) {
-            format!("{} auto", tokens.at(space))
-        } else {
-            format!("{} {class}", qualifiers.join(" "))
-        };
+        let mut object = format!("{} {class}", qualifiers.join(" "));
+        if yields_to_thread(tokens, paren, space) {
+            match mutable_conversion(tokens, paren, &format!("{} {class}", tokens.at(space))) {
+                Some(overload) => draft.insert_after(definition_end(tokens, paren) - 1, &overload),
+                None => object = format!("{} auto", tokens.at(space)),
+            }
+        }
         draft.insert_after(paren, &format!("this {object} {reference}__self{comma}"));
         if is_empty {
             draft.remove(paren + 1..close);
@@ -72,6 +74,15 @@ fn yields_to_thread(tokens: &Tokens, paren: usize, space: usize) -> bool {
     };
     let is_defined = tokens.at(definition_end(tokens, paren) - 1) == "}";
     qualifiers(paren).0 && is_defined && tokens.at(space) != "constant" && has("thread") && !has(tokens.at(space))
+}
+
+/// The overload of a conversion for mutable objects. As a template it would give only its own type, and not what that
+/// converts to.
+fn mutable_conversion(tokens: &Tokens, paren: usize, object: &str) -> Option<String> {
+    let has = |word| tokens.backward(paren).take_while(|&i| tokens.at(i) != ":").find(|&i| tokens.at(i) == word);
+    let operator = has("operator").filter(|&i| tokens.is_word(i + 1) && has("template").is_none())?;
+    let (name, explicit) = (tokens.spell(operator..paren), has("explicit").map_or("", |i| tokens.at(i)));
+    Some(format!(" {explicit} constexpr {name}(this {object} &__own) {{ return ((const {object} &)__own).{name}(); }}"))
 }
 
 /// Among overloads that are otherwise equal, clang prefers the one with more `enable_if` attributes.

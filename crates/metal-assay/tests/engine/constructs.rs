@@ -152,3 +152,23 @@ fn functions_passed_as_arguments() {
         uint twice_more(uint x) { return apply(twice, x) + 1; }";
     check(declarations, "return apply(twice_more, i);", |i| 2 * i + 1);
 }
+
+#[test]
+fn a_conversion_of_a_device_object_goes_on_to_another_type() {
+    let gpu = Gpu::new(
+        "struct Flag {
+            int x;
+            constexpr operator bool() thread { return false; }
+            constexpr operator bool() const device { return x > 1; }
+        };
+        kernel void k(device Flag* own, const device Flag* other, device float* out) {
+            Flag local{5};
+            out[0] = float(own[0]);
+            out[1] = other[0];
+            out[2] = half(own[1]) + float(local);
+        }",
+    );
+    let out = gpu.zeros::<f32>(3);
+    gpu.kernel("k").input(&[2, 1]).input(&[3]).buffer(&out).threads(1, 1);
+    assert_eq!(out.to_vec::<f32>(), [1.0, 1.0, 0.0]);
+}
