@@ -6,7 +6,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 TIERLESS = every_kernel_becomes sweep:: registers:: cache:: fuzz:: limits:: encodings:: setup:: native:: job_data:: ordering::
 SEEDS ?= 100..300
 
-.PHONY: install demo test lint tables bindings bench wheel test-install test-corpora test-frameworks test-mutants test-endurance fuzz setup
+.PHONY: install demo test lint tables bindings bench wheel test-install test-corpora test-oracle test-frameworks test-mutants test-endurance fuzz setup
 
 install: setup
 	cargo build --release
@@ -46,8 +46,11 @@ test-install: wheel
 
 test-corpora:
 	@scripts/setup --corpora
-	cargo test --release -p metal-assay --test corpora -- --include-ignored --skip every_mutant --skip sweep::
+	cargo test --release -p metal-assay --test corpora -- --include-ignored --skip every_mutant --skip sweep:: --skip oracle::
 	ASSAY_COMPILE=always cargo test --release -p metal-assay --test corpora -- --include-ignored sweep::
+
+test-oracle: setup
+	cargo test --release -p metal-assay --test corpora oracle:: -- --ignored --nocapture
 
 test-frameworks: setup
 	@cargo xtask develop --release --workspace

@@ -27,7 +27,8 @@ pub struct Assembly {
 impl Assembly {
     /// A fault of the bitcode is an [`Error::Library`], with the end of a sentence about that code.
     pub fn of(bitcode: &[u8]) -> Result<Self, Error> {
-        let text = assay_frontend::disassemble(bitcode)?.map_err(|why| Error::Library(format!("cannot be read: {why}")))?;
+        let text =
+            assay_frontend::disassemble(bitcode)?.map_err(|why| Error::Library(format!("cannot be read: {why}")))?;
         let is_used = |line: &&str| {
             !UNUSED.iter().any(|start| line.trim_start().starts_with(start)) && !line.contains(" @llvm.lifetime.")
         };
@@ -108,7 +109,11 @@ fn after_parentheses(text: &str) -> &str {
         *depth += i32::from(byte == b'(') - i32::from(byte == b')');
         Some(*depth)
     });
-    if text.starts_with('(') { text.get(depths.take_while(|&depth| depth > 0).count() + 1..).unwrap_or("") } else { text }
+    if text.starts_with('(') {
+        text.get(depths.take_while(|&depth| depth > 0).count() + 1..).unwrap_or("")
+    } else {
+        text
+    }
 }
 
 #[cfg(test)]
@@ -118,8 +123,14 @@ mod tests {
     #[test]
     fn promises_go_and_strings_stay() {
         let lines = [
-            ("  %3 = load i8, ptr %2, align 1, !tbaa !34, !dbg !7, !range !38", "  %3 = load i8, ptr %2, align 1, !dbg !7"),
-            ("declare void @f(ptr captures(none), ptr nonnull initializes((0, 4), (8, 9))) #3", "declare void @f(ptr, ptr)"),
+            (
+                "  %3 = load i8, ptr %2, align 1, !tbaa !34, !dbg !7, !range !38",
+                "  %3 = load i8, ptr %2, align 1, !dbg !7",
+            ),
+            (
+                "declare void @f(ptr captures(none), ptr nonnull initializes((0, 4), (8, 9))) #3",
+                "declare void @f(ptr, ptr)",
+            ),
             ("define void @k(ptr noundef \"air-buffer-no-alias\" %0) #0 !dbg !5 {", "define void @k(ptr %0) !dbg !5 {"),
             ("  %4 = fadd fast float %fast, %3", "  %4 = fadd float %fast, %3"),
             ("@s = constant [9 x i8] c\"a; fast #\"", "@s = constant [9 x i8] c\"a; fast #\""),

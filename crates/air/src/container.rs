@@ -215,7 +215,8 @@ mod tests {
                 file[at..].iter_mut().zip(&number.to_le_bytes()[..width]).for_each(|(byte, new)| *byte = *new);
             }
             let file = [if is_held { HOLDERS[0] } else { b"" }, &file].concat();
-            for range in functions(&file).into_iter().flatten().flat_map(|it| it.sources.into_iter().chain([it.module])) {
+            for range in functions(&file).into_iter().flatten().flat_map(|it| it.sources.into_iter().chain([it.module]))
+            {
                 assert!(range.start <= range.end && range.end <= file.len() as u64);
             }
         });

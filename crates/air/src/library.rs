@@ -57,7 +57,8 @@ impl BinaryLibrary {
         // A universal file has each function once for each of its processors.
         let mut seen = HashSet::new();
         listed.retain(|function| seen.insert(function.name.clone()));
-        let names = |is_kernel| listed.iter().filter(|it| it.is_kernel == is_kernel).map(|it| it.name.clone()).collect();
+        let names =
+            |is_kernel| listed.iter().filter(|it| it.is_kernel == is_kernel).map(|it| it.name.clone()).collect();
         let (kernel_names, visible_names, key) = (names(true), names(false), Key::of(&listed));
         let functions = listed.into_iter().map(|function| (function.name.clone(), function)).collect();
         Ok(Self { name, bytes, functions, kernel_names, visible_names, key, folder: Folder::of(key)? })
@@ -158,7 +159,9 @@ impl Provider for BinaryLibrary {
         let is_new = |name: &&String| self.functions[*name].constants.is_some_and(|set| sets.insert(set));
         for name in self.kernel_names.iter().filter(is_new) {
             match self.compile(name) {
-                Ok(module) => all.constants.extend(module.constants.into_iter().filter(|it| names.insert(it.name.clone()))),
+                Ok(module) => {
+                    all.constants.extend(module.constants.into_iter().filter(|it| names.insert(it.name.clone())))
+                }
                 // The kernel is refused once it is asked for.
                 Err(Error::Unsupported { .. } | Error::Limit(_)) => {}
                 Err(error) => return Err(error),

@@ -26,8 +26,8 @@ pub fn kernel(assembly: &Assembly, name: &str) -> Result<Module, Error> {
         }
     }
     samplers::translate(&code);
-    // The code generator gives a meaning to undefined operations, and brackets loops, only where they have this form.
-    code.run("globaldce,function(scalarizer,break-crit-edges)").map_err(Error::Internal)?;
+    // The code generator gives a meaning to undefined shifts and divisions only if they are of scalars.
+    code.run("globaldce,function(scalarizer)").map_err(Error::Internal)?;
     code.definitions().for_each(|function| restore_products(&code, function));
     functions::define(&mut code)?;
     if let Some(import) = assay_frontend::imports(&code).next() {
@@ -63,7 +63,8 @@ fn load_handles(code: &Code, kernel: &mut Kernel) {
         return;
     }
     let own = Vec::from_iter(function.parameters().map(Value::ty));
-    let passed = Vec::from_iter(own.iter().zip(&handles).map(|(&ty, &is_handle)| if is_handle { code.pointer() } else { ty }));
+    let passed =
+        Vec::from_iter(own.iter().zip(&handles).map(|(&ty, &is_handle)| if is_handle { code.pointer() } else { ty }));
     let wrapper = code.add_function(&format!("{}.with_handles", kernel.symbol), code.void(), &passed);
     let builder = code.builder();
     builder.at_end(wrapper.append_block());

@@ -13,7 +13,12 @@ use crate::folder::{self, Folder};
 const STANDARD_HEADERS: &str = "/include/metal/";
 
 /// Keeps the module's line tables, or else points into its disassembly. Gives the files that it has written.
-pub fn add(assembly: &mut Assembly, folder: &Folder, name: &str, sources: Option<&[u8]>) -> Result<Vec<PathBuf>, Error> {
+pub fn add(
+    assembly: &mut Assembly,
+    folder: &Folder,
+    name: &str,
+    sources: Option<&[u8]>,
+) -> Result<Vec<PathBuf>, Error> {
     let files = if assembly.code.iter().any(|line| line.starts_with("define ") && line.contains(" !dbg !")) {
         locate_sources(assembly, folder, sources)?
     } else {
@@ -73,7 +78,9 @@ fn point_into(assembly: &mut Assembly, disassembly: &Path) {
 fn name_variables(assembly: &mut Assembly) {
     let mut code = std::mem::take(&mut assembly.code);
     for line in code.iter_mut().filter(|line| !line.contains(", !dbg !")) {
-        let Some(name) = line.strip_prefix('@').and_then(|rest| declared_name(rest.split_once(' ')?.0)) else { continue };
+        let Some(name) = line.strip_prefix('@').and_then(|rest| declared_name(rest.split_once(' ')?.0)) else {
+            continue;
+        };
         let variable = assembly.add_node(&format!("distinct !DIGlobalVariable(name: \"{name}\", isDefinition: false)"));
         *line += &format!(", !dbg !DIGlobalVariableExpression(var: {variable}, expr: !DIExpression())");
     }
@@ -115,7 +122,8 @@ mod tests {
 
     #[test]
     fn a_variable_has_the_last_name_of_its_symbol() {
-        let symbols = ["_ZZ4gemmPU9MTLdevicefE4tile_0", "_ZZ1kIiLs512EEvjE8tgp_idxs.1", "_ZL5table", "_ZN3app2piE", "plain"];
+        let symbols =
+            ["_ZZ4gemmPU9MTLdevicefE4tile_0", "_ZZ1kIiLs512EEvjE8tgp_idxs.1", "_ZL5table", "_ZN3app2piE", "plain"];
         assert_eq!(symbols.map(declared_name), [Some("tile"), Some("tgp_idxs"), Some("table"), Some("pi"), None]);
     }
 }

@@ -89,6 +89,7 @@ pub(crate) fn import_each<T>(
             components: &prepared.components,
             arrays: &prepared.arrays,
             unset_variables: &prepared.unset_variables,
+            is_optimised: module.is_optimised,
         };
         import::import(entry, source)
     };

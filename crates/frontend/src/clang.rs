@@ -198,7 +198,9 @@ pub fn disassemble(bitcode: &[u8]) -> Result<Result<String, String>, Error> {
     command.stdin(Stdio::null()).current_dir(&scratch).args(DISASSEMBLE.split(' ')).arg(BITCODE);
     match limits::run(&mut command, DISASSEMBLING) {
         Ok(Ran { succeeded: true, output, .. }) => Ok(Ok(String::from_utf8_lossy(&output).into_owned())),
-        Ok(Ran { messages, .. }) => Ok(Err(messages.lines().next().unwrap_or("").rsplit("error: ").next().unwrap_or("").into())),
+        Ok(Ran { messages, .. }) => {
+            Ok(Err(messages.lines().next().unwrap_or("").rsplit("error: ").next().unwrap_or("").into()))
+        }
         Err(Error::Internal(_) | Error::Limit(_)) => Ok(Err("LLVM's reader gives up on it".into())),
         Err(error) => Err(error),
     }

@@ -87,7 +87,8 @@ pub fn check_tokens(tokens: &Tokens, draft: &Draft, function_constants: &[usize]
     for i in draft.kept() {
         let refuse = |feature| Err(Error::unsupported(feature, tokens.position(i)));
         // Any other label could give any symbol any signature, assay's own too.
-        let is_label = matches!(tokens.at(i), "asm" | "__asm" | "__asm__") && !restrictions::is_statement_start(tokens, i);
+        let is_label =
+            matches!(tokens.at(i), "asm" | "__asm" | "__asm__") && !restrictions::is_statement_start(tokens, i);
         if is_label && !tokens.at(i + 2).starts_with("\"air.") {
             return refuse("`asm` labels that name no function of AIR");
         }

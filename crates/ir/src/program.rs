@@ -36,6 +36,8 @@ pub struct Program {
     pub feature_uses: Vec<(Feature, Block, Location)>,
     /// The variables that are declared without a value.
     pub unset_variables: Vec<UnsetVariable>,
+    /// Whether an optimiser has changed its blocks, so that they no longer show where the source returns.
+    pub is_optimised: bool,
     /// The additions, subtractions and multiplications that the source does in a signed type, across lanes too.
     pub signed: FxHashSet<Value>,
     /// The stores that copy a structure to device memory, or set a bit-field.

@@ -324,7 +324,8 @@ impl<'m> Node<'m> {
     pub fn function_position(self) -> Option<Position> {
         matches!(self.kind(), LLVMMetadataKind::LLVMDISubprogramMetadataKind).then_some(())?;
         // SAFETY: it is a function's debug info, whose file is null or of its context.
-        let (file, line) = unsafe { (self.0.node(LLVMDIScopeGetFile(self.raw()))?, LLVMDISubprogramGetLine(self.raw())) };
+        let (file, line) =
+            unsafe { (self.0.node(LLVMDIScopeGetFile(self.raw()))?, LLVMDISubprogramGetLine(self.raw())) };
         Some(Position { file: file.text(0), line, column: 1 })
     }
 

@@ -22,8 +22,8 @@
 //!
 //! Some checks need more, and find less without it: a store with `!annotation` marks a variable that is declared
 //! without a value, and the names of values and structures give the names in reports. Unless the module
-//! [is optimised](crate::Module::is_optimised), its blocks are in the order of the source. If it is, it has no critical
-//! edges, and no arithmetic on vectors.
+//! [is optimised](crate::Module::is_optimised), its blocks are in the order of the source. If it is, it has no
+//! arithmetic on vectors.
 
 /// The number of each of Metal's address spaces. The default one contains the others.
 #[expect(missing_docs, reason = "named as in Metal")]

@@ -23,7 +23,9 @@ pub fn metallib(kernels: &[(&str, &[u8])]) -> Vec<u8> {
     }
     let public = 88 + 4 + list.len();
     let (private, code) = (public + metadata.len(), public + 2 * metadata.len());
-    let places = [code + modules.len(), 88, list.len(), public, metadata.len(), private, metadata.len(), code, modules.len()];
+    let places =
+        [code + modules.len(), 88, list.len(), public, metadata.len(), private, metadata.len(), code, modules.len()];
     let start = b"MTLB\x01\x80\x02\0\x08\0\0\x81\x0f\0\0\0";
-    [start, &numbers(&places)[..], &(kernels.len() as u32).to_le_bytes(), &list, &metadata, &metadata, &modules].concat()
+    [start, &numbers(&places)[..], &(kernels.len() as u32).to_le_bytes(), &list, &metadata, &metadata, &modules]
+        .concat()
 }

@@ -34,7 +34,9 @@ pub fn expression(signature: &Signature) -> Option<String> {
             let stores = signature.scalars(0).into_iter().enumerate();
             Vec::from_iter(stores.map(|(index, value)| format!("{target}[{index}] = {value}"))).join(", ")
         }
-        ["pack", ref format @ .., _] => format!("pack_{}_to_{}({all})", signature.operands.first()?.scalar()?, pixel_format(format)),
+        ["pack", ref format @ .., _] => {
+            format!("pack_{}_to_{}({all})", signature.operands.first()?.scalar()?, pixel_format(format))
+        }
         ["unpack", ref format @ .., _] => format!("unpack_{}_to_{}({all})", pixel_format(format), scalar?),
         [name, ..] if name.contains("texture_") || name.contains("depth_") => textures::expression(signature)?,
         [name, ..] if name.starts_with("simdgroup_matrix_8x8_") => matrix(signature, name)?,
@@ -70,7 +72,9 @@ pub fn expression(signature: &Signature) -> Option<String> {
 
 /// Casts an operand to a pointer to some type.
 fn pointer(signature: &Signature, place: usize) -> Option<impl Fn(&str) -> String> {
-    let (&Operand::Pointer(space), name) = (signature.operands.get(place)?, signature.argument(place)?) else { return None };
+    let (&Operand::Pointer(space), name) = (signature.operands.get(place)?, signature.argument(place)?) else {
+        return None;
+    };
     Some(move |ty: &str| format!("(({space} {ty}*){name})"))
 }
 

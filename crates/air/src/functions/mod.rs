@@ -54,7 +54,8 @@ pub fn define(module: &mut Module) -> Result<(), Error> {
     let is_test = |it: &Value| Signature::of(*it).is_some_and(|own| own.tests_a_pointer());
     module.function(IS_DEFINED[0]).filter(is_test).inspect(|function| function.set_name(IS_DEFINED[1]));
     // Tensor operations are left to a library of the system.
-    let is_wanted = |it: &Value| it.is_declaration() && [PREFIX, "__tensorops"].iter().any(|start| it.name().starts_with(start));
+    let is_wanted =
+        |it: &Value| it.is_declaration() && [PREFIX, "__tensorops"].iter().any(|start| it.name().starts_with(start));
     let mut declared = module.functions();
     declared.retain(|function| is_wanted(function) && !function.users().is_empty());
     // In one order, so that kernels which call the same functions share an entry of the cache.
@@ -128,7 +129,8 @@ fn forward(module: &Module, function: Value, callee: Value) -> Option<()> {
         match *operand {
             Operand::Numbers(_, count @ 2..) => {
                 let copied = function.copied_type(place);
-                arguments.extend((0..Operand::used(count)).map(|index| component(module, &builder, value, copied, index)));
+                arguments
+                    .extend((0..Operand::used(count)).map(|index| component(module, &builder, value, copied, index)));
             }
             _ => arguments.push(value),
         }
@@ -136,7 +138,8 @@ fn forward(module: &Module, function: Value, callee: Value) -> Option<()> {
     if signature.is_coherent() {
         let pointer = arguments.iter_mut().find(|argument| argument.ty().is_pointer())?;
         let mark = module.declare(COHERENT, module.pointer(), &[module.pointer()]);
-        *pointer = builder.cast_pointer(builder.call(mark, &[builder.cast_pointer(*pointer, module.pointer())]), pointer.ty());
+        *pointer =
+            builder.cast_pointer(builder.call(mark, &[builder.cast_pointer(*pointer, module.pointer())]), pointer.ty());
     }
     arguments.extend(signature.is_asynchronous().then(|| copies(module)));
     let element = result.first_part().filter(|_| result.is_vector());

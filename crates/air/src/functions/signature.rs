@@ -68,7 +68,9 @@ pub fn innermost(ty: Type) -> Type {
 /// How many of these scalars a value has. A pixel comes with a byte, and a vector of the source may have padding.
 fn count_of(scalar: Type, ty: Type) -> u64 {
     match ty.part_count() {
-        Some(count) if ty.is_struct() => (0..count).map(|index| count_of(scalar, ty.part(index))).fold(0, u64::saturating_add),
+        Some(count) if ty.is_struct() => {
+            (0..count).map(|index| count_of(scalar, ty.part(index))).fold(0, u64::saturating_add)
+        }
         Some(count) => count.saturating_mul(count_of(scalar, ty.part(0))),
         None => (ty == scalar).into(),
     }

@@ -28,7 +28,8 @@ impl Operands<'_> {
     /// Integers have the sign of the texture's pixels so far, and may have 16 bits.
     fn unsigned(&mut self) -> Option<String> {
         let operand = *self.signature.operands.get(self.next)?;
-        let own = Operand::Numbers(if operand.scalar()?.ends_with("short") { "ushort" } else { "uint" }, operand.count()?);
+        let own =
+            Operand::Numbers(if operand.scalar()?.ends_with("short") { "ushort" } else { "uint" }, operand.count()?);
         Some(format!("{}({}({}))", Operand::Numbers("uint", operand.count()?).name()?, own.name()?, self.take()?))
     }
 
@@ -55,7 +56,8 @@ pub fn expression(signature: &Signature) -> Option<String> {
     }
     let handle = operands.take()?;
     let texture = |scalar: &str| {
-        let template = format!("{}{}", if is_depth { "depth" } else { "texture" }, if is_buffer { "_buffer" } else { shape });
+        let template =
+            format!("{}{}", if is_depth { "depth" } else { "texture" }, if is_buffer { "_buffer" } else { shape });
         let access = if is_sampled || operation.starts_with("get_") { "sample" } else { "read_write" };
         format!("air::texture_at<{template}<{scalar}, access::{access}>>({handle})")
     };

@@ -110,12 +110,18 @@ fn argument(fields: &Fields, ty: Type, position: &Position, types: &mut Types) -
     };
     let (kind, data_type) = match (fields.kind().as_str(), ty.address_space()) {
         ("buffer" | "indirect_buffer", Some(space @ (DEVICE | CONSTANT))) => {
-            let (constant, reference) = (space == CONSTANT, fields.place("air.buffer_size").is_some());
+            // A parameter that is declared as an array has a size too, but is a pointer.
+            let reference = fields
+                .number("air.buffer_size", 0)
+                .is_some_and(|size| Some(size) == fields.number("air.arg_type_size", 0));
+            let constant = space == CONSTANT;
             let writable = !constant && fields.place("air.read").is_none();
             (ArgumentKind::Buffer { index: index(BUFFERS)?, constant, writable, reference }, types.pointee(fields))
         }
         ("buffer", Some(THREADGROUP)) => (ArgumentKind::Threadgroup { index: index(BUFFERS)? }, types.pointee(fields)),
-        ("texture", _) if fields.text("air.arg_type_name").contains("_ms") => return Err(refuse("multisample textures")),
+        ("texture", _) if fields.text("air.arg_type_name").contains("_ms") => {
+            return Err(refuse("multisample textures"));
+        }
         ("texture", _) => (ArgumentKind::Texture { index: index(TEXTURES)? }, Some(types::handles(fields, count))),
         ("sampler", _) => (ArgumentKind::Sampler { index: index(SAMPLERS)? }, Some(types::handles(fields, count))),
         (kind, _) => match Attribute::from_name(kind) {

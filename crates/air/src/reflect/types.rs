@@ -87,7 +87,8 @@ impl Types {
         self.pointers += 1;
         let target = if self.pointers <= MAX_POINTER_DEPTH { Some(self.pointee(fields)?) } else { None };
         self.pointers -= 1;
-        let pointee = target.map(|data_type| Pointee { data_type, writable: fields.place("air.read").is_none() }.into());
+        let pointee =
+            target.map(|data_type| Pointee { data_type, writable: fields.place("air.read").is_none() }.into());
         Some(DataType::new(&(fields.text("air.arg_type_name") + "*"), 8, 8, Layout::Pointer(pointee)))
     }
 }
@@ -107,9 +108,13 @@ pub fn handles(fields: &Fields, count: u64) -> DataType {
 pub fn numbers(name: &str) -> Option<DataType> {
     let plain = name.strip_prefix("packed_").unwrap_or(name);
     let (scalar_name, counts) = plain.split_at(plain.find(|it: char| it.is_ascii_digit()).unwrap_or(plain.len()));
-    let (scalar, count) = (Scalar::named(scalar_name)?, |digits: &str| digits.parse().ok().filter(|it| (2..=64).contains(it)));
+    let (scalar, count) =
+        (Scalar::named(scalar_name)?, |digits: &str| digits.parse().ok().filter(|it| (2..=64).contains(it)));
     if let Some((columns, rows)) = counts.split_once('x') {
-        return Some(DataType { name: name.into(), ..numbers(&format!("{scalar_name}{rows}"))?.array(count(columns)?) });
+        return Some(DataType {
+            name: name.into(),
+            ..numbers(&format!("{scalar_name}{rows}"))?.array(count(columns)?)
+        });
     }
     if counts.is_empty() {
         return Some(DataType::new(name, scalar.size(), scalar.size(), Layout::Scalar(scalar)));
@@ -127,5 +132,8 @@ pub fn of_attribute(ty: Type) -> Option<DataType> {
         32 => "uint",
         _ => return None,
     };
-    numbers(&format!("{scalar}{}", ty.part_count().filter(|&count| count > 1).map_or(String::new(), |it| it.to_string())))
+    numbers(&format!(
+        "{scalar}{}",
+        ty.part_count().filter(|&count| count > 1).map_or(String::new(), |it| it.to_string())
+    ))
 }

@@ -1,6 +1,7 @@
 //! The `assay` command, driven as a user drives it.
 
 mod argument_buffers;
+mod binaries;
 mod bindings;
 mod cases;
 mod commands;

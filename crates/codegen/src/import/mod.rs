@@ -35,6 +35,7 @@ pub struct Source<'a> {
     pub arrays: &'a [Subscripted],
     /// By the number in the call that gives a variable's first value.
     pub unset_variables: &'a [UnsetVariable],
+    pub is_optimised: bool,
 }
 
 struct Importer<'a> {
@@ -63,6 +64,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
     let ids: FxHashMap<_, _> = order.iter().zip(0..).map(|(&block, id)| (block, Block(id))).collect();
     let mut program = Program { locations: vec![vec![source.kernel.position.clone()]], ..Program::default() };
     program.unset_variables = source.unset_variables.to_vec();
+    program.is_optimised = source.is_optimised;
     program.blocks.resize_with(order.len(), BlockData::default);
     for block in &order {
         for successor in block.successors() {

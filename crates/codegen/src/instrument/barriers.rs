@@ -74,7 +74,10 @@ pub fn mark_exits(program: &mut Program) {
         let branches = program[exit].successors.iter().any(|&next| is_busy[next]);
         let inside = program.source_loop(if branches { program[exit].location } else { location });
         let (mut follows, mut ends_loop_of) = (Vec::new(), Vec::new());
-        for (&(number, _, barrier), [forward, anyhow]) in barriers.iter().zip(&reached) {
+        // An optimiser merges the last words before an early `return` with those at the end of the kernel.
+        for (&(number, _, barrier), [forward, anyhow]) in
+            barriers.iter().zip(&reached).filter(|_| !program.is_optimised)
+        {
             if anyhow[exit] && program.source_loop(barrier).is_some_and(|own| Some(own) != inside) {
                 ends_loop_of.push(number);
             // An unrolled loop leads from a barrier to the `return` before it.

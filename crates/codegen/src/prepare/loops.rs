@@ -54,31 +54,6 @@ pub fn preserve<'m>(module: &Module, function: Value<'m>, known: &mut Convergenc
     with_barriers.iter().for_each(|body| bracket(module, function, body));
 }
 
-/// Brackets the outermost loops with a barrier in optimised code, where only the edges tell what a loop is.
-pub fn bracket_cycles<'m>(module: &Module, function: Value<'m>, known: &mut Convergences<'m>) {
-    let mut predecessors = FxHashMap::<_, Vec<_>>::default();
-    for block in function.blocks() {
-        block.successors().into_iter().for_each(|next| predecessors.entry(next).or_default().push(block));
-    }
-    let mut bodies = Vec::<FxHashSet<BasicBlock>>::new();
-    for block in function.blocks().filter(|block| convergence(block.instructions(), known).has_barrier) {
-        if !bodies.iter().any(|body| body.contains(&block)) {
-            let before = reached(block, |at| predecessors.get(&at).cloned().unwrap_or_default());
-            bodies.push(&reached(block, BasicBlock::successors) & &before);
-        }
-    }
-    bodies.iter().filter(|body| !body.is_empty()).for_each(|body| bracket(module, function, body));
-}
-
-/// The blocks that one step or more lead to.
-fn reached<'m>(start: BasicBlock<'m>, step: impl Fn(BasicBlock<'m>) -> Vec<BasicBlock<'m>>) -> FxHashSet<BasicBlock<'m>> {
-    let (mut seen, mut pending) = (FxHashSet::default(), vec![start]);
-    while let Some(block) = pending.pop() {
-        pending.extend(step(block).into_iter().filter(|&next| seen.insert(next)));
-    }
-    seen
-}
-
 /// The blocks of each loop, its header first. An outer loop comes before those inside it.
 fn source_loops(function: Value) -> Vec<Vec<BasicBlock>> {
     let blocks: Vec<_> = function.blocks().collect();

@@ -175,9 +175,7 @@ fn mark_source(module: &Module, entries: &[String], source: &assay_module::Modul
         if source.is_fast_math {
             excess::mark(function);
         }
-        if source.is_optimised {
-            loops::bracket_cycles(module, function, &mut convergences);
-        } else {
+        if !source.is_optimised {
             alignment::raise(module.layout(), function);
             loops::preserve(module, function, &mut convergences);
         }

@@ -30,7 +30,10 @@ pub fn mark(module: &Module, function: Value, variables: &mut Vec<UnsetVariable>
             Some(_) if ty.is_pointer() || ty.part_count().is_some() => {}
             Some(position) => {
                 builder.before(instruction);
-                let variable = UnsetVariable { kind: UnsetKind::Named(local_name(&instruction.operand(pointer).name())), position };
+                let variable = UnsetVariable {
+                    kind: UnsetKind::Named(local_name(&instruction.operand(pointer).name())),
+                    position,
+                };
                 instruction.set_operand(value, unset(module, &builder, ty, variable, variables));
             }
         }
@@ -44,7 +47,11 @@ fn mark_result(module: &Module, builder: &Builder, function: Value, variables: &
     let (ty, end) = (result.allocated_type()?, function.blocks().last()?.terminator()?);
     let position = source_position(end).filter(|_| !ty.is_pointer() && ty.part_count().is_none())?;
     builder.after(result);
-    builder.store(unset(module, builder, ty, UnsetVariable { kind: UnsetKind::Result, position }, variables), result, 1);
+    builder.store(
+        unset(module, builder, ty, UnsetVariable { kind: UnsetKind::Result, position }, variables),
+        result,
+        1,
+    );
     Some(())
 }
 

@@ -142,7 +142,8 @@ impl<'m> Types<'m> {
         let (name, size) = (wording::type_name(&node.text(operand::NAME)), node.storage().size / 8);
         match node.tag() {
             Some(tag::BASE) => {
-                let layout = Scalar::named(name.strip_suffix(" long").unwrap_or(&name)).map_or(Layout::Opaque, Layout::Scalar);
+                let layout =
+                    Scalar::named(name.strip_suffix(" long").unwrap_or(&name)).map_or(Layout::Opaque, Layout::Scalar);
                 DataType { name, size, alignment: size.max(1), layout }
             }
             Some(tag::ENUMERATION) => DataType { name, ..self.child(node, operand::BASE_TYPE) },

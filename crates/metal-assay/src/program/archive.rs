@@ -160,13 +160,16 @@ impl SourceArchive {
             Some(rest) => {
                 serde_json::from_slice(rest.strip_suffix(ENDING).ok_or_else(invalid)?).map(Self).map_err(|_| invalid())
             }
-            None if is_binary(bytes) => Err(Error::unsupported("linking what Apple's compiler wrote into another library")),
+            None if is_binary(bytes) => {
+                Err(Error::unsupported("linking what Apple's compiler wrote into another library"))
+            }
             None => Err(invalid()),
         }
     }
 
     pub(super) fn unpack(&self, device: &Context) -> Result<Vec<Origin>> {
-        let units = self.0.iter().map(|entry| entry.unpack(device).map(|(source, options)| Origin::Source(source, options)));
+        let units =
+            self.0.iter().map(|entry| entry.unpack(device).map(|(source, options)| Origin::Source(source, options)));
         let units = units.collect::<io::Result<_>>();
         units.map_err(|error| Error::Usage(format!("cannot unpack the library's sources: {error}")))
     }

@@ -13,10 +13,12 @@ mod reference;
 mod translators;
 
 mod attention;
+mod binaries;
 mod convolution;
 mod gemm;
 mod mutants;
 mod norms;
+mod oracle;
 mod quantized;
 mod reductions;
 mod registers;

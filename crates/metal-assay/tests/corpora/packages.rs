@@ -91,7 +91,7 @@ pub fn is_chosen(name: &str) -> Option<bool> {
     env::var("ASSAY_TEST_FILES").ok().map(|only| only.split(',').any(|chosen| chosen == name))
 }
 
-fn rust_crate(name: &str, version: &str) -> PathBuf {
+pub fn rust_crate(name: &str, version: &str) -> PathBuf {
     download(name, version, |scratch| {
         let manifest = format!(
             "package = {{ name = 'download', edition = '2024' }}\nlib.path = 'lib.rs'\n\
@@ -103,7 +103,7 @@ fn rust_crate(name: &str, version: &str) -> PathBuf {
     })
 }
 
-fn macos_wheel(name: &str, version: &str) -> PathBuf {
+pub fn macos_wheel(name: &str, version: &str) -> PathBuf {
     download(name, version, |scratch| {
         let pip = "-m pip install --target wheel --no-deps --only-binary :all: --platform macosx_14_0_arm64";
         let wheel = ["--python-version", "3.12", &format!("{name}=={version}")];

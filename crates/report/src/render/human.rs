@@ -35,9 +35,10 @@ const TOPICS: [(Kind, &str); 20] = [
 ];
 
 /// What optimised code no longer shows, of each check.
-const LOST_IN_BINARIES: [(Kind, &str); 5] = [
+const LOST_IN_BINARIES: [(Kind, &str); 6] = [
     (Kind::OutOfBounds, "subscripts that stay inside their allocation"),
     (Kind::Uninitialized, "unset local variables"),
+    (Kind::BarrierDivergence, "threads that skip all their remaining barriers"),
     (Kind::FastMath, "fast math's operators"),
     (Kind::Narrowing, "narrowing"),
     (Kind::NonFinite, "where a NaN or an infinity arises"),

@@ -44,8 +44,6 @@ fn what_assay_lacks_is_refused_by_name() {
     let selector = "`-[MTLDevice newDepthStencilStateWithDescriptor:]`";
     folder.exec("-- ./faulty rendering").exits(3).says(&[selector, "faulty.m:"]);
     folder.alone("faulty", "rendering").exits(3).says(&[selector]);
-    folder.write("apple.metallib", b"MTLB\x01\x80\x02\x00");
-    folder.exec("-- ./faulty apple-library").exits(3).says(&["Apple's binary libraries", "assay xcrun metal"]);
 }
 
 #[test]
@@ -69,4 +67,16 @@ fn a_capture_repeats_the_finding() {
     }
     folder.exec("--capture overrun -- ./faulty overrun").exits(2).says(&["not empty"]);
     folder.exec("--capture none -- ./faulty nil").exits(1).says(&["nothing was captured"]);
+}
+
+#[test]
+fn a_binary_library_is_opened_by_its_url_and_as_the_default() {
+    let folder = Folder::copy_of(super::PROGRAMS);
+    let library = folder.build("faulty", "").add_binary_library();
+    folder.exec("-- ./faulty apple-library").exits(1).says(&["out-of-bounds", "`values", "%value = load float"]);
+    let as_default =
+        folder.assay_with(&[("ASSAY_DEFAULT_LIBRARY", "apple.metallib")], "exec -- ./faulty apple-default");
+    as_default.exits(1).says(&["out-of-bounds"]);
+    folder.write("apple.metallib", &library[..100]);
+    folder.exec("-- ./faulty apple-library").exits(2).says(&["apple.metallib is truncated"]);
 }

@@ -3,7 +3,10 @@
 mod strict;
 
 use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, SIMD_WIDTH, TextureUse};
-use assay_ir::{Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, UnsetKind, UnsetVariable, Value};
+use assay_ir::{
+    Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, UnsetKind, UnsetVariable,
+    Value,
+};
 use assay_llvm as llvm;
 use assay_module::{ArgumentKind, Attribute, INTRINSIC_PREFIX, demangle};
 

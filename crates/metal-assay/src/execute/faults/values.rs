@@ -36,7 +36,8 @@ pub(super) fn describe(run: &Run<'_>, fault: &Fault, tainted: &Tainted) -> Findi
         Cause::PendingCopy => Origin {
             value: "the target of an asynchronous copy that is still in flight".to_owned(),
             label: "this copy's target is read before the wait for its event".to_owned(),
-            cure: "wait for the copy's event first, and pass a barrier after that if other SIMD-groups read the target".into(),
+            cure: "wait for the copy's event first, and pass a barrier after that if other SIMD-groups read the target"
+                .into(),
             on_a_gpu: "on a real GPU the read gets the old contents or the new, with no error",
             ..unset("")
         },

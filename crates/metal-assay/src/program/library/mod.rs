@@ -160,7 +160,9 @@ impl Library {
             _ => Ok(()),
         };
         let names = self.function_names();
-        for file in self.0.files.iter().filter(|file| names.len() <= MAX_PRECOMPILED && !file.provider.has_separate_kernels()) {
+        for file in
+            self.0.files.iter().filter(|file| names.len() <= MAX_PRECOMPILED && !file.provider.has_separate_kernels())
+        {
             if names.is_empty() {
                 file.provider.compile_all().map_or_else(fail, |_| Ok(()))?;
             }

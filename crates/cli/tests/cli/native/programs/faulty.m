@@ -39,8 +39,19 @@ int main(int count, char **arguments) {
         printf("%ld %s\n", error.code, error.localizedDescription.UTF8String);
     } else if ([mistake isEqual:@"rendering"]) {
         [(id<Rendering>)device newDepthStencilStateWithDescriptor:nil];
-    } else if ([mistake isEqual:@"apple-library"]) {
-        return ![device newLibraryWithURL:[NSURL fileURLWithPath:@"apple.metallib"] error:NULL];
+    } else if ([mistake hasPrefix:@"apple-"]) {
+        NSURL *url = [NSURL fileURLWithPath:@"apple.metallib"];
+        id<MTLLibrary> library = [mistake hasSuffix:@"default"] ? [device newDefaultLibrary] : [device newLibraryWithURL:url error:NULL];
+        if (!library) return 2;
+        id<MTLCommandBuffer> commands = [[device newCommandQueue] commandBuffer];
+        id<MTLComputeCommandEncoder> encoder = [commands computeCommandEncoder];
+        [encoder setComputePipelineState:[device newComputePipelineStateWithFunction:[library newFunctionWithName:@"reverse"] error:NULL]];
+        [encoder setBuffer:[device newBufferWithLength:60 * sizeof(float) options:0] offset:0 atIndex:0];
+        [encoder setBytes:&(float){2} length:sizeof(float) atIndex:1];
+        [encoder dispatchThreads:MTLSizeMake(64, 1, 1) threadsPerThreadgroup:MTLSizeMake(64, 1, 1)];
+        [encoder endEncoding];
+        [commands commit];
+        [commands waitUntilCompleted];
     } else if ([mistake isEqual:@"crash"]) {
         [adding(data, 64, 5) commit];
         *(volatile int *)8 = 1;
