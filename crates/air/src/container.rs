@@ -206,7 +206,7 @@ mod tests {
     }
 
     #[test]
-    fn a_changed_library_gives_an_error_or_ranges_inside_it() {
+    fn nonsense_in_a_library_gives_an_error_or_ranges_inside_it() {
         let numbers = prop_oneof![any::<u64>(), 0..600u64, (0..64u64).prop_map(|less| u64::MAX - less)];
         let changes = vec((0..library().len(), numbers, 1..=8usize), 1..5);
         assay_testing::check_many(0..4, 2000, (changes, any::<bool>()), |_, (changes, is_held)| {

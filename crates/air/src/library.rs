@@ -99,7 +99,11 @@ impl BinaryLibrary {
         let mut assembly = Assembly::of(air)?;
         let sources = function.sources.as_ref().map(|range| self.read(range)).transpose()?;
         let files = positions::add(&mut assembly, &self.folder, &function.name, sources.as_deref())?;
-        Ok((lower::kernel(&assembly, &function.name)?, files))
+        let module = lower::function(&assembly, &function.name)?;
+        if module.visible.is_some() == function.is_kernel {
+            return Err(Error::Library("is of another kind than the list says".into()));
+        }
+        Ok((module, files))
     }
 }
 
@@ -107,14 +111,14 @@ fn list(name: &str, file: &[u8]) -> Result<Vec<Function>, Error> {
     if !container::is_bitcode(file) {
         return container::functions(file).map_err(|what| Error::Library(format!("{name} {what}")));
     }
-    let kernels = Assembly::of(file).and_then(|assembly| Ok(reflect::kernel_names(&assembly.parse()?)));
-    let kernels = kernels.map_err(|error| match error {
+    let names = Assembly::of(file).and_then(|assembly| Ok(reflect::function_names(&assembly.parse()?)));
+    let names = names.map_err(|error| match error {
         Error::Library(how) => Error::Library(format!("{name} is damaged: its code {how}")),
         other => other,
     })?;
     let (module, hash, constants) = (0..file.len() as u64, Some(Sha256::digest(file).into()), Some(Key::of(())));
-    let whole = Function { is_kernel: true, module, hash, constants, ..Function::default() };
-    Ok(kernels.into_iter().map(|name| Function { name, ..whole.clone() }).collect())
+    let whole = Function { module, hash, constants, ..Function::default() };
+    Ok(names.into_iter().map(|(name, is_kernel)| Function { name, is_kernel, ..whole.clone() }).collect())
 }
 
 impl Provider for BinaryLibrary {
@@ -136,9 +140,6 @@ impl Provider for BinaryLibrary {
 
     fn compile(&self, name: &str) -> Result<Module, Error> {
         let (air, function) = (self.air(name)?, &self.functions[name]);
-        if !function.is_kernel {
-            return Err(Error::Limit("visible functions in binary libraries".into()));
-        }
         let compiler = (env!("AIR_FINGERPRINT"), Toolchain::find()?.identity());
         let key = Key::of((compiler, self.key, &self.folder.0, name, &air));
         if let Some(((module, files), bitcode)) = key.load::<(Module, Vec<PathBuf>)>()
@@ -157,7 +158,7 @@ impl Provider for BinaryLibrary {
     fn compile_all(&self) -> Result<Module, Error> {
         let (mut sets, mut names, mut all) = (HashSet::new(), HashSet::new(), Module::default());
         let is_new = |name: &&String| self.functions[*name].constants.is_some_and(|set| sets.insert(set));
-        for name in self.kernel_names.iter().filter(is_new) {
+        for name in self.kernel_names.iter().chain(&self.visible_names).filter(is_new) {
             match self.compile(name) {
                 Ok(module) => {
                     all.constants.extend(module.constants.into_iter().filter(|it| names.insert(it.name.clone())))
@@ -171,6 +172,6 @@ impl Provider for BinaryLibrary {
     }
 
     fn compile_exports(&self) -> Result<Module, Error> {
-        Err(Error::Limit("linking to the functions of a binary library".into()))
+        Err(Error::Limit("binary libraries as dynamic libraries, or beside sources that need their functions,".into()))
     }
 }

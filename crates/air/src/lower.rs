@@ -1,4 +1,4 @@
-//! From the assembly of AIR to the module of one kernel.
+//! From the assembly of AIR to the module of one kernel or visible function.
 
 use assay_llvm::{Linkage, Module as Code, Opcode, Value};
 use assay_module::address_space::THREAD;
@@ -7,11 +7,16 @@ use assay_module::{ArgumentKind, Error, INTRINSIC_PREFIX, Kernel, Module, demang
 use crate::assembly::Assembly;
 use crate::{functions, reflect, samplers};
 
-pub fn kernel(assembly: &Assembly, name: &str) -> Result<Module, Error> {
+/// Ends the symbol of a visible function that a module calls, and leaves to the pipeline to link.
+const REFERENCE: &str = ".MTL_VISIBLE_FN_REF";
+
+pub fn function(assembly: &Assembly, name: &str) -> Result<Module, Error> {
     let mut code = assembly.parse()?;
-    let (mut kernel, constants) = (reflect::kernel(&code, name)?, reflect::function_constants(&code, name)?);
-    kernel.constants = constants.iter().map(|constant| constant.index).collect();
-    let refuse = |feature: &str| Err(Error::unsupported(feature, kernel.position.clone()));
+    let mut module = reflect::module(&code, name)?;
+    let own = module.kernels.iter().map(|kernel| (&kernel.symbol, &kernel.position));
+    let own = own.chain(module.visible.iter().map(|visible| (&visible.symbol, &visible.position))).next();
+    let (entry, position) = own.ok_or_else(|| Error::NoSuchKernel(name.into()))?;
+    let refuse = |feature: &str| Err(Error::unsupported(feature, position.clone()));
     for global in code.functions().into_iter().chain(code.globals()) {
         let symbol = global.name();
         // The code generator trusts the signatures of its own functions.
@@ -22,19 +27,24 @@ pub fn kernel(assembly: &Assembly, name: &str) -> Result<Module, Error> {
         }
         if !global.is_declaration() && !symbol.starts_with("llvm.") {
             global.leave_comdat();
-            global.set_linkage(if symbol == kernel.symbol { Linkage::External } else { Linkage::Internal });
+            global.set_linkage(if symbol == *entry { Linkage::External } else { Linkage::Internal });
         }
     }
     samplers::translate(&code);
     // The code generator gives a meaning to undefined shifts and divisions only if they are of scalars.
     code.run("globaldce,function(scalarizer)").map_err(Error::Internal)?;
     code.definitions().for_each(|function| restore_products(&code, function));
-    functions::define(&mut code)?;
-    if let Some(import) = assay_frontend::imports(&code).next() {
-        return refuse(&format!("binary libraries that need `{}` from another", demangle(&import.name())));
+    functions::define(&mut code, &module.kernels)?;
+    for import in assay_frontend::imports(&code) {
+        let symbol = import.name();
+        match symbol.strip_suffix(REFERENCE).filter(|_| import.is_function()) {
+            Some(name) => import.set_name(name),
+            None => return refuse(&format!("binary libraries that need `{}` from another", demangle(&symbol))),
+        }
+        module.has_imports = true;
     }
-    load_handles(&code, &mut kernel);
-    Ok(Module { bitcode: code.bitcode(), kernels: vec![kernel], constants, is_optimised: true, ..Module::default() })
+    module.kernels.iter_mut().for_each(|kernel| load_handles(&code, kernel));
+    Ok(Module { bitcode: code.bitcode(), is_optimised: true, ..module })
 }
 
 /// A signed product by a power of two has become a shift. As a product it is checked for overflow.

@@ -136,8 +136,8 @@ pub struct Exec {
 
 #[derive(Args)]
 pub struct Check {
-    /// Sources; a function that one only declares is looked for in the others
-    #[arg(value_name = "FILE.metal", required = true)]
+    /// Sources and binary libraries; a function that a source only declares is looked for in the other sources
+    #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Search this directory for headers
     #[arg(short = 'I', value_name = "DIR")]

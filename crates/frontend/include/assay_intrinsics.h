@@ -84,7 +84,7 @@ __ASSAY_PURE float __assay_fast_atan2(float result, float y, float x);
 __ASSAY_PURE float __assay_fast_pow(float result, float base, float exponent);
 
 // What the target of an asynchronous copy holds until the wait. It is reported where it is used.
-__ASSAY_EFFECT unsigned __assay_pending_copy();
+__ASSAY_EFFECT unsigned __assay_pending_copy(int is_to_device);
 
 // Gives `pointer` back, and says that the accesses through it are `coherent(device)`.
 __ASSAY_PURE void *__assay_coherent(const volatile void *pointer);

@@ -110,7 +110,10 @@ pub enum UnsetKind {
     /// The result of a function.
     Result,
     /// The target of an asynchronous copy.
-    CopyTarget,
+    CopyTarget {
+        /// Whether it is device memory. Storing the value there is no fault, and leaves those bytes unwritten.
+        is_device: bool,
+    },
 }
 
 /// An operation with its operands.

@@ -42,8 +42,12 @@ pub fn expression(signature: &Signature) -> Option<String> {
         [name, ..] if name.starts_with("simdgroup_matrix_8x8_") => matrix(signature, name)?,
         ["simdgroup_async_copy_1d" | "simdgroup_async_copy_2d", ..] => format!("air::copy(copies, {all})"),
         ["wait_simdgroup_events"] => format!("air::wait(copies, {all})"),
-        ["get_null_simdgroup_event" | "get_read_sampler"] => "0".into(),
-        ["is_null_simdgroup_event"] => format!("{all} == nullptr"),
+        ["get_function_pointer_visible_function_table"] => {
+            format!("ulong(air::table_at({})[{}])", argument(0)?, argument(1)?)
+        }
+        ["get_size_visible_function_table"] => format!("air::table_at({all}).size()"),
+        ["get_null_simdgroup_event" | "get_null_visible_function_table" | "get_read_sampler"] => "0".into(),
+        ["is_null_simdgroup_event" | "is_null_visible_function_table"] => format!("{all} == nullptr"),
         ["normalize_function_constant_predicate", ..] => format!("{all} != 0"),
         // It only serves an assumption.
         ["is_uniform", ..] => "true".into(),

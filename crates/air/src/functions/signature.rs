@@ -118,6 +118,12 @@ impl Signature {
         self.words[0].starts_with("simdgroup_async_copy") || self.words[0] == "wait_simdgroup_events"
     }
 
+    /// Whether it is an asynchronous copy whose target is device memory.
+    pub fn copies_to_device(&self) -> bool {
+        let target = self.operands.iter().find(|operand| matches!(operand, Operand::Pointer(_)));
+        self.is_asynchronous() && target == Some(&Operand::Pointer("device"))
+    }
+
     /// The names of the scalars of an operand.
     pub fn scalars(&self, place: usize) -> Vec<String> {
         let count = self.operands.get(place).map_or(0, |operand| operand.count().map_or(1, Operand::used));

@@ -1,4 +1,6 @@
 // What AIR's functions need beside the standard library. Their own definitions follow this text.
+//
+// Two macros describe the module: AIR_HAS_KERNEL, and AIR_COPIES_OUT if it has asynchronous copies to device memory.
 
 #include <metal_stdlib>
 using namespace metal;
@@ -27,6 +29,12 @@ inline sampler sampler_at(constant void* state) {
   sampler result;
   result.__state = ulong(state);
   return result;
+}
+
+inline visible_function_table<void()> table_at(device void* memory) {
+  visible_function_table<void()> table;
+  table.__words = (const device ulong*)memory;
+  return table;
 }
 
 // Matrices. Each function takes and gives a lane's two elements.
@@ -66,8 +74,8 @@ void matrix_store(Matrix matrix, Pointer target, long2, long2 steps, long2 origi
 
 // Asynchronous copies, which the active lanes of a SIMD-group share.
 //
-// A copy to threadgroup memory is carried out by the wait for it. Until then its target holds a value that the checks
-// report where it is used. A copy to device memory is carried out at once, as kernels end without waiting for one.
+// A copy is carried out by the wait for it. Until then its target holds a value that the checks report where it is used.
+// Kernels end without waiting for a copy to device memory, so their end carries out what is left of those.
 
 // Steps are in elements. Outside the source's extent, the target gets zeros or the nearest element.
 struct Tile {
@@ -78,13 +86,16 @@ struct Tile {
   ushort size;
   uchar alignment;
   bool clamps;
+  // How many lanes share the copy, and which of them this is.
+  uchar lanes, rank;
 };
 
 struct Copy {
   // 0 once it is complete.
   ulong event;
-  threadgroup void* target;
-  const device void* source;
+  threadgroup void* near;
+  device void* far;
+  bool is_to_device;
   Tile tile;
 };
 
@@ -92,13 +103,12 @@ struct Copies {
   ulong issued;
   Copy pending[8];
 };
-static_assert(sizeof(Copies) == 73 * sizeof(ulong), "the module's variable has this size");
+static_assert(sizeof(Copies) == 89 * sizeof(ulong), "the module's variable has this size");
 
-template <bool IsPending, class Target, class Source> void move_units(Target target, Source source, Tile tile) {
-  uint active = uint(simd_vote::vote_t(simd_active_threads_mask()));
-  uint rank = popcount(active & ((1u << __assay_lane()) - 1)), units = tile.size / sizeof(*target);
+template <bool IsPending, bool IsToDevice, class Target, class Source> void move_units(Target target, Source source, Tile tile) {
+  uint units = tile.size / sizeof(*target);
   uint per_row = tile.target_extent.x * units;
-  for (uint i = rank; i < per_row * tile.target_extent.y; i += popcount(active)) {
+  for (uint i = tile.rank; i < per_row * tile.target_extent.y; i += tile.lanes) {
     uint x = i % per_row / units, y = i / per_row, unit = i % units;
     long from_x = long(x) + tile.offset.x, from_y = long(y) + tile.offset.y;
     long last_x = long(tile.source_extent.x) - 1, last_y = long(tile.source_extent.y) - 1;
@@ -106,44 +116,64 @@ template <bool IsPending, class Target, class Source> void move_units(Target tar
     bool is_read = min(last_x, last_y) >= 0 && (tile.clamps || (near_x == from_x && near_y == from_y));
     uint value = 0;
     if (is_read) value = source[(near_y * tile.source_row + near_x * tile.source_step) * units + unit];
-    target[(ulong(y) * tile.target_row + ulong(x) * tile.target_step) * units + unit] = IsPending ? __assay_pending_copy() : value;
+    target[(ulong(y) * tile.target_row + ulong(x) * tile.target_step) * units + unit] = IsPending ? __assay_pending_copy(IsToDevice) : value;
   }
 }
 
-#define AIR_MOVE(Target, Source)                                                                              \
-  template <bool IsPending> void move(Target void* target, const Source void* source, Tile tile) {            \
-    if (tile.alignment >= 4) move_units<IsPending>((Target uint*)target, (const Source uint*)source, tile);   \
-    else if (tile.alignment == 2) move_units<IsPending>((Target ushort*)target, (const Source ushort*)source, tile); \
-    else move_units<IsPending>((Target uchar*)target, (const Source uchar*)source, tile);                     \
-  }
-AIR_MOVE(threadgroup, device)
-AIR_MOVE(device, threadgroup)
+template <bool IsPending, class Unit> void move_as(Copy copy) {
+  auto near = (threadgroup Unit*)copy.near;
+  auto far = (device Unit*)copy.far;
+  if (AIR_COPIES_OUT && copy.is_to_device) move_units<IsPending, true>(far, near, copy.tile);
+  else move_units<IsPending, false>(near, far, copy.tile);
+}
+
+template <bool IsPending> void move(Copy copy) {
+  if (copy.tile.alignment >= 4) move_as<IsPending, uint>(copy);
+  else if (copy.tile.alignment == 2) move_as<IsPending, ushort>(copy);
+  else move_as<IsPending, uchar>(copy);
+}
 
 inline void complete(thread Copy& copy) {
-  if (copy.event != 0) move<false>(copy.target, copy.source, copy.tile);
+  if (copy.event != 0) move<false>(copy);
   copy.event = 0;
 }
 
-inline ulong issue(thread Copies& copies, threadgroup void* target, const device void* source, Tile tile) {
-  thread Copy& copy = copies.pending[++copies.issued % 8];
+inline ulong issue(thread Copies& copies, Copy copy) {
+  copy.event = ++copies.issued;
   // With more in flight, the oldest is early.
-  complete(copy);
-  move<true>(target, source, tile);
-  copy = Copy{copies.issued, target, source, tile};
-  return copies.issued;
+  complete(copies.pending[copy.event % 8]);
+  move<true>(copy);
+  copies.pending[copy.event % 8] = copy;
+  return copy.event;
+}
+
+inline ulong issue(thread Copies& copies, threadgroup void* target, const device void* source, Tile tile) {
+  return issue(copies, Copy{0, target, (device void*)source, false, tile});
 }
 
 inline ulong issue(thread Copies& copies, device void* target, const threadgroup void* source, Tile tile) {
-  move<false>(target, source, tile);
+  Copy copy{0, (threadgroup void*)source, target, true, tile};
+  // A linked function does not see the end of its kernel.
+  if (AIR_HAS_KERNEL) return issue(copies, copy);
+  move<false>(copy);
   return ++copies.issued;
+}
+
+inline void finish(thread Copies& copies) {
+  for (ulong age = 1; age <= 8; ++age) {
+    thread Copy& copy = copies.pending[(copies.issued + age) % 8];
+    if (copy.is_to_device) complete(copy);
+  }
 }
 
 template <class Target, class Source>
 ulong copy(thread Copies& copies, long size, long alignment, Target target, long target_row, long target_step,
            long2 target_extent, Source source, long source_row, long source_step, long2 source_extent, long2 offset,
            int clamp_mode) {
+  uint active = uint(simd_vote::vote_t(simd_active_threads_mask()));
   Tile tile{ulong(source_row), uint(source_step), uint(target_row), uint(target_step), uint2(target_extent),
-            uint2(source_extent), int2(offset), ushort(size), uchar(min(alignment, 4l)), clamp_mode != 0};
+            uint2(source_extent), int2(offset), ushort(size), uchar(min(alignment, 4l)), clamp_mode != 0,
+            uchar(popcount(active)), uchar(popcount(active & ((1u << __assay_lane()) - 1)))};
   return issue(copies, target, source, tile);
 }
 
@@ -160,3 +190,7 @@ inline void wait(thread Copies& copies, int count, thread void* events) {
   simdgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
 }
 }
+
+#if AIR_COPIES_OUT && AIR_HAS_KERNEL
+extern "C" void __air_finish(thread air::Copies& copies) { air::finish(copies); }
+#endif

@@ -4,7 +4,7 @@ mod types;
 
 use assay_llvm::{Module, Node, Type, Value};
 use assay_module::address_space::{CONSTANT, DEVICE, THREADGROUP};
-use assay_module::{Argument, ArgumentKind, Attribute, Error, FunctionConstant, Kernel, Layout};
+use assay_module::{Argument, ArgumentKind, Attribute, Error, FunctionConstant, Kernel, Layout, VisibleFunction};
 use assay_report::Position;
 
 use self::types::Types;
@@ -54,26 +54,51 @@ fn damaged() -> Error {
     Error::Library("has reflection that cannot be read".into())
 }
 
-fn kernels<'m>(module: &'m Module) -> Vec<(Value<'m>, Node<'m>)> {
-    let function = |node: Node<'m>| node.child(0)?.as_constant().filter(|it| it.is_function() && !it.is_declaration());
-    module.named_metadata("air.kernel").into_iter().filter_map(|node| Some((function(node)?, node))).collect()
+/// A function that a host can ask for.
+struct Entry<'m> {
+    function: Value<'m>,
+    node: Node<'m>,
+    is_kernel: bool,
 }
 
-pub fn kernel_names(module: &Module) -> Vec<String> {
-    kernels(module).into_iter().map(|(function, _)| function.name()).collect()
+fn entries(module: &Module) -> Vec<Entry<'_>> {
+    let list = |name, is_kernel| {
+        module.named_metadata(name).into_iter().filter_map(move |node| {
+            let function = node.child(0)?.as_constant().filter(|it| it.is_function() && !it.is_declaration())?;
+            Some(Entry { function, node, is_kernel })
+        })
+    };
+    list("air.kernel", true).chain(list("air.visible", false)).collect()
 }
 
-/// The function and its node, and its position. A library may list its module's only kernel under another name.
-fn find<'m>(module: &'m Module, name: &str) -> Result<(Value<'m>, Node<'m>, Position), Error> {
-    let all = kernels(module);
-    let found = all.iter().find(|(function, _)| function.name() == name).or(all.first().filter(|_| all.len() == 1));
-    let &(function, node) = found.ok_or_else(damaged)?;
-    let position = function.subprogram().and_then(Node::function_position);
-    Ok((function, node, position.unwrap_or_else(|| Position { file: name.into(), line: 1, column: 1 })))
+/// The name of each function that a host can ask for, and whether it is a kernel.
+pub fn function_names(module: &Module) -> Vec<(String, bool)> {
+    entries(module).into_iter().map(|entry| (entry.function.name(), entry.is_kernel)).collect()
 }
 
-pub fn kernel(module: &Module, name: &str) -> Result<Kernel, Error> {
-    let (function, node, position) = find(module, name)?;
+/// What the function of this name declares. A library may list its module's only function under another name.
+pub fn module(code: &Module, name: &str) -> Result<assay_module::Module, Error> {
+    let all = entries(code);
+    let found = all.iter().find(|entry| entry.function.name() == name).or(all.first().filter(|_| all.len() == 1));
+    let entry = found.ok_or_else(damaged)?;
+    let position = entry.function.subprogram().and_then(Node::function_position);
+    let position = position.unwrap_or_else(|| Position { file: name.into(), line: 1, column: 1 });
+    let mut module = assay_module::Module { constants: function_constants(code, &position)?, ..Default::default() };
+    if entry.is_kernel {
+        let constants = module.constants.iter().map(|constant| constant.index).collect();
+        module.kernels.push(Kernel { constants, ..kernel(code, entry, name, position)? });
+    } else {
+        module.visible = Some(VisibleFunction { name: name.into(), symbol: entry.function.name(), position });
+    }
+    Ok(module)
+}
+
+fn kernel(
+    module: &Module,
+    &Entry { function, node, .. }: &Entry,
+    name: &str,
+    position: Position,
+) -> Result<Kernel, Error> {
     if !module.named_metadata("air.global_bindings").is_empty() {
         return Err(Error::unsupported("program-scope bindings in binary libraries", position));
     }
@@ -119,6 +144,12 @@ fn argument(fields: &Fields, ty: Type, position: &Position, types: &mut Types) -
             (ArgumentKind::Buffer { index: index(BUFFERS)?, constant, writable, reference }, types.pointee(fields))
         }
         ("buffer", Some(THREADGROUP)) => (ArgumentKind::Threadgroup { index: index(BUFFERS)? }, types.pointee(fields)),
+        ("visible_function_table", _) if count > 1 => return Err(refuse("arrays of function tables outside a buffer")),
+        ("visible_function_table", Some(DEVICE)) => {
+            let kind =
+                ArgumentKind::Buffer { index: index(BUFFERS)?, constant: false, writable: false, reference: true };
+            (kind, Some(types::function_table()))
+        }
         ("texture", _) if fields.text("air.arg_type_name").contains("_ms") => {
             return Err(refuse("multisample textures"));
         }
@@ -140,9 +171,8 @@ fn argument(fields: &Fields, ty: Type, position: &Position, types: &mut Types) -
     })
 }
 
-/// The constants that the kernel of this name uses, in the order of their indices.
-pub fn function_constants(module: &Module, kernel: &str) -> Result<Vec<FunctionConstant>, Error> {
-    let (.., position) = find(module, kernel)?;
+/// In the order of their indices.
+fn function_constants(module: &Module, position: &Position) -> Result<Vec<FunctionConstant>, Error> {
     let read = |node: Node| {
         let global = node.child(0)?.as_constant().filter(|global| global.is_global())?;
         let is_number = |layout: &Layout| matches!(layout, Layout::Scalar(_) | Layout::Vector(..));

@@ -74,6 +74,7 @@ impl Types {
             let element = match fields.kind().as_str() {
                 "buffer" | "indirect_buffer" if size == 8 => self.pointer(&fields)?,
                 "texture" | "sampler" => handles(&fields, 1),
+                "visible_function_table" => function_table(),
                 _ => self.describe(&type_name, size.into(), own)?,
             };
             let id = fields.value("air.location_index", 0).or(place).and_then(number);
@@ -102,6 +103,11 @@ pub fn handles(fields: &Fields, count: u64) -> DataType {
         Some((element, _)) => DataType { name: name.clone(), ..handle(element).array(count as u32) },
         None => handle(&name),
     }
+}
+
+/// AIR does not say what type its functions have.
+pub fn function_table() -> DataType {
+    DataType::new("visible_function_table<>", 8, 8, Layout::Opaque)
 }
 
 /// A scalar, a vector or a matrix.

@@ -104,7 +104,8 @@ pub fn with_stand_ins(main: &Module) -> Result<Module, Error> {
     let mut code = Code::from_bitcode(&Context::default(), &main.bitcode).map_err(Error::Internal)?;
     let annotations = annotations::of_globals(&code);
     let is_visible = |function: &Value| annotations.get(function).into_iter().flatten().any(|a| a.name == "visible");
-    for function in code.functions().into_iter().filter(|function| function.is_declaration()).filter(is_visible) {
+    // Optimised code has lost its annotations, and imports nothing else.
+    for function in imports(&code).filter(|import| import.is_function() && (main.is_optimised || is_visible(import))) {
         let (builder, result) = (code.builder(), function.value_type().and_then(Type::result));
         function.set_linkage(Linkage::Internal);
         builder.at_end(function.append_block());

@@ -2,7 +2,7 @@
 
 use metal_assay::{Error, Kind};
 
-use crate::harness::{Gpu, assert_same};
+use crate::harness::{Gpu, assert_clean, assert_same};
 
 const COPIES: &str = r#"struct Event;
 thread Event* copy(ulong, ulong, threadgroup void*, const device void*, ulong) __asm("air.simdgroup_async_copy_1d.p3i8.p1i8");
@@ -84,4 +84,33 @@ fn reading_a_target_before_the_wait_is_reported_at_the_copy() {
         let early = findings.iter().find(|finding| finding.message.contains("asynchronous copy")).unwrap();
         assert_eq!((early.kind, early.is_error(), early.position().unwrap().line), (Kind::Uninitialized, true, 5));
     }
+}
+
+#[test]
+fn a_target_in_device_memory_is_unwritten_until_the_wait_or_the_end() {
+    let source = |awaited: &str, stored: &str| {
+        format!(
+            "{COPIES}kernel void k(device uint* far, device uint* out, uint i [[thread_position_in_grid]]) {{
+                threadgroup uint tile[32];
+                if (i >= 32) return;
+                tile[i] = i;
+                simdgroup_barrier(mem_flags::mem_threadgroup);
+                thread Event* event = copy(4, 4, far, tile, 32);
+                {awaited};
+                simdgroup_barrier(mem_flags::mem_device);
+                out[i] = {stored};
+            }}"
+        )
+    };
+    for (awaited, stored) in [("wait(1, &event)", "far[31 - i]"), ("", "31 - i")] {
+        let gpu = Gpu::new(&source(awaited, stored));
+        let (far, out) = (gpu.zeros::<u32>(32), gpu.zeros::<u32>(32));
+        gpu.kernel("k").buffer(&far).buffer(&out).threads(64, 64);
+        assert_same("the target", &far.to_vec::<u32>(), 0..32);
+        assert_same("the output", &out.to_vec::<u32>(), (0..32).rev());
+        assert_clean(&gpu.kernel("k").input(&[0u32; 32]).buffer(&far).findings(32, 32));
+    }
+    let gpu = Gpu::new(&source("", "far[31 - i]"));
+    let findings = gpu.kernel("k").input(&[0u32; 32]).input(&[0u32; 32]).findings(32, 32);
+    assert!(findings.iter().any(|it| it.kind == Kind::Uninitialized && it.buffer.as_deref() == Some("far")));
 }

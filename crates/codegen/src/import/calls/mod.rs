@@ -178,7 +178,8 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         }
         "pending_copy" => {
             let position = importer.position().unwrap_or_else(|| importer.source.kernel.position.clone());
-            importer.program.unset_variables.push(UnsetVariable { kind: UnsetKind::CopyTarget, position });
+            let kind = UnsetKind::CopyTarget { is_device: literal(importer, call, 0)? != 0 };
+            importer.program.unset_variables.push(UnsetVariable { kind, position });
             return Ok(Some(importer.leaf(Op::Unset(importer.program.unset_variables.len() - 1), Type::I32)));
         }
         "needs" => return Ok(None),

@@ -75,7 +75,7 @@ impl<'a> Labels<'a> {
                     match &variable.kind {
                         UnsetKind::Named(name) => Cause::Unset { name: name.clone() },
                         UnsetKind::Result => Cause::NoResult,
-                        UnsetKind::CopyTarget => Cause::PendingCopy,
+                        UnsetKind::CopyTarget { .. } => Cause::PendingCopy,
                     },
                     Party { stack: vec![variable.position.clone()], thread },
                 )

@@ -3,7 +3,7 @@
 
 use assay_codegen::abi::{Attention, Lanes};
 use assay_engine::{Cause, SIMD_WIDTH, Use};
-use assay_ir::{Field, Label, LabelKind, Space};
+use assay_ir::{Field, Label, LabelKind, Space, UnsetKind};
 
 use super::{ByteTaint, Replay, Taint, TaintTracker};
 use crate::detect::{Detector, Shadow};
@@ -147,7 +147,7 @@ impl<'a> TaintTracker<'a> {
                     Backing::Shared(allocation)
                         if filter.shadow.allocations[allocation].space != Space::Threadgroup =>
                     {
-                        let is_gap = label.is_gap_in_record();
+                        let is_gap = label.is_gap_in_record() || is_pending_copy(exec, label);
                         let unset = if is_gap { bits } else { 0 };
                         if unset != 0 || self.unset_bits.may_be_in(origin) {
                             (0..field.size)
@@ -181,6 +181,12 @@ impl<'a> TaintTracker<'a> {
         let labels = Vec::from_iter(uses.iter().map(|&(lane, label, _)| (lane, label)));
         self.labels.report_uses(exec, access.site, access.group, &labels, stored);
     }
+}
+
+/// Whether an asynchronous copy stores this in its target, until it is complete.
+fn is_pending_copy(exec: &Executor<'_>, label: Label) -> bool {
+    label.is(LabelKind::Unset)
+        && matches!(exec.launch.program.unset_variables[label.index()].kind, UnsetKind::CopyTarget { is_device: true })
 }
 
 /// Has generated code ask for the taints of an allocation from now on, through every slot that it is bound to.

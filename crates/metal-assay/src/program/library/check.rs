@@ -117,6 +117,9 @@ impl Library {
         let (device, mut refused) = (&self.0.device, BTreeMap::<String, Vec<&String>>::new());
         let lower = |name: &&String| {
             let mut module = file.provider.compile(name).map_err(Error::from_frontend)?;
+            if module.has_imports {
+                module = with_stand_ins(&module).map_err(Error::from_frontend)?;
+            }
             let needs = device.0.engine.check(&module, &values.resolve(&module)?).remove(0);
             Ok::<_, Error>((module.kernels.remove(0), needs))
         };

@@ -92,6 +92,10 @@ impl Linkage {
         let whole =
             libraries.iter().map(|library| (Part { module: &library.module, role: Role::Library }, &library.constants));
         let (parts, values): (Vec<_>, Vec<_>) = named.chain(whole).unzip();
+        // The two front ends pass vectors and structures in different ways.
+        if parts.iter().any(|part| part.module.is_optimised != kernel.module.is_optimised) {
+            return Err(Error::unsupported("linking code from a binary library with code from source"));
+        }
         let result = match assay_frontend::link(&kernel.module, &parts, u32::try_from(depth).unwrap_or(u32::MAX)) {
             Ok(result) => result,
             Err(LinkError::Mismatch(part)) => return Err(mismatch(kernel, functions[part]).into()),

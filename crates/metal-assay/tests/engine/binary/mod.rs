@@ -2,6 +2,7 @@
 
 mod damage;
 mod functions;
+mod linking;
 mod textures;
 
 use assay_llvm::{Context, Module};
@@ -23,6 +24,10 @@ fn open(name: &str, assembly: &str) -> Gpu {
 
 /// The kernel `k`. It takes `%data` at buffer index 0, its position `%i`, and these parameters with their metadata.
 fn kernel(parameters: &[(&str, &str)], body: &str, rest: &str) -> Gpu {
+    open("k", &kernel_text(parameters, body, rest))
+}
+
+fn kernel_text(parameters: &[(&str, &str)], body: &str, rest: &str) -> String {
     let first = [
         (
             "ptr addrspace(1) %data",
@@ -34,10 +39,9 @@ fn kernel(parameters: &[(&str, &str)], body: &str, rest: &str) -> Gpu {
     let nodes =
         Vec::from_iter(all().zip(0..).map(|((_, fields), place)| format!("!{{i32 {place}, {fields}}}"))).join(", ");
     let parameters = Vec::from_iter(all().map(|(parameter, _)| *parameter)).join(", ");
-    let text = format!(
+    format!(
         "define void @k({parameters}) {{\nstart:\n{body}\nret void\n}}\n{rest}\n!air.kernel = !{{!0}}\n!0 = !{{ptr @k, !{{}}, !{{{nodes}}}}}"
-    );
-    open("k", &text)
+    )
 }
 
 fn quoted(position: &metal_assay::Position) -> String {
