@@ -1,4 +1,6 @@
 import os
+import subprocess
+from pathlib import Path
 
 import metal_assay as assay
 import pytest
@@ -18,3 +20,12 @@ def shared_cache(pytestconfig):
 @pytest.fixture
 def gpu() -> Gpu:
     return Gpu(assay.Device())
+
+
+@pytest.fixture
+def reverse_air(tmp_path):
+    """A module of AIR, which serves as a binary library."""
+    clang, assembly = os.environ.get("ASSAY_CLANG", "clang-22"), Path(__file__).parents[2] / "tests/air/reverse.ll"
+    flags = ["-cc1", "-triple", "nvptx64", "-x", "ir", "-emit-llvm-bc", "-w"]
+    subprocess.run([clang, *flags, assembly, "-o", tmp_path / "reverse.air"], check=True)
+    return tmp_path / "reverse.air"

@@ -206,3 +206,9 @@ def test_timing_autocast_and_checkpoints(tmp_path: Path) -> None:
     torch.save(x, tmp_path / "x.pt")
     loaded = torch.load(tmp_path / "x.pt", map_location="mps")
     assert loaded.is_mps and torch.equal(loaded, x) and torch.ones(1).type_as(x).is_mps
+
+
+def test_load_metallib_runs_a_binary_library(reverse_air: Path) -> None:
+    values = torch.arange(64.0, device="mps")
+    torch.mps.load_metallib(reverse_air).reverse(values, 2.0)
+    assert values.tolist() == list(range(126, -1, -2))
