@@ -16,7 +16,8 @@ demo: setup
 	cargo build --release
 	@cargo xtask demo "$${CARGO_TARGET_DIR:-target}/release/assay"
 
-test: setup
+test:
+	@scripts/setup --test
 	ASSAY_COMPILE=never ASSAY_ALSO_PTX=1 cargo test --workspace
 	ASSAY_COMPILE=always cargo test --workspace --lib --tests -- $(addprefix --skip ,$(TIERLESS))
 	@cargo xtask develop --workspace --lib --tests

@@ -5,7 +5,7 @@ import PackageDescription
 let package = Package(
     name: "assay",
     products: [
-        .library(name: "Metal", targets: ["Metal", "MetalKit", "simd"]),
+        .library(name: "Metal", targets: ["Metal", "MetalKit", "MetalPerformanceShaders", "simd"]),
         .library(name: "simd", targets: ["simd"]),
     ],
     targets: [
@@ -13,5 +13,6 @@ let package = Package(
         .target(name: "simd", path: "swift/Sources/simd"),
         .target(name: "Metal", dependencies: ["CAssay"], path: "swift/Sources/Metal"),
         .target(name: "MetalKit", dependencies: ["Metal", "simd"], path: "swift/Sources/MetalKit"),
+        .target(name: "MetalPerformanceShaders", dependencies: ["Metal"], path: "swift/Sources/MetalPerformanceShaders"),
     ]
 )

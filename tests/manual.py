@@ -1,6 +1,6 @@
 """Follows a page of the manual in an empty directory, with the programs that are on the path.
 
-Usage: manual.py PAGE...
+Usage: manual.py PAGE[#HEADING]...    With a heading, only the start of the page and that section are followed.
 
 A code block is saved as a file if the line before it ends with the file's name in backticks and a colon. In a `console`
 block each line that begins with `$` is run. The lines after it must appear in its output in that order, where `…` stands
@@ -28,10 +28,10 @@ def check(command: str, shown: str, directory: Path) -> None:
     assert bool(done.returncode) == bool(re.search(r"error[\[: ]|[1-9] failed", shown)), transcript
 
 
-def follow(page: Path, directory: Path) -> int:
+def follow(text: str, directory: Path) -> int:
     """Returns the number of commands."""
     count = 0
-    for block in BLOCK.finditer(page.read_text()):
+    for block in BLOCK.finditer(text):
         if block["language"] == "console":
             for step in re.split(r"^\$ ", block["text"], flags=re.MULTILINE)[1:]:
                 check(*step.split("\n", 1), directory)
@@ -45,7 +45,10 @@ def follow(page: Path, directory: Path) -> int:
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
+        page, _, heading = name.partition("#")
+        start, *sections = Path(page).read_text().split("\n## ")
+        chosen = [section for section in sections if not heading or section.startswith(heading + "\n")]
         with tempfile.TemporaryDirectory() as scratch:
-            commands = follow(Path(name), Path(scratch))
+            commands = follow("\n".join([start, *chosen]), Path(scratch))
         assert commands, f"{name} has no commands"
         print(f"{name}: {commands} commands did as shown")

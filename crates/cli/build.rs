@@ -7,6 +7,7 @@ fn main() {
     // `include_dir!` does not notice a new file by itself.
     println!("cargo::rerun-if-changed=explain");
     println!("cargo::rerun-if-changed=sdk");
+    println!("cargo::rerun-if-changed=../../swift/Sources");
 
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let libraries = output.ancestors().nth(3).expect("it is PROFILE/build/PACKAGE/out").join("deps");

@@ -23,6 +23,12 @@ def test_first_steps(page: str) -> None:
     subprocess.run([sys.executable, ROOT / "tests/manual.py", ROOT / f"docs/start/{page}.md"], check=True)
 
 
+@pytest.mark.parametrize("system", ["make", "CMake", "cargo", "Python", "Xcode"])
+def test_bring_your_project(system: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("ASSAY_CLONE", str(ROOT))
+    subprocess.run([sys.executable, ROOT / "tests/manual.py", f"{ROOT}/docs/start/project.md#{system}"], check=True)
+
+
 def test_a_long_run_shows_progress_on_a_terminal_only(tmp_path: Path) -> None:
     (tmp_path / "k.metal").write_text("kernel void k(device uint* x) { for (;;) *x += 1; }")
     (tmp_path / "job.toml").write_text(

@@ -57,6 +57,20 @@ class Manual(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
 
 
+class AsMac(unittest.TestCase):
+    def test_bring_your_project(self) -> None:
+        root = HERE.parent.parent
+        succeed(sys.executable, root / "tests/manual.py", f"{root}/docs/start/project.md#Swift")
+
+    def test_xcodebuild_runs_the_unit_tests_of_a_framework(self) -> None:
+        project = shutil.copytree(HERE.parent.parent / "tests/xcode", WORK / "Scale")
+        done = succeed("assay", "exec", "--as-mac", "--", "xcodebuild", "-scheme", "Kernels", "build", "test", cwd=project)
+        self.assertIn("Executed 3 tests, with 0 failures", done.stdout)
+        self.assertIn("no findings in 2 dispatches", done.stderr)
+        succeed("assay", "exec", "--as-mac", "--", "xcodebuild", "-target", "Kernels", cwd=project)
+        self.assertTrue((project / "build/Release/Kernels.swiftmodule").exists())
+
+
 class Programs(unittest.TestCase):
     def check(self, command: list[str | Path], kind: str, source: str, expected: object) -> None:
         fixed = succeed("assay", "exec", "--", *command, "fixed")

@@ -33,7 +33,11 @@ pub fn cache_directory() -> Option<PathBuf> {
 
 /// A part of the cache, made if it is new, unless another user could write to it.
 fn private(part: &str) -> Option<PathBuf> {
-    let path = std::path::absolute(root()?.join(part)).ok()?;
+    private_at(&root()?.join(part))
+}
+
+fn private_at(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
     let make = |_| DirBuilder::new().recursive(true).mode(0o700).create(&path).and_then(|()| path.metadata());
     let found = path.metadata().or_else(make).ok()?;
     // SAFETY: the call has no preconditions.
@@ -42,7 +46,6 @@ fn private(part: &str) -> Option<PathBuf> {
 }
 
 fn root() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     variable("ASSAY_CACHE_DIR")
         .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("assay")))
         .or_else(|| Some(env::home_dir()?.join(".cache/assay")))
@@ -75,7 +78,16 @@ impl Key {
 
     /// A folder for this key, for files that other programs read. Of each `kind`, the `kept` used last are kept.
     pub fn folder(self, kind: &str, kept: u64) -> Option<PathBuf> {
-        let parent = private(kind)?;
+        self.folder_in(private(kind)?, kept)
+    }
+
+    /// The same among the user's data, for files that programs need after the cache is deleted.
+    pub fn data_folder(self, kind: &str, kept: u64) -> Option<PathBuf> {
+        let data = variable("XDG_DATA_HOME").or_else(|| Some(env::home_dir()?.join(".local/share")))?;
+        self.folder_in(private_at(&data.join("assay").join(kind))?, kept)
+    }
+
+    fn folder_in(self, parent: PathBuf, kept: u64) -> Option<PathBuf> {
         let path = parent.join(self.to_string());
         if fs::create_dir(&path).is_ok() {
             evict(&parent, kept, |_| 1);
@@ -129,6 +141,10 @@ fn write(directory: &Path, path: &Path, value: &impl Serialize, bytes: &[u8]) ->
     file.write_all(&content)?;
     file.persist(path)?;
     Ok(())
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// The time of modification orders eviction.

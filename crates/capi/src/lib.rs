@@ -16,6 +16,7 @@ mod device;
 mod foreign;
 mod handlers;
 mod heap;
+mod kit;
 mod library;
 mod object;
 mod pipeline;

@@ -35,7 +35,8 @@ fn the_header_is_current() {
     let config = cbindgen::Config::from_file(Path::new(CRATE).join("cbindgen.toml")).unwrap();
     let builder = cbindgen::Builder::new().with_config(config).with_src(Path::new(CRATE).join("src/lib.rs"));
     let (builder, mut declarations) = (builder.with_src(concat!(env!("OUT_DIR"), "/generated.rs")), Vec::new());
-    builder.generate().unwrap().write(&mut declarations);
+    let kit = ["loader.rs", "shaders/matrix.rs"].map(|file| Path::new(CRATE).join("../kit/src").join(file));
+    kit.iter().fold(builder, cbindgen::Builder::with_src).generate().unwrap().write(&mut declarations);
     let declarations = String::from_utf8(declarations).unwrap();
     let list: String = declared_functions(&declarations).iter().map(|name| format!(" \\\n  X({name})")).collect();
     let header = format!("{declarations}\n// Every function, for a loader.\n#define ASSAY_FUNCTIONS(X){list}\n");

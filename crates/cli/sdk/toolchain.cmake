@@ -4,8 +4,6 @@ foreach(language C OBJC ASM)
 endforeach()
 foreach(language CXX OBJCXX)
     set(CMAKE_${language}_COMPILER "${CMAKE_CURRENT_LIST_DIR}/bin/assay-c++")
-    # Apple's C++ library brings this header with most others, and projects rely on that.
-    set(CMAKE_${language}_FLAGS_INIT "-include memory")
 endforeach()
 
 # For find_library(… Metal), find_path(… Metal/Metal.h) and find_program(… xcrun).

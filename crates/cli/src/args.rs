@@ -47,6 +47,7 @@ pub enum Command {
     #[command(after_help = examples(&[
         "exec -- pytest tests",
         "exec --capture bug -- ./main",
+        "exec --as-mac -- make test",
         "exec --suppress known.toml -- cargo test",
     ]) + "\nThe program's own status is passed on if it is not 0.")]
     Exec(Exec),
@@ -73,7 +74,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  assay completions bash > ~/.local/share/bash-completion/completions/assay")]
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Rustc(Passed),
+    Tool(Passed),
 }
 
 impl Command {
@@ -122,6 +123,9 @@ pub struct Exec {
     /// The program and its arguments, such as: -- python train.py
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
+    /// Have the build and the program take the paths that they take on a Mac
+    #[arg(long, env = "ASSAY_AS_MAC", value_parser = clap::builder::FalseyValueParser::new())]
+    pub as_mac: bool,
     /// Let a fault set the status and the error of its command buffer, in a program that links libMetal
     #[arg(long, env = "ASSAY_HALT", value_parser = clap::builder::FalseyValueParser::new())]
     pub halt: bool,
@@ -136,7 +140,7 @@ pub struct Exec {
 
 #[derive(Args)]
 pub struct Check {
-    /// Sources and binary libraries; a function that a source only declares is looked for in the other sources
+    /// Sources, binary libraries and Xcode projects; a function that a source only declares is looked for in the other sources
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Search this directory for headers
@@ -145,9 +149,9 @@ pub struct Check {
     /// Define a macro; its value is 1 unless given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
-    /// The version of the language
-    #[arg(long, value_name = "VERSION", default_value_t)]
-    pub std: metal_assay::LanguageVersion,
+    /// The version of the language [default: metal3.2]
+    #[arg(long, value_name = "VERSION")]
+    pub std: Option<metal_assay::LanguageVersion>,
     /// Set a function constant, by name or index; one left unset counts as unknown
     #[arg(long = "constant", value_name = "NAME=VALUE")]
     pub constants: Vec<String>,

@@ -13,6 +13,7 @@ use toml::de::DeValue;
 use crate::args::{self, Check};
 use crate::failure::{Failure, unless_findings};
 use crate::job::{Node, encode_constant, find_constant};
+use crate::native::xcode;
 use crate::output::Output;
 use crate::progress::Progress;
 
@@ -20,17 +21,15 @@ pub fn run(mut arguments: Check) -> Result<u8, Failure> {
     let details = CheckOptions { registers: arguments.registers, all_devices: arguments.device.take_all_devices() };
     let output = Output::new(&arguments.output)?;
     let device = Device::new(args::apply(Options::default(), arguments.device.given())?)?;
-    let (include, language_version) = (arguments.include.clone(), arguments.std);
-    let mut options = CompileOptions { include, language_version, ..CompileOptions::default() };
-    arguments.defines.iter().for_each(|definition| options.define(definition));
+    let files = files(&arguments)?;
     let constants = arguments.constants.iter().map(|text| split_constant(text)).collect::<Result<Vec<_>, _>>()?;
 
     // One file that assay cannot take must not hide the findings in the others.
     let (mut sources, mut declared, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     let progress = Progress::start(&device);
-    for file in &arguments.files {
+    for (file, options) in &files {
         progress.set(format!("reading {}", file.display()));
-        match Source::open(&device, file, &options, &constants, &mut declared) {
+        match Source::open(&device, file, options, &constants, &mut declared) {
             Ok(source) => sources.extend(source),
             Err(failure) => failures.push(failure),
         }
@@ -47,6 +46,24 @@ pub fn run(mut arguments: Check) -> Result<u8, Failure> {
     let failure = failures.into_iter().reduce(Failure::and);
     let failure = failure.or_else(|| undeclared(&constants, &declared).filter(|_| !report.has_errors()));
     output.finish(&report, failure.map_or(Ok(()), Err))
+}
+
+/// Each file with its options. Those of the command line go over those of an Xcode project.
+fn files(arguments: &Check) -> Result<Vec<(PathBuf, CompileOptions)>, Failure> {
+    let mut files = Vec::new();
+    for path in &arguments.files {
+        if xcode::is_project(path) {
+            files.extend(xcode::kernel_sources(path)?);
+        } else {
+            files.push((path.clone(), CompileOptions::default()));
+        }
+    }
+    for (_, options) in &mut files {
+        options.include.splice(..0, arguments.include.iter().cloned());
+        options.language_version = arguments.std.unwrap_or(options.language_version);
+        arguments.defines.iter().for_each(|definition| options.define(definition));
+    }
+    Ok(files)
 }
 
 /// Runs clang on several files at once. The engine spreads the kernels of each over the threads by itself.

@@ -39,7 +39,7 @@ fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Exec(arguments) => exec::run(&arguments),
         Command::Cc(passed) => native::cc::run(passed.arguments),
         Command::Xcrun(passed) => native::xcrun::run(passed.arguments),
-        Command::Rustc(passed) => native::rustc::run(passed.arguments),
+        Command::Tool(passed) => native::tool(passed.arguments),
         Command::Sdk { c_library } => native::print_sdk(c_library.then_some(native::C_LIBRARY)),
         Command::Completions { shell } => output::to_stdout(&Command::completions(shell)).map(|()| 0),
         Command::Devices(arguments) => devices::run(&arguments),

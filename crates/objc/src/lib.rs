@@ -12,6 +12,7 @@ mod caller;
 mod dispatch;
 mod foundation;
 mod headers;
+mod kit;
 mod metal;
 mod runtime;
 mod session;
@@ -27,6 +28,7 @@ static ON_LOAD: extern "C" fn() = {
     extern "C" fn load() {
         bridge::register_classes();
         runtime::register_literal_classes();
+        dispatch::make_main_queue();
         session::begin();
     }
     load

@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
+use assay_kit::system::Value;
+
 use crate::bridge::CText;
 use crate::foundation::{NSDate, interned};
 use crate::runtime::{Raw, objc_autorelease, objc_release, objc_retain};
@@ -15,6 +17,12 @@ pub fn uptime() -> f64 {
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
     time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
 }
+
+/// The headers of Mach-O images, which programs only pass to `getsectiondata`.
+#[unsafe(no_mangle)]
+static _mh_execute_header: [u32; 8] = [0; 8];
+#[unsafe(no_mangle)]
+static _mh_dylib_header: [u32; 8] = [0; 8];
 
 /// Answers `@available`, given the text of its arguments, for macOS 15.0.
 #[unsafe(no_mangle)]
@@ -97,15 +105,9 @@ unsafe extern "C" fn sysctlbyname(
     _: usize,
 ) -> c_int {
     // SAFETY: the program passes a string.
-    let bytes = match unsafe { CStr::from_ptr(name) }.to_bytes() {
-        b"hw.memsize" => Ok(metal_assay::Device::memory_size().to_ne_bytes().to_vec()),
-        b"hw.ncpu" | b"hw.activecpu" | b"hw.physicalcpu" | b"hw.logicalcpu" => {
-            Ok((processor_count() as u32).to_ne_bytes().to_vec())
-        }
-        b"machdep.cpu.brand_string" => Ok(format!("{}\0", crate::session::device().name()).into_bytes()),
-        b"kern.osproductversion" => Ok(b"15.0\0".to_vec()),
-        _ => Err(libc::ENOENT),
-    };
+    let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+    let bytes =
+        Value::named(crate::session::device().options().device, &name).map(|it| it.to_bytes()).ok_or(libc::ENOENT);
     // SAFETY: `value` is null or has room for `length` bytes, and `errno` is this thread's.
     unsafe {
         match bytes

@@ -1,29 +1,5 @@
 // What assay does not run. The compiler refuses each by name, so that it can be put behind `#if !os(Linux)`.
 
-@available(*, unavailable, message: "assay does not support rendering")
-public protocol MTLRenderCommandEncoder {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public protocol MTLRenderPipelineState {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public protocol MTLDepthStencilState {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public protocol MTLDrawable {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public final class MTLRenderPipelineDescriptor {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public final class MTLRenderPassDescriptor {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public final class MTLDepthStencilDescriptor {}
-
-@available(*, unavailable, message: "assay does not support rendering")
-public final class MTLVertexDescriptor {}
-
 @available(*, unavailable, message: "assay does not support ray tracing")
 public protocol MTLAccelerationStructure {}
 

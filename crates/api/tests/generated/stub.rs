@@ -162,6 +162,7 @@ fn python_type(kind: &Type, sequence: &str) -> String {
                 Vec::from_iter(tuple.elems.iter().map(|it| python_type(it, sequence))).join(", ")
             );
         }
+        Type::Slice(slice) if slice.elem.to_token_stream().to_string() == "u8" => return "bytes".into(),
         Type::Path(path) => path.path.segments.last().unwrap(),
         other => panic!("Python has no type for `{}`", other.to_token_stream()),
     };

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 LIBRARY = os.path.join(os.environ["ASSAY_SDK"], "lib", "libMetal.so")
-NAMES = {"Metal", "MTLCompiler", "Foundation", "CoreFoundation", "CoreGraphics", "System", "objc", "objc.A"}
+NAMES = {"Metal", "MTLCompiler", "Foundation", "CoreFoundation", "CoreGraphics", "IOKit", "System", "objc", "objc.A"}
 
 # Where generated bindings, such as tinygrad's, are told the place of a library.
 for name in ("METAL", "MTLCOMPILER", "COREGRAPHICS"):
@@ -43,11 +43,25 @@ def load(self: ctypes.CDLL, name: Any, *arguments: Any, **options: Any) -> None:
     original_load(self, name, *arguments, **options)
 
 
-class UtilFinder:
-    """Adapts `ctypes.util` when it is imported."""
+def adapt_util(module: Any) -> None:
+    find = module.find_library
+    # Programs take a hit for the others as a sign of macOS, and then ask for much more than Metal.
+    module.find_library = lambda name: LIBRARY if name in ("Metal", "Foundation", "objc") else find(name)
+
+
+def adapt_dyld(module: Any) -> None:
+    find = module.dyld_find
+    module.dyld_find = lambda name, *rest, **options: LIBRARY if is_apples(name) else find(name, *rest, **options)
+
+
+ADAPTERS = {"ctypes.util": adapt_util, "ctypes.macholib.dyld": adapt_dyld}
+
+
+class Finder:
+    """Adapts the modules that look for libraries, when they are imported."""
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name != "ctypes.util":
+        if name not in ADAPTERS:
             return None
         from importlib.machinery import PathFinder
 
@@ -56,9 +70,7 @@ class UtilFinder:
 
         def execute_and_adapt(module: Any) -> None:
             execute(module)
-            find = module.find_library
-            # Programs take a hit for the others as a sign of macOS, and then ask for much more than Metal.
-            module.find_library = lambda name: LIBRARY if name in ("Metal", "Foundation", "objc") else find(name)
+            ADAPTERS[name](module)
 
         spec.loader.exec_module = execute_and_adapt
         return spec  # type: ignore[no-any-return]
@@ -66,4 +78,4 @@ class UtilFinder:
 
 original_load = ctypes.CDLL.__init__
 ctypes.CDLL.__init__ = load  # type: ignore[method-assign]
-sys.meta_path.insert(0, UtilFinder())
+sys.meta_path.insert(0, Finder())

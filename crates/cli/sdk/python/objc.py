@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
+import importlib
 import operator
 import os
 import re
@@ -114,13 +115,13 @@ class varlist:
     def __init__(self, address: int, owner: objc_object) -> None:
         self._address, self._owner = address, owner
 
-    def as_buffer(self, length: int) -> memoryview:
-        array: Any = (ctypes.c_ubyte * length).from_address(self._address)
+    def as_buffer(self, count: int) -> memoryview:
+        array: Any = (ctypes.c_ubyte * count).from_address(self._address)
         array.owner = self._owner
         return memoryview(array).cast("B")
 
-    def as_tuple(self, length: int) -> tuple[bytes, ...]:
-        return tuple(bytes([byte]) for byte in self.as_buffer(length))
+    def as_tuple(self, count: int) -> tuple[bytes, ...]:
+        return tuple(bytes([byte]) for byte in self.as_buffer(count))
 
     def __getitem__(self, index: int | slice) -> Any:
         return self.as_tuple(index.stop)[index] if isinstance(index, slice) else self[index : index + 1][0]
@@ -341,6 +342,21 @@ def lookUpClass(name: str) -> Any:
     return objc_object(address)
 
 
+def loadBundle(name: str, namespace: dict[str, Any], *_: Any, **__: Any) -> Any:
+    """Adds the classes and the constants of a framework to a module's globals. Its path does not matter."""
+    module = importlib.import_module(name)
+    namespace.update({member: getattr(module, member) for member in module.__all__})
+    return lookUpClass("NSBundle").mainBundle()
+
+
+def loadBundleFunctions(_: Any, namespace: dict[str, Any], functions: list[Any], *__: Any) -> None:
+    namespace.update({name: getattr(importlib.import_module("Metal"), name) for name, *_ in functions})
+
+
+def pathForFramework(path: str) -> str:
+    return path
+
+
 def pyobjc_id(value: objc_object) -> int:
     return value._address
 
@@ -369,5 +385,6 @@ def _attribute(module: str, name: str) -> Any:
 def _names(prefix: str) -> list[str]:
     """For `from Metal import *`."""
     classes = re.compile(rf"@class ({prefix}\w+)")
-    with open(os.path.join(_SDK, "include", "Metal" if prefix == "MTL" else "Foundation", "Types.h")) as header:
+    framework = {"NS": "Foundation", "MTL": "Metal", "MTK": "MetalKit", "MPS": "MetalPerformanceShaders"}[prefix]
+    with open(os.path.join(_SDK, "include", framework, "Types.h")) as header:
         return [name for name in _constants() if name.startswith(prefix)] + classes.findall(header.read())

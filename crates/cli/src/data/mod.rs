@@ -1,12 +1,9 @@
 //! Typed data on its way into and out of buffers and textures.
 
 pub mod fill;
-pub mod image;
-pub mod jpeg;
 pub mod npy;
 mod number;
 pub mod pixels;
-pub mod png;
 
 use metal_assay::Scalar;
 pub use number::{Number, SCALARS};

@@ -1,24 +1,14 @@
 //! Pixels as numbers: the channels that a format stores, in RGBA order, with the values that a kernel reads.
 
-use std::ops::Range;
-
+pub use assay_kit::image::channels;
+use assay_kit::image::range;
 use metal_assay::{PixelFormat, Scalar};
 
 use super::{Array, Number, numbers};
 
-/// Which of red, green, blue and alpha a format stores.
-pub fn channels(format: PixelFormat) -> Range<usize> {
-    if format == PixelFormat::A8Unorm { 3..4 } else { 0..format.channel_count() }
-}
-
 /// The type that holds any channel of a format exactly.
 pub fn channel_type(format: PixelFormat) -> Scalar {
     if format.is_integer() { Scalar::Long } else { Scalar::Float }
-}
-
-/// The lowest and the highest value of each of red, green, blue and alpha.
-pub fn range(format: PixelFormat) -> [[f64; 4]; 2] {
-    [f64::MIN, f64::MAX].map(|far| format.decode(&format.encode([far; 4]).collect::<Vec<_>>()))
 }
 
 /// An array of shape `[pixels, channels]`.

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PACKAGES = {"mlx.core": "mlx", "torch": "torch", "metalcompute": "metalcompute", "ctypes": "ctypes"}
 AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 SDK = os.environ.get("ASSAY_SDK")
+AS_MAC = os.environ.get("ASSAY_AS_MAC") == "1"
 
 
 def record(event: str, value: object) -> None:
@@ -119,8 +120,10 @@ record("started", [])
 sys.meta_path.insert(0, Finder())
 if SDK:
     sys.path.append(os.path.join(SDK, "python"))
-if os.environ.get("ASSAY_MAC_FOR"):
-    enable("platform")
+if SDK and AS_MAC:
+    sys.path.append(os.path.join(SDK, "python", "distributions"))
+if AS_MAC or os.environ.get("ASSAY_MAC_FOR"):
+    importlib.import_module("_assay_platform").install()
 try:
     run_hidden_sitecustomize()
 finally:

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use assay_kit::image::png;
 use metal_assay::{Buffer, ComputeCommandEncoder, DataType, Device, Layout, ResourceUsage, SamplerState, Texture};
 
 use super::buffers::{self, TypedBuffer};
@@ -9,7 +10,7 @@ use super::file::JobFile;
 use super::linking::FunctionTable;
 use super::node::{Name, Node, Result, Table};
 use super::{Stop, samplers, textures};
-use crate::data::{Array, npy, png};
+use crate::data::{Array, npy};
 use crate::failure::Failure;
 use crate::output;
 

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use assay_kit::image::Image;
 use metal_assay::{PixelFormat, Scalar, Size, TextureDescriptor};
 
 use super::file::JobFile;
 use super::node::{Node, Result};
-use crate::data::image::Image;
-use crate::data::{Array, jpeg, npy, pixels, png};
+use crate::data::{Array, npy, pixels};
 
 pub struct TextureData<'a> {
     node: Node<'a>,
@@ -28,10 +28,8 @@ impl Contents {
         let mut bytes = Vec::new();
         let mut file = File::open(path).map_err(|error| error.to_string())?;
         (&mut file).take(8).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-        let read = if bytes.starts_with(png::SIGNATURE) {
-            png::read
-        } else if bytes.starts_with(jpeg::SIGNATURE) {
-            jpeg::read
+        let read = if let Some(read) = Image::reader(&bytes) {
+            read
         } else if bytes.starts_with(npy::SIGNATURE) {
             let is_intensity = |stored: &Scalar| matches!(stored, Scalar::Uchar | Scalar::Ushort);
             return npy::read(path, |stored| stored.filter(is_intensity).or(Some(scalar))).map(Self::Array);

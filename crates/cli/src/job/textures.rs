@@ -1,12 +1,12 @@
 //! The `[textures]` table. Data covers mip level 0, with its slices or planes one below the other.
 
+use assay_kit::image::Image;
 use metal_assay::{Device, PixelFormat, Texture, TextureDescriptor, TextureType};
 
 use super::Stop;
 use super::file::JobFile;
 use super::node::{Name, Node, Result, Table};
 use super::texture_data::TextureData;
-use crate::data::image::Image;
 use crate::data::{Array, pixels};
 
 const TYPES: [TextureType; 8] = [

@@ -10,7 +10,7 @@ use std::{env, io};
 use assay_cache::Key;
 use include_dir::{Dir, include_dir};
 
-use super::{libraries, on_path};
+use super::{cc, libraries, on_path, swift};
 use crate::failure::Failure;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/sdk");
@@ -18,7 +18,14 @@ static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/sdk");
 const MAX_INSTALLATIONS: u64 = 16;
 
 /// The names by which programs link what is all in `libMetal.so`.
-const FRAMEWORKS: [&str; 12] = [
+const FRAMEWORKS: [&str; 19] = [
+    "Accelerate",
+    "AppKit",
+    "Cocoa",
+    "CoreServices",
+    "CoreVideo",
+    "ImageIO",
+    "MetalPerformanceShadersGraph",
     "Metal",
     "MetalKit",
     "MetalPerformanceShaders",
@@ -33,24 +40,38 @@ const FRAMEWORKS: [&str; 12] = [
     "dispatch",
 ];
 
+/// Also marks a folder as one of stand-ins.
+pub const RUSTC_WRAPPER: &str = "assay-rustc";
+
 /// Each script in `bin`, and the arguments of `assay` that it stands for.
-const TOOLS: [(&str, &str); 7] = [
+const TOOLS: [(&str, &str); 8] = [
     ("assay", ""),
     ("assay-cc", "cc"),
     ("assay-c++", "cc --driver-mode=g++"),
-    ("assay-rustc", "rustc"),
+    ("assay-compiler", "tool compiler"),
+    (RUSTC_WRAPPER, "tool rustc"),
     ("xcrun", "xcrun"),
     ("metal", "xcrun metal"),
     ("metallib", "xcrun metallib"),
 ];
+/// The compilers that `bin` stands in for.
+pub const COMPILERS: [&str; 6] = ["cc", "c++", "clang", "clang++", "gcc", "g++"];
+/// The tools that `mac` stands in for.
+const MAC_TOOLS: &str =
+    "arch cmake codesign dsymutil install_name_tool sw_vers swift swiftc sysctl uname xcode-select xcodebuild";
+/// The distributions of PyObjC that the Python modules stand in for, which pip cannot install on Linux.
+const PYOBJC: &str = "pyobjc pyobjc_core pyobjc_framework_Cocoa pyobjc_framework_Metal pyobjc_framework_MetalKit \
+    pyobjc_framework_MetalPerformanceShaders pyobjc_framework_libdispatch";
 
 pub struct Sdk(PathBuf);
 
 impl Sdk {
-    /// Each installation has one place, so that what was built against it outlives an upgrade.
-    pub fn in_cache() -> Result<Self, Failure> {
-        let advice = "assay's headers and libraries need a cache: set ASSAY_CACHE_DIR to a directory of your own";
-        Self::at(Key::of(own_file()).folder("sdk", MAX_INSTALLATIONS).ok_or_else(|| Failure::usage(advice))?)
+    /// Each installation has one place, so that what was built against it outlives an upgrade, and the cache.
+    pub fn installed() -> Result<Self, Failure> {
+        let advice = "assay's headers and libraries need a place: set XDG_DATA_HOME to a directory of your own";
+        let key = Key::of(own_file());
+        let folder = key.data_folder("sdk", MAX_INSTALLATIONS).or_else(|| key.folder("sdk", MAX_INSTALLATIONS));
+        Self::at(folder.ok_or_else(|| Failure::usage(advice))?)
     }
 
     pub fn at(root: PathBuf) -> Result<Self, Failure> {
@@ -96,21 +117,32 @@ impl Sdk {
 
 fn stage(root: &Path) -> io::Result<()> {
     FILES.extract(root)?;
-    ["bin", "lib/bundled", "frameworks"].iter().try_for_each(|part| fs::create_dir_all(root.join(part)))?;
+    ["bin", "mac", "lib/bundled", "frameworks"].iter().try_for_each(|part| fs::create_dir_all(root.join(part)))?;
     libraries::write(&root.join("lib"))?;
     for framework in FRAMEWORKS {
         symlink("../lib/libMetal.so", root.join(format!("frameworks/lib{framework}.so")))?;
     }
     link_bundled_llvm(&root.join("lib/bundled"))?;
 
-    let script = |name: &str, line: String| {
-        let path = root.join("bin").join(name);
+    let script = |folder: &str, name: &str, line: String| {
+        let path = root.join(folder).join(name);
         fs::write(&path, format!("#!/bin/sh\n{line} \"$@\"\n"))?;
         fs::set_permissions(path, fs::Permissions::from_mode(0o755))
     };
     let command = own_command()?;
-    TOOLS.iter().try_for_each(|(name, arguments)| script(name, format!("exec {command} {arguments}")))?;
-    script("assay-env", "PATH=$(dirname \"$0\"):$PATH exec".into())?;
+    TOOLS.iter().try_for_each(|(name, arguments)| script("bin", name, format!("exec {command} {arguments}")))?;
+    COMPILERS.iter().try_for_each(|name| script("bin", name, format!("exec {command} tool compiler {name}")))?;
+    script("bin", "assay-env", "PATH=$(dirname \"$0\"):$PATH exec".into())?;
+    MAC_TOOLS.split(' ').try_for_each(|name| script("mac", name, format!("exec {command} tool {name}")))?;
+    // cargo remembers a wrapper's answers by its path.
+    script("mac", RUSTC_WRAPPER, format!("exec {command} tool rustc"))?;
+    for name in PYOBJC.split_whitespace() {
+        let folder = root.join(format!("python/distributions/{name}-11.1.dist-info"));
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join("METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: 11.1\n"))?;
+    }
+    cc::implied::write_wrappers(root)?;
+    swift::write_sources(root)?;
     write_headers(&root.join("lib/libMetal.so"), root)
 }
 
@@ -166,9 +198,13 @@ fn mapped_files() -> impl Iterator<Item = (std::ops::Range<usize>, PathBuf)> {
     maps.lines().filter_map(parse).collect::<Vec<_>>().into_iter()
 }
 
+/// A path as one word of a shell.
+pub fn quoted(path: &Path) -> String {
+    format!("'{}'", path.display().to_string().replace('\'', r"'\''"))
+}
+
 /// How a shell runs this command. A Python is named as it was started, since its real path would lose its environment.
 fn own_command() -> io::Result<String> {
-    let quoted = |path: &Path| format!("'{}'", path.display().to_string().replace('\'', r"'\''"));
     let executable = env::current_exe()?;
     if own_file() == executable {
         return Ok(quoted(&executable));

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use metal_assay::{CompileOptions, Device, SourceArchive};
 
-use super::{Sdk, cc};
+use super::{COMPILERS, Sdk, cc, hand_over, note_build, on_path};
 use crate::failure::{Failure, unless_findings};
 use crate::output;
 
@@ -23,47 +24,53 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
     while let Some(argument) = arguments.next() {
         match argument.to_string_lossy().trim_start_matches('-') {
             "sdk" | "toolchain" => drop(arguments.next()),
-            "show-sdk-version" | "show-sdk-platform-version" => return answer("15.0"),
-            "show-sdk-path" => return super::print_sdk(None),
+            "show-sdk-version" | "show-sdk-platform-version" => return answer(assay_kit::system::MACOS),
+            "show-sdk-path" | "show-sdk-platform-path" => return super::print_sdk(None),
             "f" | "find" => finds = true,
             "r" | "run" | "n" | "no-cache" | "v" | "verbose" | "l" | "log" => {}
-            tool @ ("metal" | "metallib") if finds => {
-                return answer(&Sdk::in_cache()?.path("bin").join(tool).display().to_string());
+            tool if finds && (["metal", "metallib"].contains(&tool) || COMPILERS.contains(&tool)) => {
+                return answer(&Sdk::installed()?.path("bin").join(tool).display().to_string());
             }
             "metal" | "metallib" => return archive(arguments.map(|argument| argument.to_string_lossy().into_owned())),
-            "clang" | "cc" if !finds => return cc::run(arguments.collect()),
-            "clang++" | "c++" if !finds => {
-                return cc::run(["--driver-mode=g++".into()].into_iter().chain(arguments).collect());
+            "clang" | "cc" => return cc::run(arguments.collect()),
+            "clang++" | "c++" => {
+                return cc::run([cc::AS_CXX.into()].into_iter().chain(arguments).collect());
             }
-            _ => return Err(Failure::not_yet(&format!("`xcrun {}`", argument.display()))),
+            // Such as `ar` or `swiftc`.
+            tool => {
+                let own = Some(Sdk::installed()?.path("mac").join(tool)).filter(|stand_in| stand_in.is_file());
+                let found = own.or_else(|| on_path(tool)).filter(|_| argument == tool);
+                let found = found.ok_or_else(|| Failure::not_yet(&format!("`xcrun {}`", argument.display())))?;
+                return if finds {
+                    answer(&found.display().to_string())
+                } else {
+                    Err(hand_over(&mut Command::new(found), arguments))
+                };
+            }
         }
     }
     Err(Failure::usage("`xcrun` needs a tool, as in `xcrun metal -c kernels.metal -o kernels.air`"))
 }
 
-fn archive(mut arguments: impl Iterator<Item = String>) -> Result<u8, Failure> {
+/// Does what `metal` and `metallib` do.
+pub(super) fn archive(arguments: impl Iterator<Item = String>) -> Result<u8, Failure> {
+    note_build();
     let (mut flags, mut inputs, mut output, mut only_compiles) = (Vec::new(), Vec::new(), None, false);
-    while let Some(mut argument) = arguments.next() {
-        if WITH_VALUE.contains(&&*argument) {
-            argument += &arguments.next().ok_or_else(|| Failure::usage(format!("`{argument}` needs a value")))?;
-        }
+    for argument in joined(arguments)? {
         match &*argument {
             "--version" | "-v" if inputs.is_empty() => {
                 return output::to_stdout("assay's stand-in for Apple metal version 32023").map(|()| 0);
             }
             "-c" => only_compiles = true,
-            flag if REFUSED.iter().any(|start| flag.starts_with(start)) => {
-                return Err(Failure::not_yet(&format!("`xcrun metal {flag}`")));
-            }
             flag if flag.starts_with("-o") => output = Some(PathBuf::from(&flag[2..])),
-            flag if flag.starts_with('-') && flag != "-" => flags.push(flag.replacen("-isystem", "-I", 1)),
+            flag if flag.starts_with('-') && flag != "-" => flags.push(argument),
             input => inputs.push(PathBuf::from(input)),
         }
     }
     if inputs.is_empty() {
         return Err(Failure::usage("`xcrun metal` and `xcrun metallib` need input files"));
     }
-    let options = CompileOptions::of_flags(flags.iter().map(String::as_str))?;
+    let options = options_of(flags)?;
     // As with clang, each input then gets an output of its own.
     let is_separate = only_compiles && output.is_none();
     let mut whole = SourceArchive::default();
@@ -78,6 +85,27 @@ fn archive(mut arguments: impl Iterator<Item = String>) -> Result<u8, Failure> {
         write(&output.unwrap_or_else(|| "default.metallib".into()), &whole)?;
     }
     Ok(0)
+}
+
+/// Each flag with its value as one word.
+fn joined(mut words: impl Iterator<Item = String>) -> Result<Vec<String>, Failure> {
+    let mut all = Vec::new();
+    while let Some(mut word) = words.next() {
+        if WITH_VALUE.contains(&&*word) {
+            word += &words.next().ok_or_else(|| Failure::usage(format!("`{word}` needs a value")))?;
+        }
+        all.push(word);
+    }
+    Ok(all)
+}
+
+/// What the flags of `metal` ask for.
+pub(super) fn options_of(flags: Vec<String>) -> Result<CompileOptions, Failure> {
+    let flags = Vec::from_iter(joined(flags.into_iter())?.iter().map(|flag| flag.replacen("-isystem", "-I", 1)));
+    if let Some(flag) = flags.iter().find(|flag| REFUSED.iter().any(|start| flag.starts_with(start))) {
+        return Err(Failure::not_yet(&format!("`xcrun metal {flag}`")));
+    }
+    Ok(CompileOptions::of_flags(flags.iter().map(String::as_str))?)
 }
 
 /// `None` if a source has errors, which are printed.

@@ -28,9 +28,10 @@ const LAYERS: &[(&str, &str)] = &[
     ("cpu", "inkwell cache codegen engine ir log module report sys"),
     ("cuda", "inkwell cache codegen cpu engine frontend ir module report"),
     ("metal-assay", "air cache cpu cuda engine frontend module profile report sys"),
-    ("capi", "metal-assay sys"),
-    ("objc", "metal-assay objc-macros report sys"),
-    ("cli", "metal-assay capi objc cache report sys"),
+    ("kit", "metal-assay"),
+    ("capi", "metal-assay kit sys"),
+    ("objc", "metal-assay kit objc-macros report sys"),
+    ("cli", "metal-assay capi objc cache kit report sys"),
     ("python", "metal-assay cli sys"),
     ("bench", "metal-assay"),
 ];

@@ -19,22 +19,27 @@
 #include <time.h>
 
 #include <Availability.h>
+#include <MacTypes.h>
 #include <TargetConditionals.h>
 #include <mach/mach.h>
 
-typedef uint8_t UInt8, Byte, Boolean;
-typedef uint16_t UInt16;
-typedef uint32_t UInt32;
-typedef uint64_t UInt64;
-typedef int8_t SInt8;
-typedef int16_t SInt16;
-typedef int32_t SInt32, OSStatus;
-typedef int64_t SInt64;
-typedef float Float32;
-typedef double Float64, CFTimeInterval, CFAbsoluteTime;
+typedef double CFTimeInterval, CFAbsoluteTime;
+typedef unsigned long CFTypeID;
 typedef long CFIndex;
 typedef const void *CFTypeRef;
 typedef const struct __CFString *CFStringRef;
+typedef const struct __CFNumber *CFNumberRef;
+typedef const struct __CFAllocator *CFAllocatorRef;
+typedef const struct __CFDictionary *CFDictionaryRef;
+typedef struct __CFDictionary *CFMutableDictionaryRef;
+typedef CFIndex CFNumberType;
+enum {
+    kCFNumberSInt8Type = 1, kCFNumberSInt16Type, kCFNumberSInt32Type, kCFNumberSInt64Type, kCFNumberFloat32Type,
+    kCFNumberFloat64Type, kCFNumberCharType, kCFNumberShortType, kCFNumberIntType, kCFNumberLongType,
+    kCFNumberLongLongType, kCFNumberFloatType, kCFNumberDoubleType, kCFNumberCFIndexType, kCFNumberNSIntegerType,
+};
+enum { kCFStringEncodingASCII = 0x600, kCFStringEncodingUTF8 = 0x8000100 };
+#define kCFAllocatorDefault ((CFAllocatorRef)0)
 
 #define CFSTR(text) ((CFStringRef)__builtin___CFStringMakeConstantString("" text ""))
 #ifndef TRUE
@@ -46,6 +51,15 @@ OBJC_EXTERN CFStringRef __CFStringMakeConstantString(const char *text);
 OBJC_EXTERN CFTypeRef CFRetain(CFTypeRef object);
 OBJC_EXTERN void CFRelease(CFTypeRef object);
 OBJC_EXTERN CFTypeRef CFAutorelease(CFTypeRef object);
+OBJC_EXTERN CFTypeID CFGetTypeID(CFTypeRef object);
+static inline CFTypeID CFNumberGetTypeID(void) { return 1; }
+static inline CFTypeID CFStringGetTypeID(void) { return 2; }
+static inline CFTypeID CFDictionaryGetTypeID(void) { return 3; }
+// Every number that the system gives is an integer.
+static inline CFNumberType CFNumberGetType(CFNumberRef number) { return (void)number, kCFNumberSInt64Type; }
+OBJC_EXTERN Boolean CFNumberGetValue(CFNumberRef number, CFNumberType type, void *value);
+OBJC_EXTERN Boolean CFStringGetCString(CFStringRef string, char *buffer, CFIndex size, uint32_t encoding);
+OBJC_EXTERN const void *CFDictionaryGetValue(CFDictionaryRef dictionary, const void *key);
 OBJC_EXTERN CFAbsoluteTime CFAbsoluteTimeGetCurrent(void);
 #if !__GLIBC_PREREQ(2, 36) || !defined(__USE_MISC)
 OBJC_EXTERN uint32_t arc4random(void);

@@ -1,6 +1,7 @@
 // Metal's compute API, as far as assay runs it.
 #pragma once
 #include <Foundation/Foundation.h>
+#include <IOKit/IOKitLib.h>
 #include <simd/simd.h>
 
 typedef struct {
@@ -67,3 +68,7 @@ typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
 typedef void (^MTLSharedEventNotificationBlock)(id<MTLSharedEvent>, unsigned long long);
 typedef void (^MTLNewLibraryCompletionHandler)(id<MTLLibrary>, NSError *);
 typedef void (^MTLNewComputePipelineStateCompletionHandler)(id<MTLComputePipelineState>, NSError *);
+
+// These let a header mention rendering.
+@class MTLDepthStencilDescriptor, MTLRenderPassDescriptor, MTLRenderPipelineDescriptor, MTLVertexDescriptor;
+@protocol MTLDepthStencilState, MTLDrawable, MTLRenderCommandEncoder, MTLRenderPipelineState;

@@ -1,5 +1,6 @@
 #pragma once
 #include <objc/runtime.h>
+#include <pthread/qos.h>
 
 #ifdef __OBJC__
 #include <Foundation/Base.h>
@@ -20,14 +21,8 @@ typedef struct dispatch_queue_attr_s *dispatch_queue_attr_t;
 typedef uint64_t dispatch_time_t;
 typedef intptr_t dispatch_once_t;
 typedef void (^dispatch_block_t)(void);
-typedef enum {
-    QOS_CLASS_UNSPECIFIED = 0x00,
-    QOS_CLASS_BACKGROUND = 0x09,
-    QOS_CLASS_UTILITY = 0x11,
-    QOS_CLASS_DEFAULT = 0x15,
-    QOS_CLASS_USER_INITIATED = 0x19,
-    QOS_CLASS_USER_INTERACTIVE = 0x21,
-} qos_class_t;
+typedef void (*dispatch_function_t)(void *);
+typedef void (*dispatch_apply_function_t)(void *, size_t);
 
 #define DISPATCH_QUEUE_SERIAL ((dispatch_queue_attr_t)0)
 #define DISPATCH_QUEUE_CONCURRENT ((dispatch_queue_attr_t)1)

@@ -1,5 +1,6 @@
 //! The parts of libdispatch that compute programs use: queues, groups, semaphores and data.
 
+mod functions;
 mod queue;
 
 use std::ffi::c_void;
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-pub use self::queue::{OS_dispatch_queue, Work, dispatch_get_global_queue};
+pub use self::queue::{OS_dispatch_queue, Work, dispatch_get_global_queue, make_main_queue};
 use crate::bridge::*;
 use crate::foundation::{NSData, NSObject};
 use crate::system::mach_absolute_time;
@@ -50,13 +51,17 @@ fn dispatch_time(start: Time, nanoseconds: i64) -> Time {
 }
 
 #[function]
-fn dispatch_once(once: Once, work: Work) -> Result<()> {
+fn dispatch_once(predicate: Once, work: Work) -> Result<()> {
+    once(predicate, || work.call())
+}
+
+fn once(once: Once, work: impl FnOnce() -> Result<()>) -> Result<()> {
     const RUNNING: isize = 1;
     const DONE: isize = !0;
     static FINISHED: (Mutex<()>, Condvar) = (Mutex::new(()), Condvar::new());
     match once.0.compare_exchange(0, RUNNING, Ordering::Acquire, Ordering::Acquire) {
         Ok(_) => {
-            work.call()?;
+            work()?;
             let _lock = FINISHED.0.lock();
             once.0.store(DONE, Ordering::Release);
             FINISHED.1.notify_all();
@@ -105,15 +110,19 @@ pub struct OS_dispatch_group {
 #[derive(Default)]
 struct Members {
     count: usize,
-    notifications: Vec<(Id<OS_dispatch_queue>, Work)>,
+    notifications: Vec<(Id<OS_dispatch_queue>, queue::Task)>,
 }
 
 impl OS_dispatch_group {
+    fn notify(&self, queue: Id<OS_dispatch_queue>, work: impl FnOnce() + Send + 'static) {
+        self.change(|members| members.notifications.push((queue, Box::new(work))));
+    }
+
     fn change(&self, change: impl FnOnce(&mut Members)) {
         let mut members = self.members.lock();
         change(&mut members);
         if members.count == 0 {
-            members.notifications.drain(..).for_each(|(queue, work)| queue::dispatch_async(queue, work));
+            members.notifications.drain(..).for_each(|(queue, work)| queue.submit(work));
             self.emptied.notify_all();
         }
     }
@@ -139,17 +148,20 @@ fn dispatch_group_leave(group: Id<OS_dispatch_group>) {
 
 #[function]
 fn dispatch_group_async(group: Id<OS_dispatch_group>, queue: Id<OS_dispatch_queue>, work: Work) {
+    submit_in(group, &queue, move || drop(work.call()))
+}
+
+fn submit_in(group: Id<OS_dispatch_group>, queue: &OS_dispatch_queue, work: impl FnOnce() + Send + 'static) {
     dispatch_group_enter(group.clone());
     queue.submit(move || {
-        drop(work.call());
-        drop(work);
+        work();
         dispatch_group_leave(group);
     });
 }
 
 #[function]
 fn dispatch_group_notify(group: Id<OS_dispatch_group>, queue: Id<OS_dispatch_queue>, work: Work) {
-    group.change(|members| members.notifications.push((queue, work)));
+    group.notify(queue, move || drop(work.call()))
 }
 
 #[function]

@@ -11,7 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use super::Time;
 use crate::bridge::*;
 use crate::foundation::NSObject;
-use crate::runtime::with_pool;
+use crate::runtime::{StaticObject, with_pool};
 use crate::system::processor_count;
 
 /// How many blocks of a concurrent queue run at once. They may wait for each other, so this is not the core count.
@@ -35,7 +35,7 @@ struct Queue {
     advanced: Condvar,
 }
 
-type Task = Box<dyn FnOnce() + Send>;
+pub type Task = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
 struct State {
@@ -104,6 +104,16 @@ impl OS_dispatch_queue {
     pub fn submit(&self, work: impl FnOnce() + Send + 'static) {
         self.0.push(Some(Box::new(work)), false);
     }
+
+    pub fn submit_barrier(&self, work: impl FnOnce() + Send + 'static) {
+        self.0.push(Some(Box::new(work)), true);
+    }
+
+    /// Does the work on this thread.
+    pub fn in_turn<R>(&self, is_barrier: bool, work: impl FnOnce() -> R) -> R {
+        let _turn = self.0.wait_for_turn(is_barrier);
+        work()
+    }
 }
 
 #[class(OS_dispatch_queue: NSObject)]
@@ -121,7 +131,16 @@ pub fn dispatch_get_global_queue(_priority: isize, _flags: usize) -> Id<OS_dispa
 
 #[function]
 fn dispatch_get_main_queue() -> Id<OS_dispatch_queue> {
-    shared!(OS_dispatch_queue::new(c"main", false))
+    // SAFETY: the loader has had `make_main_queue` put the queue there.
+    unsafe { Id::retain(_dispatch_main_q.object()) }.expect("it is not nil")
+}
+
+/// Bindings take this symbol's address for the main queue, as Apple's header does.
+#[unsafe(no_mangle)]
+static _dispatch_main_q: StaticObject = StaticObject::new();
+
+pub fn make_main_queue() {
+    _dispatch_main_q.define::<OS_dispatch_queue>(OS_dispatch_queue::new(c"main", false));
 }
 
 #[function]
@@ -137,43 +156,49 @@ fn dispatch_main() {
 }
 
 #[function]
-pub fn dispatch_async(queue: Id<OS_dispatch_queue>, work: Work) {
+fn dispatch_async(queue: Id<OS_dispatch_queue>, work: Work) {
     queue.submit(move || drop(work.call()))
 }
 
 #[function]
 fn dispatch_barrier_async(queue: Id<OS_dispatch_queue>, work: Work) {
-    queue.0.push(Some(Box::new(move || drop(work.call()))), true);
+    queue.submit_barrier(move || drop(work.call()))
 }
 
 #[function]
 fn dispatch_after(deadline: Time, queue: Id<OS_dispatch_queue>, work: Work) {
+    after(deadline, queue, move || drop(work.call()))
+}
+
+pub fn after(deadline: Time, queue: Id<OS_dispatch_queue>, work: impl FnOnce() + Send + 'static) {
     let later = move || {
         thread::sleep(deadline.left());
-        dispatch_async(queue, work);
+        queue.submit(work);
     };
     thread::Builder::new().spawn(later).unwrap_or_else(|_| metal_assay::out_of_threads());
 }
 
 #[function]
 fn dispatch_sync(queue: Id<OS_dispatch_queue>, work: Work) -> Result<()> {
-    let _turn = queue.0.wait_for_turn(false);
-    work.call()
+    queue.in_turn(false, || work.call())
 }
 
 #[function]
 fn dispatch_barrier_sync(queue: Id<OS_dispatch_queue>, work: Work) -> Result<()> {
-    let _turn = queue.0.wait_for_turn(true);
-    work.call()
+    queue.in_turn(true, || work.call())
 }
 
 #[function]
 fn dispatch_apply(count: usize, queue: Option<Id<OS_dispatch_queue>>, work: Block<(usize,)>) {
+    apply(count, queue, |index| drop(work.call(index)))
+}
+
+pub fn apply(count: usize, queue: Option<Id<OS_dispatch_queue>>, work: impl Fn(usize) + Sync) {
     let _turn = queue.as_ref().map(|queue| queue.0.wait_for_turn(false));
     let threads = queue.as_ref().map_or(WIDTH, |queue| queue.0.width).min(processor_count()).min(count);
     let next = AtomicUsize::new(0);
     let indices = || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count);
-    let run = || indices().for_each(|index| drop(work.call(index)));
+    let run = || indices().for_each(&work);
     thread::scope(|scope| {
         // Where a thread cannot be started, the others do its share.
         (1..threads)

@@ -1,6 +1,7 @@
 //! The parts of Foundation that compute programs use.
 
 mod array;
+mod core;
 mod data;
 mod dictionary;
 mod error;
@@ -19,6 +20,7 @@ pub use self::dictionary::NSDictionary;
 pub use self::error::{INVALID_ARGUMENT, NSError, raise};
 pub use self::files::{NSBundle, NSURL, attempt, read_file, write_file};
 pub use self::locks::monitor_of;
+pub use self::number::NSNumber;
 pub use self::object::{NSObject, description_of};
 pub use self::process::NSDate;
 pub(crate) use self::string::strings;

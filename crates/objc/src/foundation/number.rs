@@ -41,11 +41,11 @@ pub enum NSNumber {
 }
 
 impl NSNumber {
-    fn integer(self) -> i128 {
+    pub fn integer(self) -> i128 {
         if let Self::Integer(value) = self { value } else { self.real() as i128 }
     }
 
-    fn real(self) -> f64 {
+    pub fn real(self) -> f64 {
         match self {
             Self::Integer(value) => value as f64,
             Self::Float(value) => value.into(),

@@ -23,6 +23,10 @@ use metal_assay::Error;
 use metal_assay::raw::MTLLibraryError;
 
 pub use self::buffer::Contents;
+pub use self::device::MTLCreateSystemDefaultDevice;
+pub use self::generated::{MTLBuffer, MTLCommandBuffer, MTLDevice, MTLTexture};
+pub use self::object::{label_of, labelled};
+pub use self::structures::MTLOrigin;
 use crate::foundation::{NSError, strings};
 
 #[allow(dead_code, unused_variables, clippy::all, reason = "each method has the same form, whatever its types")]

@@ -15,8 +15,8 @@ use crate::foundation::NSRange;
 pub struct MTLSize([usize; 3]);
 
 #[repr(C)]
-#[derive(Clone, Copy)]
-pub struct MTLOrigin([usize; 3]);
+#[derive(Clone, Copy, Default)]
+pub struct MTLOrigin(pub [usize; 3]);
 
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -7,13 +7,13 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicIsize};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicPtr};
 
 use parking_lot::Mutex;
 
 use super::blocks::{self, _Block_copy, _Block_release};
 use super::{Class, Origin, Raw, selector, send};
-use crate::bridge::AnyId;
+use crate::bridge::{AnyId, Described};
 
 /// The count during `dealloc`, which may retain and release the object without ending it again.
 const DYING: isize = isize::MIN / 2;
@@ -38,8 +38,38 @@ thread_local! {
     static POOL: RefCell<ManuallyDrop<Vec<Raw>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
+/// An immortal object at a symbol's own address. Nothing can lie in front of that, so its head is elsewhere.
+#[repr(C)]
+pub struct StaticObject {
+    isa: AtomicPtr<Class>,
+    head: OnceLock<Head>,
+}
+
+/// The only such object.
+static STATIC: OnceLock<&StaticObject> = OnceLock::new();
+
+impl StaticObject {
+    pub const fn new() -> Self {
+        Self { isa: AtomicPtr::new(ptr::null_mut()), head: OnceLock::new() }
+    }
+
+    pub fn define<T: Described>(&'static self, state: T::State) {
+        let state = OnceLock::from(Box::new(state) as Box<dyn Any + Send + Sync>);
+        self.head.get_or_init(|| Head { count: (isize::MAX / 2).into(), state, ..Head::default() });
+        self.isa.store(ptr::from_ref(T::spec().class).cast_mut(), Relaxed);
+        STATIC.get_or_init(|| self);
+    }
+
+    pub fn object(&self) -> Raw {
+        ptr::from_ref(self).cast_mut().cast()
+    }
+}
+
 /// `None` for nil, and for classes, protocols, literals and blocks.
 pub unsafe fn head<'a>(object: Raw) -> Option<&'a Head> {
+    if let Some(known) = STATIC.get().filter(|known| known.object() == object) {
+        return known.head.get();
+    }
     let class = object.as_ref()?.isa?;
     (!class.is_metaclass() && class.origin() != Origin::Literal).then(|| &*object.cast::<Head>().sub(1))
 }

@@ -112,6 +112,72 @@ typedef struct AssayLogHandler {
   struct AssayHandler end;
 } AssayLogHandler;
 
+// The settings of an `MPSMatrixMultiplication`.
+typedef struct AssayMultiplication {
+  // Of the result.
+  size_t rows;
+  // Of the result.
+  size_t columns;
+  // The length of each sum.
+  size_t interior_columns;
+  // The first matrix of a batch.
+  size_t batch_start;
+  // 0 for all that follow.
+  size_t batch_size;
+  // The factor of the product.
+  double alpha;
+  // The factor of what the result holds before.
+  double beta;
+  // Whether the left matrix is transposed.
+  bool transpose_left;
+  // Whether the right one is.
+  bool transpose_right;
+} AssayMultiplication;
+
+// An `MPSMatrix` in its buffer, and where the part starts that a kernel uses.
+typedef struct AssayMatrixLayout {
+  // In bytes.
+  size_t offset;
+  // Of one matrix.
+  size_t rows;
+  // Of one matrix.
+  size_t columns;
+  // How many the buffer holds.
+  size_t matrices;
+  // From one row to the next.
+  size_t row_bytes;
+  // From one matrix to the next.
+  size_t matrix_bytes;
+  // The `x` of the kernel's origin for it.
+  size_t first_row;
+  // The `y` of that.
+  size_t first_column;
+  // An `MPSDataType`.
+  uint32_t data_type;
+} AssayMatrixLayout;
+
+// An `MPSMatrix`.
+typedef struct AssayMatrix {
+  const struct AssayObject *buffer;
+  struct AssayMatrixLayout layout;
+} AssayMatrix;
+
+// The loader's options.
+typedef struct AssayLoadOptions {
+  // An `MTLTextureUsage`.
+  size_t usage;
+  // An `MTLResourceOptions`.
+  size_t resource_options;
+  // 1 for an sRGB format, 0 for a linear one, and -1 to follow the file.
+  int8_t srgb;
+  // Whether the last row comes first.
+  bool is_flipped;
+  // Whether it gets all mip levels.
+  bool allocates_mipmaps;
+  // Whether those are filled too.
+  bool generates_mipmaps;
+} AssayLoadOptions;
+
 // An array of strings.
 typedef struct AssayTexts {
   const AssayText *start;
@@ -351,6 +417,42 @@ void assay_set_resident(struct AssayCall *call,
                         const struct AssayObject *user,
                         bool is_resident);
 
+// What keeps the pipelines of the performance shaders. One serves all calls on its device.
+AssayMade assay_make_performance_shaders(struct AssayCall *call, const struct AssayObject *device);
+
+// Encodes an `MPSMatrixMultiplication`.
+void assay_encode_matrix_multiplication(struct AssayCall *call,
+                                        const struct AssayObject *shaders,
+                                        const struct AssayObject *command_buffer,
+                                        struct AssayMultiplication settings,
+                                        struct AssayMatrix left,
+                                        struct AssayMatrix right,
+                                        struct AssayMatrix result);
+
+// Encodes an `MPSImageGaussianBlur`. With `clamps`, its edge mode is to clamp, and else it is zero.
+void assay_encode_gaussian_blur(struct AssayCall *call,
+                                const struct AssayObject *shaders,
+                                const struct AssayObject *command_buffer,
+                                float sigma,
+                                bool clamps,
+                                const struct AssayObject *source,
+                                const struct AssayObject *destination);
+
+// A texture from the bytes of an image file. If they are no image, the call is faulty and has no finding.
+AssayMade assay_load_texture(struct AssayCall *call,
+                             const struct AssayObject *device,
+                             struct AssayBytes file,
+                             struct AssayLoadOptions options);
+
+// The registry's `gpu-core-count`, or 0 for a device without one.
+uint32_t assay_gpu_core_count(struct AssayCall *call, const struct AssayObject *device);
+
+// The length of the value of a name of `sysctl`, or 0 if there is none. It is copied to `value` if it fits.
+size_t assay_system_value(struct AssayCall *call,
+                          const struct AssayObject *device,
+                          AssayText name,
+                          struct AssayMutableBytes value);
+
 // A library of source text. A small one is compiled at once, and a large one as its functions are asked for.
 AssayMade assay_make_library(struct AssayCall *call,
                              const struct AssayObject *device,
@@ -523,7 +625,7 @@ AssayMade assay_make_indirect_command_buffer_with_options(struct AssayCall *call
                                                           size_t count,
                                                           size_t options);
 
-// A library of what `assay xcrun metallib` wrote.
+// A library of the bytes of a `.metallib`.
 AssayMade assay_make_library_with_data(struct AssayCall *call,
                                        const struct AssayObject *device,
                                        struct AssayBytes data);
@@ -899,6 +1001,8 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(dispatch_threadgroups) \
   X(dispatch_threadgroups_indirect) \
   X(dispatch_threads) \
+  X(encode_gaussian_blur) \
+  X(encode_matrix_multiplication) \
   X(encode_signal_event) \
   X(encode_wait_for_event) \
   X(end_encoding) \
@@ -912,8 +1016,10 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(generate_mipmaps) \
   X(get) \
   X(get_bytes) \
+  X(gpu_core_count) \
   X(heap_buffer_size_and_align) \
   X(heap_texture_size_and_align) \
+  X(load_texture) \
   X(make_aliasable) \
   X(make_argument_encoder) \
   X(make_argument_encoder_for_buffer) \
@@ -946,6 +1052,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_library_with_data) \
   X(make_limited_command_queue) \
   X(make_log_state) \
+  X(make_performance_shaders) \
   X(make_residency_set) \
   X(make_sampler_state) \
   X(make_shared_event) \
@@ -986,6 +1093,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(supports_feature_set) \
   X(supports_texture_sample_count) \
   X(synchronize) \
+  X(system_value) \
   X(take_log) \
   X(texture_length) \
   X(update_fence) \

@@ -1,11 +1,14 @@
 //! Programs that `assay cc` builds against libMetal.
 
+mod as_mac;
 mod early;
 mod examples;
 mod faults;
 mod filters;
+mod system;
 mod tools;
 mod validation;
+mod xcode;
 
 use std::process::Command;
 

@@ -14,8 +14,7 @@ fn a_library_that_xcrun_built_outlives_its_sources() {
     let script = "xcrun -sdk macosx metal -O2 -c src/add.metal -I include -DFACTOR=10 -o add.air && xcrun metal -c src/other.metal \
                   && xcrun metallib add.air other.air -o default.metallib && assay cc -fobjc-arc faulty.m -o faulty";
     folder.write("build.sh", script);
-    // It runs no kernel, which `assay exec` does not let pass.
-    folder.exec("-- sh build.sh");
+    folder.exec("-- sh build.sh").exits(0);
     for directory in ["src", "include"] {
         fs::remove_dir_all(folder.path(directory)).unwrap();
     }

@@ -6,11 +6,11 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::image::{Image, MAX_BYTES};
+use super::{Image, MAX_BYTES};
 
-pub const SIGNATURE: &[u8] = b"\xff\xd8\xff";
+pub(super) const SIGNATURE: &[u8] = b"\xff\xd8\xff";
 
-pub fn read(file: &[u8]) -> Result<Image, String> {
+pub(super) fn read(file: &[u8]) -> Result<Image, String> {
     let unreadable = |error| format!("not a readable JPEG ({})", format!("{error}").trim());
     let largest = u16::MAX.into();
     let options = DecoderOptions::default().set_max_width(largest).set_max_height(largest).set_strict_mode(false);
@@ -28,7 +28,8 @@ pub fn read(file: &[u8]) -> Result<Image, String> {
     if samples.len() != width * height * channels {
         return Err("its channels are not grey, RGB or CMYK of 8 bits".into());
     }
-    let image = Image { width, height, channels, is_sixteen_bits: false, samples, is_indexed: false };
+    let image =
+        Image { width, height, channels, is_sixteen_bits: false, samples, is_indexed: false, has_colour_space: true };
     Ok(match decoder.exif().and_then(|exif| orientation(exif)) {
         Some(orientation @ 2..=8) => upright(image, orientation),
         _ => image,

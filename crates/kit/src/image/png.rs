@@ -4,12 +4,12 @@ use std::io::{self, Cursor, Write};
 
 use png::{BitDepth, ColorType, Decoder, Encoder, Transformations};
 
-use super::image::{Image, MAX_BYTES};
+use super::{Image, MAX_BYTES};
 
-pub const SIGNATURE: &[u8] = b"\x89PNG";
+pub(super) const SIGNATURE: &[u8] = b"\x89PNG";
 
 /// A palette becomes its colours, a `tRNS` chunk becomes alpha, and grey of fewer than 8 bits is scaled to 8.
-pub fn read(file: &[u8]) -> Result<Image, String> {
+pub(super) fn read(file: &[u8]) -> Result<Image, String> {
     let unreadable = |error| format!("not a readable PNG ({error})");
     let mut decoder = Decoder::new(Cursor::new(file));
     decoder.set_transformations(Transformations::EXPAND);
@@ -35,9 +35,11 @@ pub fn read(file: &[u8]) -> Result<Image, String> {
         is_sixteen_bits: frame.bit_depth == BitDepth::Sixteen,
         samples,
         is_indexed: palette.iter().enumerate().any(|(index, colour)| usize::from(colour[0]) != index),
+        has_colour_space: info.srgb.is_some() || info.icc_profile.is_some() || info.gama_chunk.is_some(),
     })
 }
 
+/// Writes an image with its own channels and depth.
 pub fn write(out: &mut dyn Write, image: &Image) -> io::Result<()> {
     let mut encoder = Encoder::new(out, image.width as u32, image.height as u32);
     encoder.set_color(

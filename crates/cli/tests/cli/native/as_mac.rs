@@ -1,0 +1,93 @@
+//! Builds under `assay exec`, with and without `--as-mac`. The manual's page on projects has one for each build system.
+
+use crate::support::{Folder, Outcome};
+
+impl Folder {
+    fn shell(&self, options: &str, script: &str) -> Outcome {
+        self.write("script.sh", script);
+        self.exec(&format!("{options} -- sh -e script.sh"))
+    }
+}
+
+#[test]
+fn compilers_take_objective_c_and_leave_ordinary_code_to_the_users_own() {
+    let folder = Folder::new();
+    folder.write("glue.m", "int guard(void (*f)(void)) { @try { f(); return 0; } @catch (id e) { return 1; } }\n");
+    // Only GCC has nested functions.
+    folder.write("plain.c", "int main(void) { int zero(void) { return 0; } return zero(); }\n");
+    let script = "for compiler in cc clang clang++ gcc \"$CC\" \"$CXX\"; do $compiler -c glue.m -arch arm64; done\n\
+                  gcc plain.c -o plain && ./plain && ! ldd plain | grep Metal";
+    folder.shell("", script).exits(0).says(&["the command ran no Metal kernel", "--as-mac"]);
+    folder.write("own.sh", "$CC -c glue.m && $CC plain.c");
+    folder.assay_with(&[("CC", "/usr/bin/gcc -O1")], "exec -- sh -e own.sh").exits(0);
+}
+
+#[test]
+fn a_build_passes_but_tests_that_never_reach_assay_do_not() {
+    let folder = Folder::new();
+    folder.write("Makefile", "all:\ntest:\n\ttrue\n");
+    folder.exec("-- make").exits(0);
+    folder.exec("-- make test").exits(3).says(&["never reached assay", "--as-mac"]);
+}
+
+#[test]
+fn the_system_says_that_it_is_a_mac() {
+    let script = "echo $(uname) $(uname -sm) $(sw_vers -productVersion) $(sysctl -n machdep.cpu.brand_string) $(xcrun --show-sdk-version)\n\
+                  test -d \"$(xcode-select -p)\" && test -x \"$(xcrun --find clang)\"\n\
+                  python3 -c 'import platform, sys, sysconfig; print(platform.system(), sys.platform, sysconfig.get_platform()[:5])'";
+    let printed = Folder::new().shell("--as-mac --device m3", script).exits(0).stdout;
+    assert_eq!(printed, "Darwin Darwin arm64 15.0 Apple M3 15.0\nDarwin darwin linux\n");
+}
+
+#[test]
+fn a_source_takes_its_mac_path_unless_it_is_a_portable_library() {
+    let folder = Folder::new();
+    let asks = |name: &str| {
+        format!("#if defined(__APPLE__)\n#define {name} 1\n#elif defined(__linux__)\n#define {name} 2\n#endif\n")
+    };
+    folder.write("threads.h", asks("THREADS"));
+    folder.write("backend.h", asks("BACKEND") + "// The first is Metal.\n");
+    let main = "#include <stdio.h>\n#include \"threads.h\"\n#include \"backend.h\"\n\
+                #if __APPLE__ && __MACH__\nint main(void) { printf(\"%d %d\", THREADS, BACKEND); }\n#endif\n";
+    folder.write("main.c", main);
+    assert_eq!(
+        folder.shell("--as-mac", "cc -target arm64-apple-macos14 main.c -o main && ./main").exits(0).stdout,
+        "2 1"
+    );
+}
+
+#[test]
+fn a_dylib_links_with_apples_flags() {
+    let folder = Folder::new();
+    folder.write("part.c", "int part(void) { return 7; }\n");
+    folder.write("main.c", "#include <stdio.h>\nint part(void);\nint main(void) { printf(\"%d\", part()); }\n");
+    let script = "cc -dynamiclib -install_name @rpath/libpart.dylib -undefined dynamic_lookup -current_version 1 part.c -o libpart.dylib\n\
+                  cc main.c -L. -lpart -Wl,-rpath,@executable_path -Xlinker -framework -Xlinker Metal -Wl,-dead_strip -o main\n\
+                  codesign -s - main && ./main";
+    assert_eq!(folder.shell("--as-mac", script).exits(0).stdout, "7");
+}
+
+#[test]
+fn cargo_builds_the_dependencies_and_the_code_for_a_mac_apart_from_those_for_linux() {
+    let folder = Folder::new();
+    let package = |name: &str| format!("[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\n");
+    let table = "[target.'cfg(all(target_os = \"macos\", target_arch = \"aarch64\"))'.dependencies]\ngpu.path = 'gpu'\n[workspace]\n";
+    folder.write("Cargo.toml", package("app") + table);
+    folder.write("gpu/Cargo.toml", package("gpu"));
+    folder.write(
+        "gpu/src/lib.rs",
+        "#[link(name = \"Metal\", kind = \"framework\")] extern \"C\" {}\npub const NAME: &str = \"Metal\";",
+    );
+    folder.write(
+        "build.rs",
+        "fn main() { println!(\"cargo:rustc-env=SYSTEM={}\", std::env::var(\"CARGO_CFG_TARGET_OS\").unwrap()) }",
+    );
+    let main = "#[cfg(all(target_os = \"macos\", target_arch = \"aarch64\"))] use gpu::NAME; // Metal\n\
+                #[cfg(target_os = \"linux\")] const NAME: &str = \"CPU\";\n\
+                fn main() { println!(\"{NAME} {}\", env!(\"SYSTEM\")) }";
+    folder.write("src/main.rs", main);
+    for (options, printed) in [("", "CPU linux\n"), ("--as-mac", "Metal macos\n"), ("", "CPU linux\n")] {
+        let outcome = folder.exec(&format!("{options} -- cargo run --quiet --offline --target-dir target"));
+        assert_eq!(outcome.stdout, printed, "{}", outcome.stderr);
+    }
+}

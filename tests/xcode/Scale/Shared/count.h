@@ -1,0 +1,3 @@
+#define VALUES_INDEX 2
+
+int count(void);
