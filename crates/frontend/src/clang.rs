@@ -107,6 +107,8 @@ pub fn preprocess(toolchain: &Toolchain, source: &Source, options: &Options) -> 
 fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scratch: &Path) -> Result<Command, Error> {
     let mut command = command(toolchain, options.math_functions, &[PREPROCESS]);
     command.args(predefined(options).map(|(name, value)| format!("-D{name}={value}")));
+    // Sources use it before they include anything.
+    command.arg("-DMETAL_FUNC=inline __attribute__((always_inline))");
     command.arg("-isystem").arg(scratch.join(headers::PUBLIC));
     for directory in &options.include {
         command.arg("-I").arg(directory);

@@ -154,14 +154,18 @@ impl<'a> Importer<'a> {
                 scalars.splice(range, self.value(operand(1))?);
                 scalars
             }
-            LLVMExtractElement => self.value(operand(0))?[self.component_range(operand(0), operand(1))?].to_vec(),
+            LLVMExtractElement => {
+                self.value(operand(0))?[vectors::component_range(self, operand(0), operand(1))?].to_vec()
+            }
             LLVMInsertElement => {
                 let mut scalars = self.value(operand(0))?;
-                scalars.splice(self.component_range(operand(0), operand(2))?, self.value(operand(1))?);
+                scalars.splice(vectors::component_range(self, operand(0), operand(2))?, self.value(operand(1))?);
                 scalars
             }
             LLVMBitCast if instruction.ty().is_pointer() => self.value(operand(0))?,
-            LLVMBitCast if instruction.ty().is_vector() || operand(0).ty().is_vector() => self.regroup(instruction)?,
+            LLVMBitCast if instruction.ty().is_vector() || operand(0).ty().is_vector() => {
+                vectors::regroup(self, instruction)?
+            }
             LLVMAlloca => self.variable(instruction)?,
             LLVMGetElementPtr => self.element_pointer(instruction)?,
             LLVMPtrToInt | LLVMPtrToAddr => {

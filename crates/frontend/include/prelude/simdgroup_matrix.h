@@ -98,3 +98,14 @@ __ASSAY_INLINE simdgroup_matrix<T, C, R> operator*(simdgroup_matrix<T, K, R> a, 
   return d;
 }
 }
+
+// For sources that keep a matrix in Apple's own form, of which a lane holds the first two elements.
+template <class A, class B, class C, class D>
+__ASSAY_INLINE D __metal_simdgroup_matrix_8x8_multiply_accumulate(const A &a, const B &b, const C &c, const D &) {
+  __assay_all_lanes();
+  float a0 = a[0], a1 = a[1], b0 = b[0], b1 = b[1];
+  D d;
+  d[0] = metal::make_scalar_t<D>(__assay_matrix_multiply(a0, a1, b0, b1, c[0], 0));
+  d[1] = metal::make_scalar_t<D>(__assay_matrix_multiply(a0, a1, b0, b1, c[1], 1));
+  return d;
+}

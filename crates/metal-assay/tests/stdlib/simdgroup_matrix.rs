@@ -78,3 +78,16 @@ fn thread_elements_have_the_layout_of_apple_gpus() {
     let body = "d.thread_elements()[0] = 2 * lane; d.thread_elements()[1] = 2 * lane + 1;";
     check("float", body, |row, column| (2 * LANES[row][column / 2] + column % 2) as f32);
 }
+
+#[test]
+fn a_matrix_in_apples_own_form_is_multiplied() {
+    let body = "simdgroup_load(a, in, 24);
+        vec<float, 64> left, twice, ones;
+        *(thread float2*)&left = a.thread_elements();
+        *(thread float2*)&twice = simdgroup_float8x8(2).thread_elements();
+        *(thread float2*)&ones = float2(1);
+        threadgroup_barrier(mem_flags::mem_device_and_threadgroup);
+        auto sum = __metal_simdgroup_matrix_8x8_multiply_accumulate(left, twice, ones, vec<float, 64>());
+        d.thread_elements() = *(thread float2*)&sum;";
+    check("float", body, |row, column| 2.0 * input(row, column) + 1.0);
+}

@@ -7,5 +7,13 @@ typedef struct CGPoint {
 typedef struct CGSize {
     CGFloat width, height;
 } CGSize;
+typedef struct CGRect {
+    CGPoint origin;
+    CGSize size;
+} CGRect;
 
 static inline CGSize CGSizeMake(CGFloat width, CGFloat height) { return (CGSize){width, height}; }
+static inline CGPoint CGPointMake(CGFloat x, CGFloat y) { return (CGPoint){x, y}; }
+static inline CGRect CGRectMake(CGFloat x, CGFloat y, CGFloat width, CGFloat height) {
+    return (CGRect){{x, y}, {width, height}};
+}

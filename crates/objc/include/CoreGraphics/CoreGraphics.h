@@ -1,2 +1,3 @@
 #pragma once
+#include <CoreGraphics/CGColorSpace.h>
 #include <CoreGraphics/CGGeometry.h>

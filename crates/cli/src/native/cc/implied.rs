@@ -8,7 +8,7 @@ use std::{fs, io};
 const FOLDER: &str = "implied";
 
 /// Each header, and the names that ask for it. Those of C++ count only in a file that names `std`.
-const HEADERS: [(&str, &str); 21] = [
+const HEADERS: [(&str, &str); 22] = [
     (
         "algorithm",
         "all_of any_of clamp copy_if count_if fill fill_n find_if for_each generate is_sorted lower_bound max_element \
@@ -16,10 +16,15 @@ const HEADERS: [(&str, &str); 21] = [
          transform unique upper_bound",
     ),
     ("array", "array"),
+    (
+        "assay_cmath",
+        "acosf asinf atan2f atanf ceilf cosf coshf expf fabsf floorf fmodf ldexpf log10f \
+         logf powf sinf sinhf sqrtf tanf tanhf",
+    ),
     ("atomic", "atomic"),
     ("chrono", "chrono"),
     ("climits", "CHAR_BIT INT_MAX INT_MIN LONG_MAX UINT_MAX"),
-    ("cmath", "abs ceil cos exp expf fabs fabsf floor isfinite isinf isnan log2 pow round sin sqrt sqrtf tanh"),
+    ("cmath", "abs ceil cos exp fabs floor isfinite isinf isnan log2 pow round sin sqrt tanh"),
     ("cstdint", "int16_t int32_t int64_t int8_t uint16_t uint32_t uint64_t uint8_t uintptr_t"),
     ("cstring", "memcmp memcpy memmove memset strcmp strcpy strlen strncmp"),
     ("functional", "function"),

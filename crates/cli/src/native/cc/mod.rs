@@ -62,10 +62,10 @@ fn compile(flags: &Flags, sources: &Sources) -> Result<u8, Failure> {
     let openblas = openblas().filter(|_| flags.needs_blas);
     if flags.links {
         let sections = embedded::sections(&flags.sections, scratch.path()).map_err(unusable)?;
-        command.args(["-x", "none"]).args(sections);
+        command.args(sections.into_iter().flat_map(|file| ["-xassembler".into(), file]));
         // Without the first flag, lld's garbage collection drops the list of categories.
         command.args(["-Wl,-z,nostart-stop-gc,--push-state,--as-needed", "-lMetal", "-l:libstdc++.so.6", "-lm"]);
-        command.args(&openblas).arg("-Wl,--pop-state");
+        command.args(openblas.iter().flat_map(|library| [Path::new("-Xlinker"), library])).arg("-Wl,--pop-state");
         command.arg(sdk.flag("-Wl,-rpath,", "lib")).arg(sdk.flag("-Wl,-rpath-link,", "lib/bundled"));
     }
     note_build();

@@ -33,7 +33,7 @@ fn a_source_gets_the_headers_that_apples_library_includes_by_the_way() {
     folder.write("Pair.hpp", "#pragma once\n#include <random>\nstd::array<int, 2> pair;\n");
     folder.write(
         "main.mm",
-        "#include \"pair.hpp\"\n#include \"Pair.hpp\"\nauto start = std::chrono::steady_clock::now();\n",
+        "#include \"pair.hpp\"\n#include \"Pair.hpp\"\nauto start = std::chrono::steady_clock::now();\nfloat e = std::expf(1);\n",
     );
     folder.assay("cc -std=c++17 -fsyntax-only main.mm").exits(0);
 }
