@@ -64,7 +64,9 @@ class AsMac(unittest.TestCase):
 
     def test_xcodebuild_runs_the_unit_tests_of_a_framework(self) -> None:
         project = shutil.copytree(HERE.parent.parent / "tests/xcode", WORK / "Scale")
-        done = succeed("assay", "exec", "--as-mac", "--", "xcodebuild", "-scheme", "Kernels", "build", "test", cwd=project)
+        done = succeed(
+            "assay", "exec", "--as-mac", "--", "xcodebuild", "-scheme", "Kernels", "build", "test", cwd=project
+        )
         self.assertIn("Executed 3 tests, with 0 failures", done.stdout)
         self.assertIn("no findings in 2 dispatches", done.stderr)
         succeed("assay", "exec", "--as-mac", "--", "xcodebuild", "-target", "Kernels", cwd=project)

@@ -5,9 +5,9 @@ use std::path::Path;
 use crate::args::Exec;
 
 /// The programs that build unless an argument asks for more, even when all is up to date.
-const BUILDERS: [&str; 8] = ["cargo", "cmake", "gmake", "make", "meson", "ninja", "swift", "xcodebuild"];
-/// How the arguments begin that ask for more.
-const RUNS: [&str; 5] = ["test", "check", "run", "bench", "nextest"];
+const BUILDERS: [&str; 6] = ["cmake", "gmake", "make", "meson", "ninja", "xcodebuild"];
+/// The first words of the arguments that ask for more.
+const RUNS: [&str; 6] = ["test", "tests", "check", "run", "bench", "benchmark"];
 
 pub struct Advice {
     program: String,
@@ -19,11 +19,16 @@ impl Advice {
     /// `has_built` says whether anything was compiled against assay.
     pub fn new(Exec { command, as_mac, .. }: &Exec, has_built: bool) -> Self {
         let program = Path::new(&command[0]).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let runs =
-            |word: &str| RUNS.iter().any(|start| word.starts_with(start)) && (&*program, word) != ("cargo", "check");
+        let words = Vec::from_iter(command[1..].iter().map(|word| word.to_string_lossy()));
+        let runs = |word: &str| word.split(['-', '_']).next().is_some_and(|first| RUNS.contains(&first));
         let only_builds = match &*program {
             "ctest" => false,
-            name if BUILDERS.contains(&name) => !command[1..].iter().any(|word| runs(&word.to_string_lossy())),
+            "cargo" | "swift" => {
+                let action = words.iter().find(|word| !word.starts_with(['-', '+']));
+                action
+                    .is_some_and(|action| ["b", "build", "check", "clippy", "install", "package"].contains(&&**action))
+            }
+            name if BUILDERS.contains(&name) => !words.iter().any(|word| runs(word)),
             _ => has_built,
         };
         Self { program, as_mac: *as_mac, only_builds }

@@ -118,7 +118,8 @@ fn modules(sdk: &Sdk) -> Result<PathBuf, Failure> {
     let folder = sdk.path("swift-modules").join(Key::of(version).to_string());
     fs::create_dir_all(&folder).map_err(unusable)?;
     let lock = File::create(folder.join("lock")).and_then(|lock| lock.lock().map(|()| lock)).map_err(unusable)?;
-    let (stamp, wanted) = (folder.join("stamp"), Key::of(contents(&SOURCES)).to_string());
+    let (stamp, wanted) =
+        (folder.join("stamp"), Key::of(Vec::from_iter(files(&SOURCES).iter().map(|file| file.contents()))).to_string());
     if fs::read_to_string(&stamp).is_ok_and(|known| known == wanted) {
         return Ok(folder);
     }
@@ -134,7 +135,9 @@ fn modules(sdk: &Sdk) -> Result<PathBuf, Failure> {
         swiftc.args(["-swift-version", "6", "-parse-as-library", "-whole-module-optimization", "-suppress-warnings"]);
         swiftc.args(["-emit-module", "-emit-library", "-module-name", module, "-module-link-name", &library]);
         swiftc.args(["-o", &format!("lib{library}.so")]).args(import_flags(sdk, &folder));
-        swiftc.args(sources::below(&sdk.path("swift").join(module))).args((module == "Metal").then_some("load.o"));
+        // The folder may still hold the files of an earlier version.
+        let own = files(&SOURCES).into_iter().map(|file| file.path()).filter(|path| path.starts_with(module));
+        swiftc.args(own.map(|path| sdk.path("swift").join(path))).args((module == "Metal").then_some("load.o"));
         steps.push(swiftc);
     }
     for mut step in steps {
@@ -148,7 +151,6 @@ fn modules(sdk: &Sdk) -> Result<PathBuf, Failure> {
     Ok(folder)
 }
 
-fn contents<'a>(folder: &'a Dir) -> Vec<&'a [u8]> {
-    let own = folder.entries().iter().filter_map(|entry| entry.as_file()).map(|file| file.contents());
-    own.chain(folder.dirs().flat_map(contents)).collect()
+fn files<'a>(folder: &'a Dir) -> Vec<&'a include_dir::File<'a>> {
+    folder.files().chain(folder.dirs().flat_map(files)).collect()
 }

@@ -82,7 +82,10 @@ pub fn copy_resources(target: &Target, to: &Path) -> io::Result<()> {
             let copy =
                 if entry.depth() == 0 { to.clone() } else { to.join(entry.path().strip_prefix(from).unwrap_or(from)) };
             fs::create_dir_all(copy.with_file_name(""))?;
-            fs::copy(entry.path(), copy)?;
+            // Products may go in the project's own folder, and a copy onto itself would empty the file.
+            if fs::canonicalize(&copy).ok() != Some(fs::canonicalize(entry.path())?) {
+                fs::copy(entry.path(), copy)?;
+            }
         }
     }
     Ok(())

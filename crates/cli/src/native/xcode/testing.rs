@@ -13,7 +13,7 @@ use crate::output;
 
 /// `targets` are what the tests depend on, in order, and then they themselves.
 pub fn run(targets: &[&Target], filters: &[String]) -> Result<(), Stop> {
-    let Some((tests, tested)) = targets.split_last() else { return Ok(()) };
+    let Some(tests) = targets.last() else { return Ok(()) };
     let package = products::intermediates(tests).join("Package");
     let sources = package.join("Sources");
     fs::remove_dir_all(&sources).or_else(|error| if sources.exists() { Err(error) } else { Ok(()) })?;
@@ -22,10 +22,9 @@ pub fn run(targets: &[&Target], filters: &[String]) -> Result<(), Stop> {
     );
     let (mut list, mut modules) = (String::new(), Vec::new());
     for target in targets {
-        let (module, mut has_files) = (target.module_name(), false);
+        let (module, is_test, mut has_files) = (target.module_name(), target.name == tests.name, false);
         fs::create_dir_all(sources.join(&module))?;
         for source in target.sources_in(&["swift"]) {
-            let is_test = std::ptr::eq(*target, *tests);
             if !is_test && (source.path.ends_with("main.swift") || is_interface.is_match(&fs::read(&source.path)?)) {
                 output::to_stderr(&format!(
                     "assay: left out {}: it is the program's start or its interface\n",
@@ -40,8 +39,7 @@ pub fn run(targets: &[&Target], filters: &[String]) -> Result<(), Stop> {
             products::objects(target)?.iter().flat_map(|it| ["-Xlinker".into(), it.display().to_string()]),
         );
         if has_files {
-            let kind =
-                if modules.len() < tested.len() && !std::ptr::eq(*target, *tests) { "target" } else { "testTarget" };
+            let kind = if is_test { "testTarget" } else { "target" };
             let settings = format!(
                 "swiftSettings: [.unsafeFlags({:?})], linkerSettings: [.unsafeFlags({objects:?})]",
                 target.swift_flags()

@@ -30,6 +30,17 @@ fn xcodebuild_builds_a_tool_with_its_library_and_its_kernels() {
 }
 
 #[test]
+fn a_resource_survives_a_build_into_its_own_folder() {
+    let folder = project();
+    folder.write("Kernels/table.txt", "kept");
+    folder.edit("Scale.xcodeproj/project.pbxproj", "(scale.metal)", "(scale.metal, table.txt)");
+    for products in ["out", "Kernels"] {
+        folder.exec(&format!("--as-mac -- xcodebuild CONFIGURATION_BUILD_DIR={products}")).exits(0);
+        assert_eq!(folder.read(&format!("{products}/table.txt")), "kept");
+    }
+}
+
+#[test]
 fn xcodebuild_names_what_it_cannot_build() {
     let folder = project();
     folder

@@ -121,7 +121,7 @@ impl Inputs {
         let (limit, mut group) = (pipeline.max_total_threads_per_threadgroup(), *GROUPS.choose(&mut random).unwrap());
         let takes = |wanted| arguments.iter().any(|it| it.kind == ArgumentKind::Attribute(wanted));
         if limit < 1024 && (takes(Attribute::ThreadgroupPositionInGrid) || limit < group.iter().product()) {
-            group = if attempt % 2 == 0 { [limit, 1, 1] } else { [32, limit.div_ceil(32), 1] };
+            group = if attempt.is_multiple_of(2) { [limit, 1, 1] } else { [32, limit.div_ceil(32), 1] };
         }
         Self { buffers, group }
     }
