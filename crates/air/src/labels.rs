@@ -14,7 +14,7 @@ fn defined(module: Module) -> Result<Module, Error> {
         return Ok(module);
     }
     let mut code = assay_llvm::Module::from_bitcode(&Context::default(), &module.bitcode).map_err(Error::Internal)?;
-    functions::define(&mut code, &module.kernels)?;
+    functions::define(&mut code)?;
     let has_imports = assay_frontend::imports(&code).next().is_some();
     Ok(Module { bitcode: code.bitcode(), has_imports, ..module })
 }

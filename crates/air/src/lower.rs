@@ -34,7 +34,7 @@ pub fn function(assembly: &Assembly, name: &str) -> Result<Module, Error> {
     // The code generator gives a meaning to undefined shifts and divisions only if they are of scalars.
     code.run("globaldce,function(scalarizer)").map_err(Error::Internal)?;
     code.definitions().for_each(|function| restore_products(&code, function));
-    functions::define(&mut code, &module.kernels)?;
+    functions::define(&mut code)?;
     for import in assay_frontend::imports(&code) {
         let symbol = import.name();
         match symbol.strip_suffix(REFERENCE).filter(|_| import.is_function()) {

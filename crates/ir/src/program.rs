@@ -111,7 +111,7 @@ pub enum UnsetKind {
     Result,
     /// The target of an asynchronous copy.
     CopyTarget {
-        /// Whether it is device memory. Storing the value there is no fault, and leaves those bytes unwritten.
+        /// Whether it is device memory. Storing the value there is no fault, and those bytes are then unwritten to the threadgroup.
         is_device: bool,
     },
 }

@@ -8,8 +8,8 @@ mod signature;
 mod textures;
 
 use assay_frontend::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source, Unit};
-use assay_llvm::{Builder, Linkage, Module, Opcode, Type, Value};
-use assay_module::{Error, Kernel, Provider};
+use assay_llvm::{Builder, Linkage, Module, Type, Value};
+use assay_module::{Error, Provider};
 use assay_report::Position;
 
 use self::signature::{Operand, Signature};
@@ -21,8 +21,7 @@ const SUPPORT: &str = include_str!("support.metal");
 const IS_DEFINED: [&str; 2] = ["air.is_function_constant_defined", "__assay_function_constant_defined"];
 const COHERENT: &str = "__assay_coherent";
 /// Each thread's record of its asynchronous copies, of as many words as `air::Copies` has.
-const COPIES: (&str, u64) = ("__air_copies", 89);
-const FINISH: &str = "__air_finish";
+const COPIES: (&str, u64) = ("__air_copies", 81);
 
 /// What to call the part of Metal that a name of AIR belongs to. `otherwise` introduces any other name.
 pub fn feature(name: &str, otherwise: &str) -> String {
@@ -50,7 +49,7 @@ fn refusal(symbol: &str, position: &Position) -> Error {
     Error::unsupported(&feature(symbol, "the AIR function"), position.clone())
 }
 
-pub fn define(module: &mut Module, kernels: &[Kernel]) -> Result<(), Error> {
+pub fn define(module: &mut Module) -> Result<(), Error> {
     let is_test = |it: &Value| Signature::of(*it).is_some_and(|own| own.tests_a_pointer());
     module.function(IS_DEFINED[0]).filter(is_test).inspect(|function| function.set_name(IS_DEFINED[1]));
     // Tensor operations are left to a library of the system.
@@ -65,9 +64,8 @@ pub fn define(module: &mut Module, kernels: &[Kernel]) -> Result<(), Error> {
     if definitions.is_empty() {
         return Ok(());
     }
-    let facts = [("AIR_COPIES_OUT", copies_out), ("AIR_HAS_KERNEL", !kernels.is_empty())];
     let mut library =
-        Module::from_bitcode(module.context(), &compile(&definitions, &facts)?).map_err(Error::Internal)?;
+        Module::from_bitcode(module.context(), &compile(&definitions, copies_out)?).map_err(Error::Internal)?;
     // Without positions of its own, its code is reported at the kernel's call.
     library.strip_debug_info();
     module.link(library).map_err(Error::Internal)?;
@@ -75,19 +73,7 @@ pub fn define(module: &mut Module, kernels: &[Kernel]) -> Result<(), Error> {
         let functions = module.function(symbol).zip(module.function(&format!("__air_{number}")));
         functions.and_then(|(own, callee)| forward(module, own, callee)).ok_or_else(|| refusal(symbol, position))?;
     }
-    finish_copies(module, kernels);
     Ok(())
-}
-
-/// Has each kernel end by carrying out the copies to device memory that it has not waited for.
-fn finish_copies(module: &Module, kernels: &[Kernel]) {
-    let (Some(finish), builder) = (module.function(FINISH), module.builder()) else { return };
-    finish.set_linkage(Linkage::Internal);
-    let code = kernels.iter().filter_map(|kernel| module.function(&kernel.symbol)).flat_map(Value::instructions);
-    for end in code.filter(|instruction| instruction.opcode() == Some(Opcode::LLVMRet)) {
-        builder.before(end);
-        builder.call(finish, &[copies(module)]);
-    }
 }
 
 fn definition((number, function): (usize, Value)) -> Result<Definition, Error> {
@@ -108,14 +94,14 @@ fn is_relaxed(symbol: &str, calls: &[Value]) -> bool {
         || calls.iter().all(|call| order(call) == Some(0))
 }
 
-fn compile(definitions: &[Definition], facts: &[(&str, bool)]) -> Result<Vec<u8>, Error> {
+fn compile(definitions: &[Definition], copies_out: bool) -> Result<Vec<u8>, Error> {
     let lines = definitions.iter().map(|definition| definition.text.as_str());
     let text = Vec::from_iter(SUPPORT.lines().chain(lines)).join("\n");
     let options = Options {
         math: MathMode::Safe,
         math_functions: MathFloatingPointFunctions::Precise,
         fp_contract: FpContract::Off,
-        defines: facts.iter().map(|&(name, holds)| (name.into(), u8::from(holds).to_string())).collect(),
+        defines: vec![("AIR_COPIES_OUT".into(), u8::from(copies_out).to_string())],
         ..Options::default()
     };
     let unit = Unit::open(&Source::Text { name: "<air>".into(), text }, &options);

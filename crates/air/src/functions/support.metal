@@ -1,6 +1,6 @@
 // What AIR's functions need beside the standard library. Their own definitions follow this text.
 //
-// Two macros describe the module: AIR_HAS_KERNEL, and AIR_COPIES_OUT if it has asynchronous copies to device memory.
+// AIR_COPIES_OUT says whether the module has asynchronous copies to device memory.
 
 #include <metal_stdlib>
 using namespace metal;
@@ -74,8 +74,8 @@ void matrix_store(Matrix matrix, Pointer target, long2, long2 steps, long2 origi
 
 // Asynchronous copies, which the active lanes of a SIMD-group share.
 //
-// A copy is carried out by the wait for it. Until then its target holds a value that the checks report where it is used.
-// Kernels end without waiting for a copy to device memory, so their end carries out what is left of those.
+// Until the wait for a copy, its target holds values that the checks report where they are used. The wait carries the copy
+// out. Kernels end without waiting for a copy to device memory, so that target has the right bits from the start.
 
 // Steps are in elements. Outside the source's extent, the target gets zeros or the nearest element.
 struct Tile {
@@ -86,8 +86,6 @@ struct Tile {
   ushort size;
   uchar alignment;
   bool clamps;
-  // How many lanes share the copy, and which of them this is.
-  uchar lanes, rank;
 };
 
 struct Copy {
@@ -103,12 +101,13 @@ struct Copies {
   ulong issued;
   Copy pending[8];
 };
-static_assert(sizeof(Copies) == 89 * sizeof(ulong), "the module's variable has this size");
+static_assert(sizeof(Copies) == 81 * sizeof(ulong), "the module's variable has this size");
 
 template <bool IsPending, bool IsToDevice, class Target, class Source> void move_units(Target target, Source source, Tile tile) {
-  uint units = tile.size / sizeof(*target);
+  uint active = uint(simd_vote::vote_t(simd_active_threads_mask()));
+  uint rank = popcount(active & ((1u << __assay_lane()) - 1)), units = tile.size / sizeof(*target);
   uint per_row = tile.target_extent.x * units;
-  for (uint i = tile.rank; i < per_row * tile.target_extent.y; i += tile.lanes) {
+  for (uint i = rank; i < per_row * tile.target_extent.y; i += popcount(active)) {
     uint x = i % per_row / units, y = i / per_row, unit = i % units;
     long from_x = long(x) + tile.offset.x, from_y = long(y) + tile.offset.y;
     long last_x = long(tile.source_extent.x) - 1, last_y = long(tile.source_extent.y) - 1;
@@ -116,7 +115,10 @@ template <bool IsPending, bool IsToDevice, class Target, class Source> void move
     bool is_read = min(last_x, last_y) >= 0 && (tile.clamps || (near_x == from_x && near_y == from_y));
     uint value = 0;
     if (is_read) value = source[(near_y * tile.source_row + near_x * tile.source_step) * units + unit];
-    target[(ulong(y) * tile.target_row + ulong(x) * tile.target_step) * units + unit] = IsPending ? __assay_pending_copy(IsToDevice) : value;
+    Target place = target + (ulong(y) * tile.target_row + ulong(x) * tile.target_step) * units + unit;
+    // A fault in the value itself shows at the first store.
+    if (!IsPending || IsToDevice) *place = value;
+    if (IsPending) *place = (IsToDevice ? value : 0) ^ __assay_pending_copy(IsToDevice);
   }
 }
 
@@ -140,10 +142,11 @@ inline void complete(thread Copy& copy) {
 
 inline ulong issue(thread Copies& copies, Copy copy) {
   copy.event = ++copies.issued;
+  thread Copy& oldest = copies.pending[copy.event % 8];
   // With more in flight, the oldest is early.
-  complete(copies.pending[copy.event % 8]);
+  complete(oldest);
   move<true>(copy);
-  copies.pending[copy.event % 8] = copy;
+  oldest = copy;
   return copy.event;
 }
 
@@ -152,28 +155,15 @@ inline ulong issue(thread Copies& copies, threadgroup void* target, const device
 }
 
 inline ulong issue(thread Copies& copies, device void* target, const threadgroup void* source, Tile tile) {
-  Copy copy{0, (threadgroup void*)source, target, true, tile};
-  // A linked function does not see the end of its kernel.
-  if (AIR_HAS_KERNEL) return issue(copies, copy);
-  move<false>(copy);
-  return ++copies.issued;
-}
-
-inline void finish(thread Copies& copies) {
-  for (ulong age = 1; age <= 8; ++age) {
-    thread Copy& copy = copies.pending[(copies.issued + age) % 8];
-    if (copy.is_to_device) complete(copy);
-  }
+  return issue(copies, Copy{0, (threadgroup void*)source, target, true, tile});
 }
 
 template <class Target, class Source>
 ulong copy(thread Copies& copies, long size, long alignment, Target target, long target_row, long target_step,
            long2 target_extent, Source source, long source_row, long source_step, long2 source_extent, long2 offset,
            int clamp_mode) {
-  uint active = uint(simd_vote::vote_t(simd_active_threads_mask()));
   Tile tile{ulong(source_row), uint(source_step), uint(target_row), uint(target_step), uint2(target_extent),
-            uint2(source_extent), int2(offset), ushort(size), uchar(min(alignment, 4l)), clamp_mode != 0,
-            uchar(popcount(active)), uchar(popcount(active & ((1u << __assay_lane()) - 1)))};
+            uint2(source_extent), int2(offset), ushort(size), uchar(min(alignment, 4l)), clamp_mode != 0};
   return issue(copies, target, source, tile);
 }
 
@@ -190,7 +180,3 @@ inline void wait(thread Copies& copies, int count, thread void* events) {
   simdgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
 }
 }
-
-#if AIR_COPIES_OUT && AIR_HAS_KERNEL
-extern "C" void __air_finish(thread air::Copies& copies) { air::finish(copies); }
-#endif

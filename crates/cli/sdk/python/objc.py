@@ -353,6 +353,10 @@ def loadBundleFunctions(_: Any, namespace: dict[str, Any], functions: list[Any],
     namespace.update({name: getattr(importlib.import_module("Metal"), name) for name, *_ in functions})
 
 
+def registerMetaDataForSelector(*_: Any) -> None:
+    """The bridge knows every selector that assay has."""
+
+
 def pathForFramework(path: str) -> str:
     return path
 

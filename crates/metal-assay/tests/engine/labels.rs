@@ -94,7 +94,7 @@ fn a_target_in_device_memory_is_unwritten_until_the_wait_or_the_end() {
                 threadgroup uint tile[32];
                 if (i >= 32) return;
                 tile[i] = i;
-                simdgroup_barrier(mem_flags::mem_threadgroup);
+                threadgroup_barrier(mem_flags::mem_threadgroup);
                 thread Event* event = copy(4, 4, far, tile, 32);
                 {awaited};
                 simdgroup_barrier(mem_flags::mem_device);
@@ -105,7 +105,8 @@ fn a_target_in_device_memory_is_unwritten_until_the_wait_or_the_end() {
     for (awaited, stored) in [("wait(1, &event)", "far[31 - i]"), ("", "31 - i")] {
         let gpu = Gpu::new(&source(awaited, stored));
         let (far, out) = (gpu.zeros::<u32>(32), gpu.zeros::<u32>(32));
-        gpu.kernel("k").buffer(&far).buffer(&out).threads(64, 64);
+        // Threads that return early are only a warning.
+        assert!(!gpu.kernel("k").buffer(&far).buffer(&out).findings(64, 64).iter().any(|it| it.is_error()));
         assert_same("the target", &far.to_vec::<u32>(), 0..32);
         assert_same("the output", &out.to_vec::<u32>(), (0..32).rev());
         assert_clean(&gpu.kernel("k").input(&[0u32; 32]).buffer(&far).findings(32, 32));

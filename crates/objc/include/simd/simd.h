@@ -128,6 +128,7 @@ _SIMD_FUNCTION simd_float3x3 simd_matrix(simd_float3 a, simd_float3 b, simd_floa
 _SIMD_FUNCTION simd_float4x4 simd_matrix(simd_float4 a, simd_float4 b, simd_float4 c, simd_float4 d) {
     return (simd_float4x4){{a, b, c, d}};
 }
+#define simd_matrix_from_rows(...) simd_transpose(simd_matrix(__VA_ARGS__))
 
 static const simd_float2x2 matrix_identity_float2x2 = {{{1, 0}, {0, 1}}};
 static const simd_float3x3 matrix_identity_float3x3 = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};

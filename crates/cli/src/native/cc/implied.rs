@@ -33,7 +33,7 @@ const HEADERS: [(&str, &str); 22] = [
     ("mutex", "lock_guard mutex"),
     ("optional", "optional"),
     ("stdexcept", "invalid_argument logic_error out_of_range runtime_error"),
-    ("string", "to_string"),
+    ("string", "string to_string"),
     ("tuple", "tie tuple"),
     ("unordered_map", "unordered_map"),
     ("utility", "exchange"),

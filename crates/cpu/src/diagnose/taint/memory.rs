@@ -74,7 +74,9 @@ impl<'a> TaintTracker<'a> {
             Backing::Private(slot) => detector.privates.has_taints(detector.privates.variable(access.group, slot)),
             Backing::Shared(allocation) => {
                 let shadow = &detector.filter.shadow.allocations[allocation];
-                if shadow.holds_taints || self.unset_bits.may_be_in(shadow.origin) {
+                if shadow.holds_taints
+                    || [&self.unset_bits, &self.in_flight].iter().any(|it| it.may_be_in(shadow.origin))
+                {
                     return true;
                 }
                 shadow.has_unwritten
@@ -110,7 +112,7 @@ impl<'a> TaintTracker<'a> {
         let shadow = &shadow.allocations[allocation];
         let written = |offset| shadow.memory.and_then(|memory| memory.written_bits().get(&offset).copied());
         let bits = |at: u64| match bytes >> at & 1 {
-            0 => self.unset_bits.get(shadow.origin, start + at),
+            0 => self.unset_bits.get(shadow.origin, start + at) | self.in_flight.get(shadow.origin, start + at),
             _ => !written(start + at).unwrap_or(0),
         };
         (0..field.size).filter(|at| explained >> at & 1 == 0).map(|at| u64::from(bits(at)) << (at * 8)).sum()
@@ -147,14 +149,15 @@ impl<'a> TaintTracker<'a> {
                     Backing::Shared(allocation)
                         if filter.shadow.allocations[allocation].space != Space::Threadgroup =>
                     {
-                        let is_gap = label.is_gap_in_record() || is_pending_copy(exec, label);
-                        let unset = if is_gap { bits } else { 0 };
-                        if unset != 0 || self.unset_bits.may_be_in(origin) {
-                            (0..field.size)
-                                .for_each(|at| self.unset_bits.set(origin, start + at, (unset >> (at * 8)) as u8));
-                            ask_for_taints(&mut exec.regions, origin);
+                        let (is_gap, is_pending) = (label.is_gap_in_record(), is_pending_copy(exec, label));
+                        for (kept, holds) in [(&mut self.unset_bits, is_gap), (&mut self.in_flight, is_pending)] {
+                            let unset = if holds { bits } else { 0 };
+                            if unset != 0 || kept.may_be_in(origin) {
+                                (0..field.size).for_each(|at| kept.set(origin, start + at, (unset >> (at * 8)) as u8));
+                                ask_for_taints(&mut exec.regions, origin);
+                            }
                         }
-                        let is_use = bits != 0 && !is_gap && !label.is(LabelKind::Infinity);
+                        let is_use = bits != 0 && !is_gap && !is_pending && !label.is(LabelKind::Infinity);
                         uses.extend(is_use.then_some((lane, taint.label, *field)));
                     }
                     Backing::Shared(allocation) if bits != 0 || filter.shadow.allocations[allocation].holds_taints => {

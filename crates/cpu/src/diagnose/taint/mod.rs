@@ -81,6 +81,8 @@ impl Replay<'_> {
 pub struct TaintTracker<'a> {
     pub labels: Labels<'a>,
     pub unset_bits: UnsetBits,
+    /// The device memory that the running threadgroup's asynchronous copies have yet to reach.
+    in_flight: UnsetBits,
     pub privates: PrivateTaints,
     /// The taints that the running threadgroup has stored in threadgroup memory, by allocation and byte.
     stored: FxHashMap<usize, Vec<ByteTaint>>,
@@ -92,15 +94,16 @@ pub struct TaintTracker<'a> {
 
 impl<'a> TaintTracker<'a> {
     pub fn new(detector: &Detector<'a>, finds_unwritten: bool, replay: Option<Replay<'a>>) -> Self {
-        let (labels, unset_bits, stored, turns) = <_>::default();
+        let (labels, unset_bits, in_flight, stored, turns) = <_>::default();
         let privates = PrivateTaints::new(&detector.privates);
-        Self { labels, unset_bits, privates, stored, replay, turns, finds_unwritten }
+        Self { labels, unset_bits, in_flight, privates, stored, replay, turns, finds_unwritten }
     }
 
     /// Forgets what belonged to the last threadgroup.
     pub fn start_threadgroup(&mut self, shadow: &mut Shadow<'_>) {
         self.labels.clear();
         self.turns.clear();
+        self.in_flight = UnsetBits::default();
         self.stored.drain().for_each(|(allocation, _)| shadow.allocations[allocation].holds_taints = false);
     }
 
