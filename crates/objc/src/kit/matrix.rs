@@ -21,6 +21,11 @@ fn MPSSizeofMPSDataType(dataType: MPSDataType) -> usize {
     (dataType.0 & 0xffff) as usize / 8
 }
 
+/// The length that is recommended for a row.
+fn padded_row(columns: usize, element: MPSDataType) -> usize {
+    columns.saturating_mul(MPSSizeofMPSDataType(element)).saturating_add(15) & !15
+}
+
 #[properties]
 pub struct MPSMatrixDescriptor {
     rows: usize,
@@ -58,10 +63,10 @@ impl MPSMatrixDescriptor {
         Self::of([rows, columns, matrices, rowBytes, matrixBytes], dataType)
     }
     fn rowBytesForColumns(columns: usize, dataType: MPSDataType) -> usize {
-        columns.saturating_mul(MPSSizeofMPSDataType(dataType)).saturating_add(15) & !15
+        padded_row(columns, dataType)
     }
     fn rowBytesFromColumns(columns: usize, dataType: MPSDataType) -> usize {
-        columns.saturating_mul(MPSSizeofMPSDataType(dataType)).saturating_add(15) & !15
+        padded_row(columns, dataType)
     }
 }
 

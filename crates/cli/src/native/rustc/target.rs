@@ -60,9 +60,8 @@ pub fn wrap_build_script(program: &Path, is_for_mac: bool) -> io::Result<()> {
     let (real, processor) = (std::path::absolute(program.with_extension("real"))?, env::consts::ARCH);
     fs::rename(program, &real)?;
     let system = if is_for_mac {
-        format!(
-            "export CARGO_CFG_TARGET_OS=macos CARGO_CFG_TARGET_VENDOR=apple TARGET={processor}-apple-darwin HOST={processor}-apple-darwin"
-        )
+        let triple = format!("{processor}-apple-darwin");
+        format!("export CARGO_CFG_TARGET_OS=macos CARGO_CFG_TARGET_VENDOR=apple TARGET={triple} HOST={triple}")
     } else {
         format!("export CARGO_CFG_TARGET_OS=linux CARGO_CFG_TARGET_VENDOR=unknown; unset {AS_MAC} CMAKE_TOOLCHAIN_FILE")
     };

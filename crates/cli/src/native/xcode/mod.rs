@@ -8,6 +8,7 @@ mod project;
 mod settings;
 mod testing;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -76,16 +77,17 @@ pub fn build(words: &[String]) -> Result<u8, Failure> {
     }
 }
 
-/// A target after all that it depends on.
-fn add_in_order<'a>(target: &'a Target, all: &'a [Target], order: &mut Vec<&'a Target>, depth: usize) {
-    let others = all.iter().filter(|other| target.dependencies.contains(&other.name) && depth < all.len());
-    others.for_each(|other| add_in_order(other, all, order, depth + 1));
-    order.extend((!order.iter().any(|known| known.name == target.name)).then_some(target));
-}
-
+/// Each target after all that it depends on.
 fn with_dependencies<'a>(targets: &[&'a Target], all: &'a [Target]) -> Vec<&'a Target> {
-    let mut order = Vec::new();
-    targets.iter().for_each(|target| add_in_order(target, all, &mut order, 0));
+    fn add<'a>(target: &'a Target, all: &'a [Target], seen: &mut HashSet<&'a str>, order: &mut Vec<&'a Target>) {
+        if seen.insert(&target.name) {
+            let others = all.iter().filter(|other| target.dependencies.contains(&other.name));
+            others.for_each(|other| add(other, all, seen, order));
+            order.push(target);
+        }
+    }
+    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    targets.iter().for_each(|target| add(target, all, &mut seen, &mut order));
     order
 }
 

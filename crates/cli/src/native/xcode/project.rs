@@ -95,14 +95,15 @@ pub fn read(path: &Path, configuration: Option<&str>, overrides: &[(String, Stri
     ];
     defaults.into_iter().for_each(|(key, value)| settings.define(key, value));
     project.configure(&mut settings, own)?;
-    let target = |object: &Value| {
+    let targets = Vec::from_iter(project.each(&own["targets"]));
+    let target = |&object: &&Value| {
         let mut settings = settings.clone();
         settings.define("TARGET_NAME", text(&object["name"]));
         project.configure(&mut settings, object)?;
         overrides.iter().for_each(|(key, value)| settings.define(key, value));
-        Ok(project.target(object, settings))
+        Ok(project.target(object, &targets, settings))
     };
-    project.each(&own["targets"]).map(target).collect()
+    targets.iter().map(target).collect()
 }
 
 fn text(value: &Value) -> &str {
@@ -159,7 +160,7 @@ impl<'a> Project<'a> {
         Ok(())
     }
 
-    fn target(&self, object: &'a Value, settings: Settings) -> Target {
+    fn target(&self, object: &'a Value, targets: &[&Value], settings: Settings) -> Target {
         let kind = text(&object["productType"]).trim_start_matches("com.apple.product-type.").into();
         let mut target = Target { name: text(&object["name"]).into(), kind, settings, ..Target::default() };
         let depended =
@@ -174,14 +175,9 @@ impl<'a> Project<'a> {
             }
             for file in self.each(&phase["files"]) {
                 let Some(path) = self.path(&file["fileRef"]) else { continue };
-                let maker = self
-                    .objects
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .find(|it| it.1["productReference"] == file["fileRef"]);
+                let maker = targets.iter().find(|it| it["productReference"] == file["fileRef"]);
                 match (text(&phase["isa"]), maker) {
-                    (_, Some((_, maker))) => target.dependencies.push(text(&maker["name"]).into()),
+                    (_, Some(maker)) => target.dependencies.push(text(&maker["name"]).into()),
                     ("PBXSourcesBuildPhase", _) => {
                         let flags = split(&target.settings.expand(text(&file["settings"]["COMPILER_FLAGS"])));
                         target.sources.push(Source { path, flags });

@@ -10,6 +10,8 @@ use crate::failure::Failure;
 /// Ends a definition that leads back to itself.
 const MAX_DEPTH: usize = 16;
 const MAX_LENGTH: usize = 1 << 20;
+/// Stands for a space that separates no words.
+const SPACE: &str = "\u{1}";
 
 #[derive(Clone, Default)]
 pub struct Settings(HashMap<String, String>);
@@ -74,18 +76,14 @@ impl Settings {
     /// A list of folders, of which one that ends in `/**` stands for all below it too.
     pub fn folders(&self, name: &str) -> Vec<PathBuf> {
         // The project's own folder may have spaces, with no quotes around it.
-        let words = split(&self.0.get(name).map(|list| self.expand_list(list)).unwrap_or_default());
+        let root = self.get("SRCROOT");
+        let words = split(&self.get(name).replace(&root, &root.replace(' ', SPACE)));
         let each = |word: String| {
-            let folder = Path::new(&self.get("SRCROOT")).join(word.trim_end_matches("/**").replace('\u{1}', " "));
+            let folder = Path::new(&root).join(word.trim_end_matches("/**").replace(SPACE, " "));
             let below = walkdir::WalkDir::new(folder).max_depth(if word.ends_with("/**") { usize::MAX } else { 0 });
             below.sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path()).filter(|it| it.is_dir())
         };
         words.into_iter().flat_map(each).collect()
-    }
-
-    fn expand_list(&self, list: &str) -> String {
-        let root = self.get("SRCROOT");
-        self.expand(list).replace(&root, &root.replace(' ', "\u{1}"))
     }
 
     pub fn expand(&self, text: &str) -> String {

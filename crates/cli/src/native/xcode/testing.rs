@@ -11,15 +11,19 @@ use crate::native::platform::pattern;
 use crate::native::{Sdk, status_of};
 use crate::output;
 
+/// What shows that a file starts a program, or is part of a user interface.
+const INTERFACE: &str = r"(?mx)
+    ^\s*import\ (SwiftUI|UIKit|ARKit|RealityKit|SceneKit)\b
+    | ^\s*@(main|NSApplicationMain|UIApplicationMain)\b
+    | \b(NS|MTK)View(Controller|Delegate)?\b";
+
 /// `targets` are what the tests depend on, in order, and then they themselves.
 pub fn run(targets: &[&Target], filters: &[String]) -> Result<(), Stop> {
     let Some(tests) = targets.last() else { return Ok(()) };
     let package = products::intermediates(tests).join("Package");
     let sources = package.join("Sources");
     fs::remove_dir_all(&sources).or_else(|error| if sources.exists() { Err(error) } else { Ok(()) })?;
-    let is_interface = pattern(
-        r"(?m)^\s*(import (SwiftUI|UIKit|ARKit|RealityKit|SceneKit)\b|@(main|NSApplicationMain|UIApplicationMain)\b)|\b(NS|MTK)View(Controller|Delegate)?\b",
-    );
+    let is_interface = pattern(INTERFACE);
     let (mut list, mut modules) = (String::new(), Vec::new());
     for target in targets {
         let (module, is_test, mut has_files) = (target.module_name(), target.name == tests.name, false);
