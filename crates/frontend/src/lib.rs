@@ -21,6 +21,7 @@ mod compile;
 mod dependencies;
 mod diagnostics;
 mod emit;
+mod expand;
 mod headers;
 mod limits;
 mod link;
@@ -42,6 +43,7 @@ mod version;
 mod wording;
 
 pub use clang::disassemble;
+pub use expand::Expanded;
 pub use link::{LinkError, Linked, Part, Role, imports, link, with_stand_ins};
 pub use overlay::find_as_on_a_mac;
 pub use source::{FpContract, MathFloatingPointFunctions, MathMode, Options, Source};

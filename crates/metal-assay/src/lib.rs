@@ -81,10 +81,11 @@ pub use suppress::Suppressions;
 pub use {
     assay_cpu::end_plainly_without_memory,
     assay_engine::ByteSet,
+    assay_frontend::Source,
     assay_sys::{out_of_memory, out_of_threads},
     call_site::{called_from, locate_accesses_with, locate_calls_with},
     filters::name_unmatched_at_exit,
-    memory::{Output, intercept_system_calls},
+    memory::{Output, filler, intercept_system_calls},
     program::{SourceArchive, toolchain},
     watch::watch,
 };

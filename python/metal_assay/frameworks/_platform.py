@@ -31,7 +31,7 @@ _ANSWERS = {
 
 @functools.cache
 def _takes_mac_path(file: str | None) -> bool:
-    """The project's own files do, unless they are portable. Others only for Metal, and in a package of pure Python."""
+    """The project's own files do, unless they are portable. Others only for Metal, and in a package not built for Linux."""
     if file is None:
         return False
     try:
@@ -41,10 +41,22 @@ def _takes_mac_path(file: str | None) -> bool:
         return False
     names_metal = bool(re.search(rb"(?<![Bb]are.)\bMetal|metallib|\bMTL[A-Z]|\bmlx\b|\bmps\b", text))
     if package := re.match(r".*/(site|dist)-packages/[^/]+", file):
-        return names_metal and not any(glob.iglob(glob.escape(package[0]) + "/**/*.so", recursive=True))
+        return names_metal and not _is_built_for_linux(package[0])
     if file.startswith((os.path.dirname(os.__file__), os.environ.get("ASSAY_SDK", "\0"))):
         return False
     return names_metal or not re.search(rb"[\"'][Ll]inux", text)
+
+
+@functools.cache
+def _is_built_for_linux(package: str) -> bool:
+    """Whether it has native code, none of which links assay's Metal. A library names those that it needs near its start."""
+
+    def links_metal(library: str) -> bool:
+        with open(library, "rb") as file:
+            return b"\0libMetal.so\0" in file.read(1 << 22)
+
+    libraries = list(filter(os.path.isfile, glob.glob(glob.escape(package) + "/**/*.so", recursive=True)))
+    return bool(libraries) and not any(map(links_metal, libraries))
 
 
 def install() -> None:

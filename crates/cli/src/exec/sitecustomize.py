@@ -75,7 +75,9 @@ class Loader:
             if defers_plugins:
                 del os.environ[AUTOLOAD]
                 os.environ.update({AUTOLOAD: setting} if setting else {})
-        enable(self.package)
+        # An MLX that was built under `--as-mac` has its own Metal back end.
+        if not (self.package == "mlx" and module.metal.is_available()):
+            enable(self.package)
         if defers_plugins and hasattr(module, "_import_device_backends"):
             module._import_device_backends()
 

@@ -2,6 +2,7 @@
 
 pub mod cc;
 mod libraries;
+mod metal;
 mod overlay;
 mod platform;
 mod rustc;

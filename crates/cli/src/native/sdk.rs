@@ -58,7 +58,7 @@ const TOOLS: [(&str, &str); 8] = [
 pub const COMPILERS: [&str; 6] = ["cc", "c++", "clang", "clang++", "gcc", "g++"];
 /// The tools that `mac` stands in for.
 const MAC_TOOLS: &str =
-    "arch cmake codesign dsymutil install_name_tool sw_vers swift swiftc sysctl uname xcode-select xcodebuild";
+    "arch cmake codesign dsymutil install_name_tool sw_vers swift swiftc sysctl uname xcode-select xcodebuild zsh";
 /// The distributions of PyObjC that the Python modules stand in for, which pip cannot install on Linux.
 const PYOBJC: &str = "pyobjc pyobjc_core pyobjc_framework_Cocoa pyobjc_framework_Metal pyobjc_framework_MetalKit \
     pyobjc_framework_MetalPerformanceShaders pyobjc_framework_libdispatch";

@@ -16,6 +16,8 @@ pub fn run(name: &str, arguments: &[String]) -> Result<u8, Failure> {
     let words = Vec::from_iter(arguments.iter().map(String::as_str));
     let answer = match (name, &words[..]) {
         ("cmake", _) => return cmake(&words),
+        // Every Mac has it, and builds use it for what any shell can do.
+        ("zsh", _) => return Err(hand_over(&mut outer("zsh").or_else(|_| outer("bash"))?, arguments)),
         ("uname", _) => uname(&words),
         ("arch", []) => Some("arm64".into()),
         ("arch", ["-arm64" | "-x86_64", program, rest @ ..]) => {

@@ -140,13 +140,16 @@ pub struct LineMarker {
     pub file: String,
     /// The file is being included here.
     pub enters: bool,
+    /// The file goes on here, after one that it included.
+    pub returns: bool,
 }
 
 impl LineMarker {
     pub fn parse(text: &str) -> Option<Self> {
         let (line, rest) = text.strip_prefix("# ")?.split_once(" \"")?;
         let (file, flags) = rest.rsplit_once('"')?;
-        Some(Self { line: line.parse().ok()?, file: unescape(file), enters: flags.starts_with(" 1") })
+        let (enters, returns) = (flags.starts_with(" 1"), flags.starts_with(" 2"));
+        Some(Self { line: line.parse().ok()?, file: unescape(file), enters, returns })
     }
 }
 

@@ -3,6 +3,7 @@
 mod buffer;
 pub(crate) mod context;
 mod fence;
+pub mod filler;
 mod heap;
 pub(crate) mod host_type;
 mod intervals;

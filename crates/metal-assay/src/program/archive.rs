@@ -142,6 +142,11 @@ impl SourceArchive {
         Ok(Self(vec![Entry::new(source, &options.for_frontend())?]))
     }
 
+    /// The files that it was made from.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().flat_map(|entry| entry.files.keys()).map(PathBuf::as_path).filter(|path| path.is_absolute())
+    }
+
     /// Links another's sources to these.
     pub fn append(&mut self, other: Self) {
         self.0.extend(other.0);

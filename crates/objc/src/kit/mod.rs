@@ -1,5 +1,6 @@
 //! The frameworks beside Metal that compute programs touch.
 
+mod bnns;
 mod io_kit;
 mod loader;
 mod matrix;

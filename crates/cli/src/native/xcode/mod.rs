@@ -17,7 +17,7 @@ use metal_assay::CompileOptions;
 use self::arguments::Arguments;
 use self::products::Stop;
 use self::project::{Target, has_extension};
-use super::xcrun;
+use super::metal;
 use crate::failure::Failure;
 use crate::output;
 
@@ -41,7 +41,7 @@ pub fn kernel_sources(path: &Path) -> Result<Vec<(PathBuf, CompileOptions)>, Fai
     }
     let here = env::current_dir().unwrap_or_default();
     let short = |file: PathBuf| file.strip_prefix(&here).map(Path::to_owned).unwrap_or(file);
-    all.into_iter().map(|(file, flags)| Ok((short(file), xcrun::options_of(flags)?))).collect()
+    all.into_iter().map(|(file, flags)| Ok((short(file), metal::options_of(flags)?))).collect()
 }
 
 fn targets(path: &Path, configuration: Option<&str>, overrides: &[(String, String)]) -> Result<Vec<Target>, Failure> {

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use super::project::Target;
 use crate::failure::Failure;
-use crate::native::{cc, status_of, swift, unusable, xcrun};
+use crate::native::{cc, metal, status_of, swift, unusable};
 
 const C_FAMILY: [&str; 8] = ["c", "cc", "cpp", "cxx", "m", "mm", "s", "S"];
 
@@ -65,14 +65,14 @@ pub fn kernels(targets: &[&Target], library: &Path) -> Result<(), Stop> {
             fs::create_dir_all(intermediates(target))?;
             let part = intermediates(target).join(format!("{number}.air")).display().to_string();
             let own = [source.path.display().to_string(), "-o".into(), part.clone()];
-            done(xcrun::archive(target.metal_flags(source).into_iter().chain(own)))?;
+            done(metal::run(target.metal_flags(source).into_iter().chain(own)))?;
             parts.push(part);
         }
     }
     if parts.is_empty() {
         return Ok(());
     }
-    done(xcrun::archive(parts.into_iter().chain(["-o".into(), library.display().to_string()])))
+    done(metal::run(parts.into_iter().chain(["-o".into(), library.display().to_string()])))
 }
 
 pub fn copy_resources(target: &Target, to: &Path) -> io::Result<()> {

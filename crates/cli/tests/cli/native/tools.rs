@@ -30,6 +30,29 @@ fn xcrun_reports_errors() {
 }
 
 #[test]
+fn metal_preprocesses_and_lists_the_headers_that_it_entered() {
+    let folder = Folder::with_kernel("#include \"a.h\"\n#include \"c.h\"\nint x = TWICE(N) + __METAL_VERSION__;");
+    folder.write("a.h", "#include \"b.h\"\n#if 0\n#include \"c.h\"\n#endif\n");
+    folder.write("b.h", "#define TWICE(x) x * 2\n");
+    folder.write("c.h", "#include <metal_math>\n");
+    let expanded = folder.assay("xcrun metal -E -P -H -DN=4 -std=metal3.1 k.metal").exits(0);
+    assert!(expanded.stdout.ends_with("\nint x = 4 * 2 + 310;\n") && !expanded.stdout.contains('#'));
+    assert_eq!(expanded.stderr, ". ./a.h\n.. ./b.h\n. ./c.h\n");
+    folder.write("b.h", "#error no\n");
+    folder.assay("xcrun metal -E k.metal").exits(1).says(&["b.h:1"]);
+}
+
+#[test]
+fn make_builds_a_library_again_when_a_header_has_changed() {
+    let folder = Folder::with_kernel("#include \"the value.h\"\nkernel void k(device int* out) { *out = VALUE; }");
+    folder.write("the value.h", "#define VALUE 1\n");
+    folder.write("Makefile", "k.air: k.metal\n\txcrun metal -MMD -MP -c k.metal -o k.air\n-include k.d\n");
+    folder.exec("-- make").exits(0);
+    folder.write("the value.h", "#define VALUE oops\n");
+    folder.exec("-- make").exits(2).says(&["error[compile-error]", "oops"]);
+}
+
+#[test]
 fn a_missing_default_library_is_explained() {
     let folder = Folder::copy_of(PROGRAMS);
     fs::rename(folder.path("kernels.metal"), folder.path("kernels.txt")).unwrap();

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use assay_frontend::{FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode};
+use assay_frontend::{Expanded, FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode, Source};
 
 use crate::{DynamicLibrary, Error, Result};
 
@@ -74,6 +74,12 @@ impl CompileOptions {
     pub fn define(&mut self, definition: &str) {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
         self.defines.push((name.into(), value.into()));
+    }
+
+    /// Runs the preprocessor alone.
+    #[doc(hidden)]
+    pub fn expand(&self, source: &Source) -> Result<Expanded> {
+        Expanded::of(source, &self.for_frontend()).map_err(Error::from_frontend)
     }
 
     pub(crate) fn for_frontend(&self) -> assay_frontend::Options {

@@ -64,6 +64,24 @@ static void accelerate(void) {
     double system[] = {2, 0, 1, 4}, sides[] = {4, 8};
     dgesv_(&two, &count, system, &two, pivots, sides, &two, &status);
     assert(status == 0 && sides[0] == 1 && sides[1] == 2);
+    __CLPK_complex factor = {0, 2}, side = {4, 0};
+    cgesv_(&count, &count, &factor, &count, pivots, &side, &count, &status);
+    assert(status == 0 && side.r == 0 && side.i == -2);
+
+    // Twice the transpose of [[1, 2], [3, 4], [5, 6]] times [[1], [10], [100]], plus the old output.
+    _Float16 left[] = {1, 2, 3, 4, 5, 6}, right[] = {1, 10, 100};
+    float sums[] = {0.5f, 0.25f};
+    BNNSLayerParametersBroadcastMatMul layer = {
+        .alpha = 2, .beta = 1, .transA = true,
+        .iA_desc = {.layout = BNNSDataLayoutRowMajorMatrix, .size = {2, 3}, .data_type = BNNSDataTypeFloat16},
+        .iB_desc = {.layout = BNNSDataLayoutRowMajorMatrix, .size = {1, 3}, .data_type = BNNSDataTypeFloat16},
+        .o_desc = {.layout = BNNSDataLayoutRowMajorMatrix, .size = {1, 2}, .data_type = BNNSDataTypeFloat32},
+    };
+    BNNSFilter filter = BNNSFilterCreateLayerBroadcastMatMul(&layer, NULL);
+    assert(BNNSFilterApplyTwoInput(filter, left, right, sums) == 0 && sums[0] == 1062.5f && sums[1] == 1284.25f);
+    BNNSFilterDestroy(filter);
+    layer.transA = false;
+    assert(!BNNSFilterCreateLayerBroadcastMatMul(&layer, NULL));
 }
 
 static void textures(NSURL *url) {
