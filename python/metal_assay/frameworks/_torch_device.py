@@ -8,9 +8,11 @@ import torch.utils._device as defaults
 
 from .._native import Unwritten
 from .._shader import UNWRITTEN
+from . import _torch_extensions as extensions
 from . import _torch_overrides as overrides
 from . import _torch_refusals as refusals
-from ._torch_marks import EITHER, MPS, Place, is_marked, mark, mark_new, names_mps, place_named, place_of, tensors
+from ._torch_extensions import Caller
+from ._torch_marks import EITHER, MPS, Place, any_marked, is_marked, mark, mark_new, names_mps, place_named, place_of, tensors
 from ._torch_outputs import check_reads
 
 _Mode: Any = torch.overrides.TorchFunctionMode
@@ -21,6 +23,7 @@ _MAKE_NO_TENSOR = {torch.device, torch._C._nn._parse_to, torch.Tensor.tolist, to
 _TO_NUMPY = {torch.Tensor.numpy, torch.Tensor.__array__}
 _FROM_DATA = {torch.tensor, torch.as_tensor, torch.asarray}
 _EMPTY = {"empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided"}
+_NEED_NO_ELEMENTS = _EMPTY | {"dim", "element_size", "get", "is_contiguous", "len", "numel", "size", "stride"}
 
 
 class PretendMps(_Mode):  # type: ignore[misc]
@@ -32,23 +35,39 @@ class PretendMps(_Mode):  # type: ignore[misc]
             if (place := place_of(args[0])) == "mps":
                 return _ANSWERS[func]
             return EITHER if func == _DEVICE and not place and args[0].is_cpu else func(*args)
-        check_reads(func, args, kwargs)
-        if func in _MAKE_NO_TENSOR:
-            return func(*args, **kwargs)
-        if func is torch.Tensor.to or func is torch.Tensor.type_as:
-            return _to(*args, **kwargs)
-        if func is torch.Tensor.type:
-            return _type(*args, **kwargs)
-        if func is torch.Tensor.cpu and is_marked(args[0]):
-            mark(result := args[0].clone(**kwargs), "cpu")
-            return result
-        if func in _TO_NUMPY and is_marked(args[0]):
-            return refusals.to_numpy(func, *args, **kwargs)
-        if func == torch.Tensor.grad.__get__:
-            return _gradient(func(*args), args[0], is_own=True)
-        if func is torch.autograd.grad:
-            return tuple(map(_gradient, func(*args, **kwargs), args[1]))
-        return _call(func, args, kwargs)
+        if extensions.library is None:
+            return _imitate(func, args, kwargs)
+        caller = _caller_inside(func)
+        if caller is Caller.PYTHON and refusals.operator_name(func) not in _NEED_NO_ELEMENTS and any_marked([args, kwargs]):
+            # On a Mac it would be later in the stream.
+            extensions.synchronize()
+        return extensions.call_as(caller, _imitate, func, args, kwargs)
+
+
+def _caller_inside(func: Any) -> Caller:
+    if func in (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad):
+        return Caller.AUTOGRAD
+    return Caller.PYTHON if refusals.operator_name(func) else Caller.EXTENSION
+
+
+def _imitate(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    check_reads(func, args, kwargs)
+    if func in _MAKE_NO_TENSOR:
+        return func(*args, **kwargs)
+    if func is torch.Tensor.to or func is torch.Tensor.type_as:
+        return _to(*args, **kwargs)
+    if func is torch.Tensor.type:
+        return _type(*args, **kwargs)
+    if func is torch.Tensor.cpu and is_marked(args[0]):
+        mark(result := args[0].clone(**kwargs), "cpu")
+        return result
+    if func in _TO_NUMPY and is_marked(args[0]):
+        return refusals.to_numpy(func, *args, **kwargs)
+    if func == torch.Tensor.grad.__get__:
+        return _gradient(func(*args), args[0], is_own=True)
+    if func is torch.autograd.grad:
+        return tuple(map(_gradient, func(*args, **kwargs), args[1]))
+    return _call(func, args, kwargs)
 
 
 def _call(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -121,9 +140,9 @@ def pretending(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if any(isinstance(mode, PretendMps) for mode in torch.overrides._get_current_function_mode_stack()):
-            return function(*args, **kwargs)
+            return extensions.call_as(Caller.EXTENSION, function, *args, **kwargs)
         with PretendMps():
-            return function(*args, **kwargs)
+            return extensions.call_as(Caller.EXTENSION, function, *args, **kwargs)
 
     return call
 

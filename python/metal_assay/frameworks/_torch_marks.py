@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeAlias
 
 import torch
 
+from . import _torch_extensions as extensions
+
 Place: TypeAlias = Literal["mps", "cpu"] | None
 
-_MARK = "_assay_place"
 MPS = torch.device("mps", 0)
 EITHER = torch.device("cpu")
 """The device of a tensor without a mark. What is made on this very object gets no mark either."""
@@ -19,17 +20,30 @@ EITHER = torch.device("cpu")
 
 def mark(tensor: Any, place: Place = "mps") -> None:
     if (storage := storage_of(tensor)) is not None:
-        setattr(storage, _MARK, place)
+        _set_place(storage, place)
+
+
+def _set_place(storage: Any, place: Place) -> None:
+    if extensions.library is None:
+        setattr(storage, extensions.MARK, place)
+    else:
+        extensions.library.assay_set_place(storage._cdata, extensions.PLACES.index(place))
+
+
+def _place(storage: Any) -> Any:
+    if extensions.library is None or storage is None:
+        return getattr(storage, extensions.MARK, None)
+    return extensions.PLACES[extensions.library.assay_place_of(storage._cdata)]
 
 
 def mark_new(results: Any, inputs: Any, place: Place = "mps", replaces: bool = False) -> None:
     """Marks the results that are no view of an input. One that has a mark keeps it, unless this `replaces` it."""
     for result in tensors(results):
         storage = storage_of(result)
-        if storage is None or (getattr(storage, _MARK, None) and not replaces) or storage.device.type != "cpu":
+        if storage is None or (_place(storage) and not replaces) or storage.device.type != "cpu":
             continue
         if not any(storage_of(tensor) is storage for tensor in tensors(inputs)):
-            setattr(storage, _MARK, place)
+            _set_place(storage, place)
 
 
 def names_mps(device: Any) -> bool:
@@ -50,7 +64,8 @@ def storage_of(tensor: Any) -> Any:
 
 
 def place_of(tensor: Any) -> Place:
-    return getattr(storage_of(tensor), _MARK, None)
+    place: Place = _place(storage_of(tensor))
+    return place
 
 
 def is_marked(tensor: Any) -> bool:

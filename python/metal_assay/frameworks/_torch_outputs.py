@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from .._shader import UNWRITTEN
+from . import _torch_extensions as extensions
 from ._torch_marks import is_marked, tensors
 
 _READERS = {
@@ -28,9 +29,14 @@ def check_reads(func: Any, args: Any, kwargs: dict[str, Any]) -> None:
         return
     for tensor in filter(is_marked, tensors(args)):
         storage = tensor.untyped_storage()
-        if (unwritten := getattr(storage, UNWRITTEN, None)) and unwritten.is_incomplete and _is_dense(tensor):
-            first = tensor.data_ptr() - storage.data_ptr()
+        unwritten = getattr(storage, UNWRITTEN, None)
+        if not (extensions.library or unwritten and unwritten.is_incomplete) or not _is_dense(tensor):
+            continue
+        first = tensor.data_ptr() - storage.data_ptr()
+        if unwritten and unwritten.is_incomplete:
             unwritten.check_read(storage.data_ptr(), storage.nbytes(), first, first + tensor.nbytes)
+        if extensions.library and tensor.numel():
+            extensions.library.assay_check_storage_read(storage._cdata, first, first + tensor.nbytes)
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from .._default import default_device
+from ._torch_extensions import synchronize
 from ._torch_marks import mark, names_mps, tensors
 from ._torch_refusals import MpsGenerator
 
@@ -15,12 +16,13 @@ _RealGenerator: Any = torch.Generator
 
 
 class Event:
-    """Work is done when its call returns, so an event is a time."""
+    """The work before it is done when it is recorded, so an event is a time."""
 
     def __init__(self, enable_timing: bool = False) -> None:
         self.record()
 
     def record(self) -> None:
+        synchronize()
         self._seconds = time.perf_counter()
 
     def synchronize(self) -> None:
@@ -51,8 +53,9 @@ def install() -> None:
     backend.is_macos_or_newer = backend.is_macos13_or_newer = lambda *_, **__: True
     backend.get_name, backend.get_core_count = lambda: default_device().name, lambda: 8
     mps.device_count = lambda: 1
-    mps.synchronize = mps.empty_cache = mps.set_per_process_memory_fraction = lambda *_, **__: None
-    torch.accelerator.synchronize = mps.profiler.start = mps.profiler.stop = mps.synchronize
+    mps.synchronize = torch.accelerator.synchronize = lambda *_, **__: synchronize()
+    mps.empty_cache = mps.set_per_process_memory_fraction = lambda *_, **__: None
+    mps.profiler.start = mps.profiler.stop = mps.empty_cache
     mps.profiler.is_metal_capture_enabled = mps.profiler.is_capturing_metal = lambda: False
     mps.current_allocated_memory = mps.driver_allocated_memory = lambda: 0
     mps.recommended_max_memory = lambda: default_device().recommended_max_working_set_size

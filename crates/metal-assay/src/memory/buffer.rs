@@ -220,6 +220,15 @@ impl Buffer {
         *self.0.memory.unwritten() = bytes;
     }
 
+    /// Checks a read that a framework is about to make of the memory that it has lent.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn announce_read(&self, bytes: Range<usize>) -> Result<()> {
+        self.check_range(&bytes)?;
+        self.0.host_access(AccessKind::Read, std::iter::once(bytes), &self.0.device.lock_memory());
+        Ok(())
+    }
+
     #[track_caller]
     fn copy<T: Pod>(&self, bytes: Range<usize>) -> Vec<T> {
         let access = &self.0.device.lock_memory();

@@ -45,4 +45,7 @@ _MPS_IMAGE_KERNEL(MPSImageSobel)
 @interface MPSCommandBuffer (Refused) <MTLCommandBuffer>
 + (instancetype)commandBufferFromCommandQueue:(id<MTLCommandQueue>)queue;
 + (instancetype)commandBufferWithCommandBuffer:(id<MTLCommandBuffer>)commands;
+- (void)commitAndContinue;
+@property(readonly) id<MTLCommandBuffer> commandBuffer;
+@property(readonly) id<MTLCommandBuffer> rootCommandBuffer;
 @end

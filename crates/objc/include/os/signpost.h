@@ -2,6 +2,7 @@
 #include <os/log.h>
 
 typedef unsigned long long os_signpost_id_t;
+typedef unsigned char os_signpost_type_t;
 #define OS_SIGNPOST_ID_EXCLUSIVE ((os_signpost_id_t)1)
 #define os_signpost_id_generate(log) ((void)(log), OS_SIGNPOST_ID_EXCLUSIVE)
 #define os_signpost_event_emit(log, id, ...) ((void)(log), (void)(id))

@@ -61,7 +61,7 @@ pub fn has_ended() -> bool {
 
 /// Whether the file is a bridge, which sends every message of a program from the same few lines.
 fn is_bridge(file: &str) -> bool {
-    file.ends_with("/objc.py")
+    file.ends_with("/objc.py") || ["/metal_assay/", "-packages/torch/"].iter().any(|part| file.contains(part))
 }
 
 pub fn position() -> Option<Position> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -44,6 +44,8 @@ struct State {
     running: usize,
     is_exclusive: bool,
     started: u64,
+    /// The thread whose call waits for work that has the queue to itself.
+    owner: Option<ThreadId>,
 }
 
 impl Queue {
@@ -79,7 +81,9 @@ impl Queue {
 
     fn wait_for_turn(self: &Arc<Self>, is_barrier: bool) -> Turn<'_> {
         let ticket = self.push(None, is_barrier);
-        self.advanced.wait_while(&mut self.state.lock(), |state| state.started < ticket);
+        let mut state = self.state.lock();
+        self.advanced.wait_while(&mut state, |state| state.started < ticket);
+        state.owner = (is_barrier || self.width == 1).then(|| thread::current().id());
         Turn(self)
     }
 }
@@ -90,7 +94,7 @@ struct Turn<'a>(&'a Arc<Queue>);
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
         let mut state = self.0.state.lock();
-        state.running -= 1;
+        (state.running, state.owner) = (state.running - 1, None);
         self.0.advance(&mut state);
     }
 }
@@ -146,6 +150,12 @@ pub fn make_main_queue() {
 #[function]
 fn dispatch_queue_get_label(queue: Id<OS_dispatch_queue>) -> CText {
     CText::lent(Some(&queue.1))
+}
+
+/// Whether this thread is inside a `dispatch_sync` on the queue, so that another would wait for ever.
+#[function]
+fn assay_holds_queue(queue: Id<OS_dispatch_queue>) -> bool {
+    queue.0.state.lock().owner == Some(thread::current().id())
 }
 
 #[function]

@@ -86,7 +86,8 @@ macro_rules! refused {
 }
 
 refused! {
-    MPSCommandBuffer MPSGraph MPSGraphDevice MPSGraphExecutable MPSGraphTensor MPSGraphTensorData MPSImage
+    MPSCommandBuffer MPSGraph MPSGraphCompilationDescriptor MPSGraphDevice MPSGraphExecutable
+    MPSGraphExecutionDescriptor MPSGraphTensor MPSGraphTensorData MPSImage
     MPSImageBilinearScale MPSImageBox MPSImageConvolution MPSImageDescriptor MPSImageHistogram MPSImageLanczosScale
     MPSImageSobel MPSMatrixDecompositionCholesky MPSMatrixDecompositionLU MPSMatrixFindTopK MPSMatrixSoftMax
     MPSMatrixSolveTriangular MPSMatrixVectorMultiplication MPSNDArray MPSNDArrayDescriptor MPSTemporaryImage

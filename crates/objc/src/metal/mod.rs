@@ -10,6 +10,7 @@ mod compiler_service;
 mod compute_encoder;
 mod device;
 mod events;
+mod lending;
 mod library;
 mod object;
 mod pipeline;

@@ -3,14 +3,17 @@
 mod embedded;
 mod flags;
 pub(super) mod implied;
+mod pytorch;
 mod sources;
+mod tuples;
 
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use self::flags::Flags;
+pub(super) use self::flags::Flags;
+use self::pytorch::PyTorch;
 use self::sources::Sources;
 use super::{Sdk, hand_over, is_as_mac, note_build, on_path, outer_path, status_of, unusable};
 use crate::failure::Failure;
@@ -30,7 +33,10 @@ pub fn stand_in(arguments: Vec<OsString>) -> Result<u8, Failure> {
     let (compiler, arguments) = arguments.split_first().ok_or_else(|| Failure::usage("name a compiler"))?;
     let mut flags = Flags::of(arguments);
     let sources = Sources::of(&flags.arguments);
-    let is_ordinary = !flags.is_apples && !sources.need_frameworks() && (!is_as_mac() || clang().is_err());
+    let links_pytorch =
+        || flags.links && Sdk::installed().is_ok_and(|sdk| PyTorch::of_objects(&sdk, arguments).is_some());
+    let prefers_clang = is_as_mac() || sources.pytorch().is_some() || links_pytorch();
+    let is_ordinary = !flags.is_apples && !sources.need_frameworks() && (!prefers_clang || clang().is_err());
     if let Some(own) = on_path(compiler).filter(|_| is_ordinary) {
         // It may be a wrapper too, and look for the next compiler on the path.
         return Err(hand_over(
@@ -46,10 +52,10 @@ pub fn stand_in(arguments: Vec<OsString>) -> Result<u8, Failure> {
 
 fn compile(flags: &Flags, sources: &Sources) -> Result<u8, Failure> {
     let (sdk, scratch) = (Sdk::installed()?, tempfile::tempdir().map_err(unusable)?);
-    let mut command = Command::new(clang()?);
-    // Line tables let findings name the host's lines. The program's own flags come later, and so win.
-    command.args(["--start-no-unused-arguments", "-fobjc-runtime=macosx-15.0", "-fblocks", "-gline-tables-only"]);
-    command.arg("-isystem").arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
+    let mut command = with_sdk(&sdk)?;
+    command.arg("--start-no-unused-arguments");
+    let pytorch = sources.pytorch().map(|include| PyTorch::at(&sdk, include)).transpose()?;
+    command.args(pytorch.iter().flat_map(|pytorch| pytorch.compile_flags(&sdk)));
     // On a Mac, `-std=c11` hides neither POSIX nor `M_PI`.
     command.args(is_as_mac().then_some("-D_DEFAULT_SOURCE="));
     command.args(sources.flags(&sdk, scratch.path()).map_err(unusable)?).arg("--end-no-unused-arguments");
@@ -58,6 +64,11 @@ fn compile(flags: &Flags, sources: &Sources) -> Result<u8, Failure> {
         let copy =
             if is_output { None } else { embedded::for_elf(argument.as_ref(), scratch.path()).map_err(unusable)? };
         command.arg(copy.as_deref().map_or(&**argument, Path::as_os_str));
+    }
+    command.args(sources.text_of(pytorch::UTILITIES).and_then(|text| pytorch::newer_standard(text, &flags.arguments)));
+    let pytorch = flags.links.then(|| pytorch.or_else(|| PyTorch::of_objects(&sdk, &flags.arguments))).flatten();
+    if let Some(pytorch) = &pytorch {
+        command.arg("-xnone").args(pytorch.link_flags(&sdk)?);
     }
     let openblas = openblas().filter(|_| flags.needs_blas);
     if flags.links {
@@ -73,7 +84,23 @@ fn compile(flags: &Flags, sources: &Sources) -> Result<u8, Failure> {
     if status != 0 && flags.links && flags.needs_blas && openblas.is_none() {
         output::to_stderr(NO_OPENBLAS);
     }
+    if let Some((pytorch, linked)) = pytorch.zip(flags.arguments.iter().skip_while(|flag| *flag != "-o").nth(1))
+        && status == 0
+        && let Some(refusals) = pytorch.refusals(linked.as_ref(), scratch.path())?
+    {
+        return status_of(command.arg("-xnone").arg(refusals));
+    }
     Ok(status)
+}
+
+/// clang, for Objective-C and the SDK's headers.
+fn with_sdk(sdk: &Sdk) -> Result<Command, Failure> {
+    let mut command = Command::new(clang()?);
+    // Line tables let findings name the host's lines. The program's own flags come later, and so win.
+    command.args(["--start-no-unused-arguments", "-fobjc-runtime=macosx-15.0", "-fblocks", "-gline-tables-only"]);
+    command.arg("-isystem").arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
+    command.arg("--end-no-unused-arguments");
+    Ok(command)
 }
 
 /// A wheel's own clang only compiles kernels, so the system's comes first.

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 
 use assay_report::{included_names, normalized};
 
-use super::implied;
+use super::{implied, pytorch, tuples};
 use crate::native::overlay::Overlay;
 use crate::native::platform::{contains, pattern, takes_mac_path};
 use crate::native::{Sdk, is_as_mac};
@@ -88,13 +88,26 @@ impl Sources {
             || self.included().any(|name| FRAMEWORKS.iter().any(|start| name.starts_with(start)))
     }
 
+    /// The folder of PyTorch's headers, if they include its tensors.
+    pub fn pytorch(&self) -> Option<&Path> {
+        self.files.keys().find_map(|path| pytorch::include_of(path))
+    }
+
+    /// The text of the header that is included by this name.
+    pub fn text_of(&self, name: &str) -> Option<&[u8]> {
+        self.files.iter().find(|(path, _)| path.ends_with(name)).map(|(_, file)| &*file.text)
+    }
+
     /// The flags for a run of clang. `scratch` gets the copies, and must outlive the run.
     pub fn flags(&self, sdk: &Sdk, scratch: &Path) -> io::Result<Vec<OsString>> {
         let mut flags = Vec::from([AVAILABLE, "__builtin_available"].map(|name| format!("-D{name}{QUESTION}").into()));
         flags.extend(SYSTEMS[..2].iter().map(|(_, own)| format!("-D{own}=1").into()));
         let (mut overlay, mut implied, include) = (Overlay::new(scratch), BTreeSet::new(), sdk.path("include"));
         let (available, system) = (pattern(r"@available(\s*\()"), pattern(r"\b__(APPLE__|MACH__|linux__|linux)\b"));
-        for (path, file) in self.files.iter().filter(|(path, _)| !is_installed(path)) {
+        // conda keeps PyTorch's headers outside its package.
+        let pytorch = self.pytorch();
+        let is_own = |path: &Path| !is_installed(path) && pytorch.is_none_or(|it| !path.starts_with(it));
+        for (path, file) in self.files.iter().filter(|(path, _)| is_own(path)) {
             let mut text = available.replace_all(&file.text, format!("{AVAILABLE}$1").as_bytes()).into_owned();
             let exists = |name: &String| {
                 self.folders(path).chain([&*include]).any(|it| it.join(name).exists()) || is_in_system(name)
@@ -108,6 +121,9 @@ impl Sources {
                 };
                 text = system.replace_all(&text, own).into_owned();
             }
+            if pytorch.is_some() {
+                text = pytorch::with_checked_casts(&text).into_owned();
+            }
             if text != file.text {
                 overlay.replace(path, &text)?;
             }
@@ -118,6 +134,9 @@ impl Sources {
             {
                 flags.push("-fmodules".into());
             }
+        }
+        if self.files.iter().any(|(path, file)| is_own(path) && tuples::may_convert(&file.text)) {
+            tuples::add_conversion(&mut overlay)?;
         }
         let in_sdk = self.included().filter(|name| name.contains('/')).filter_map(|name| in_any_case(&include, name));
         for (name, file) in self.aliases.clone().into_iter().chain(in_sdk).filter(|(name, file)| name != file) {

@@ -12,6 +12,7 @@ use super::polls::Polls;
 use super::schedule::{Item, Submission};
 use super::{CommandQueue, Event, handlers};
 use crate::call_site::{call_site, misuse};
+use crate::execute::Pass;
 use crate::memory::ordering::Clock;
 use crate::memory::resource::Owner;
 use crate::watch::check_interrupt;
@@ -208,6 +209,32 @@ impl CommandBuffer {
         drop(state);
         self.device().scheduler.change(self.device(), |schedule| schedule.submit(submission));
         self.failure()
+    }
+
+    /// Moves the commands and handlers that it has so far to a new command buffer. An open encoder goes on in this one.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn split_off_encoded(&self) -> Self {
+        let earlier = Self::new(&self.0.queue, self.0.retains, self.0.log_state.clone());
+        let (mut from, mut to) = (self.0.state.lock(), earlier.0.state.lock());
+        to.items = std::mem::take(&mut from.items);
+        to.retained = std::mem::take(&mut from.retained);
+        to.scheduled_handlers = std::mem::take(&mut from.scheduled_handlers);
+        to.completed_handlers = std::mem::take(&mut from.completed_handlers);
+        to.residency_sets.clone_from(&from.residency_sets);
+        if let Some(Item::Pass(pass)) = to.items.back().filter(|_| from.open.is_some()) {
+            from.items.push_back(Item::Pass(Pass::new(pass.dispatch_type)));
+            // The encoder may still have them bound.
+            from.retained.clone_from(&to.retained);
+        }
+        drop((from, to));
+        earlier
+    }
+
+    /// Where the encoder that is open was made.
+    #[doc(hidden)]
+    pub fn open_encoder(&self) -> Option<Position> {
+        self.0.state.lock().open.as_ref().map(|(_, made)| made.clone())
     }
 
     /// How far it has come. Seeing that it has completed counts as a wait for it.
