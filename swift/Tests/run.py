@@ -62,6 +62,27 @@ class AsMac(unittest.TestCase):
         root = HERE.parent.parent
         succeed(sys.executable, root / "tests/manual.py", f"{root}/docs/start/project.md#Swift")
 
+    def test_a_bridge_passes_objects_as_pointers(self) -> None:
+        folder = WORK / "bridge"
+        folder.mkdir()
+        (folder / "clock.swift").write_text("import Foundation\nlet start = CFAbsoluteTimeGetCurrent()\n")
+        (folder / "bridge.swift").write_text(
+            """import Metal
+            @_cdecl("make") public func make(_ length: Int32) -> UnsafeMutableRawPointer {
+                Unmanaged.passRetained(MTLCreateSystemDefaultDevice()!.makeBuffer(length: Int(length))!).toOpaque()
+            }
+            @_cdecl("length") public func length(_ buffer: UnsafeMutableRawPointer) -> Int32 {
+                Int32(Unmanaged<MTLBuffer>.fromOpaque(buffer).takeRetainedValue().length)
+            }"""
+        )
+        (folder / "use.py").write_text(
+            "import ctypes\nbridge = ctypes.CDLL('./libbridge.dylib')\nbridge.make.restype = ctypes.c_void_p\n"
+            "print(bridge.length(ctypes.c_void_p(bridge.make(48))))"
+        )
+        build = "swiftc -emit-library -o libbridge.dylib -Xlinker -install_name -Xlinker @rpath/libbridge.dylib *.swift"
+        done = succeed("assay", "exec", "--as-mac", "--", "sh", "-c", f"{build} && python3 use.py", cwd=folder)
+        self.assertEqual(done.stdout, "48\n")
+
     def test_xcodebuild_runs_the_unit_tests_of_a_framework(self) -> None:
         project = shutil.copytree(HERE.parent.parent / "tests/xcode", WORK / "Scale")
         done = succeed(

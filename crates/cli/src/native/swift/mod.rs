@@ -70,8 +70,11 @@ fn directly(mut compiler: Command, arguments: Vec<OsString>) -> Result<u8, Failu
     }
     let (scratch, mut arguments) = (tempfile::tempdir().map_err(unusable)?, arguments.into_iter());
     compiler.args(flags(&files, scratch.path())?);
+    let mut for_linker = Vec::new();
     while let Some(argument) = arguments.next() {
-        if DROPPED_WITH_VALUE.iter().any(|flag| argument == *flag) {
+        if argument == "-Xlinker" {
+            for_linker.extend([argument].into_iter().chain(arguments.next()));
+        } else if DROPPED_WITH_VALUE.iter().any(|flag| argument == *flag) {
             arguments.next();
         } else {
             // The overlay knows a file only by its whole path, and so does the search for its kernels.
@@ -82,7 +85,7 @@ fn directly(mut compiler: Command, arguments: Vec<OsString>) -> Result<u8, Failu
             });
         }
     }
-    status_of(&mut compiler)
+    status_of(compiler.args(cc::Flags::of(&for_linker).arguments))
 }
 
 fn is_swift(path: &Path) -> bool {

@@ -33,6 +33,9 @@ struct Patterns {
     import: Regex,
     system: Regex,
     optional: Regex,
+    unmanaged: Regex,
+    /// What Foundation has only on a Mac, and our Metal has for it.
+    of_foundation: Regex,
 }
 
 impl Patterns {
@@ -43,6 +46,8 @@ impl Patterns {
             ),
             system: pattern(r"\b(?:os\((?:macOS|OSX|Linux)\)|arch\((?:arm64|x86_64)\))"),
             optional: pattern(r"\bcanImport\((os|OSLog|Accelerate|IOKit|simd)\b[\w.]*\)"),
+            unmanaged: pattern(r"\bUnmanaged(<\s*(?:any\s+)?MTL\w+\s*>)"),
+            of_foundation: pattern(r"\b(?:CFAbsoluteTime\w*|CFTimeInterval|autoreleasepool|vm_page_size)\b"),
         }
     }
 
@@ -53,6 +58,7 @@ impl Patterns {
                 b"XCTest" => b"XCTest; import MetalKit",
                 // Compute code takes only Foundation's types and the clock from these.
                 b"AppKit" | b"Cocoa" | b"CoreGraphics" | b"QuartzCore" | b"Darwin" => b"Metal",
+                b"Foundation" if self.of_foundation.is_match(text) => b"Foundation; import Metal",
                 b"OSLog" => b"os",
                 // Ours have no submodules.
                 own @ (b"Metal"
@@ -67,7 +73,8 @@ impl Patterns {
             };
             [&found[1], module, &found[4]].concat()
         };
-        let mut changed = self.import.replace_all(text, import).into_owned();
+        let changed = self.import.replace_all(text, import);
+        let mut changed = self.unmanaged.replace_all(&changed, b"_MTLUnmanaged$1").into_owned();
         let is_portable = contains(text, "os(Linux)") || contains(text, "canImport(Glibc)");
         if takes_mac_path(text, is_portable) {
             let has_mac = contains(text, "os(macOS)") || names_metal(text);
