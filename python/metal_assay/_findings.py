@@ -60,6 +60,8 @@ class Dispatch:
     """Where its results come from. The CUDA engine leaves a dispatch to the CPU if that must explain it."""
     is_binary: bool = False
     """Whether the kernel is from one of Apple's binary libraries, in which some faults can no longer be found."""
+    reuses_buffer: bool = False
+    """Whether it overwrote an untracked buffer that was used before, which may hide unwritten values."""
 
 
 class KernelError(Exception):

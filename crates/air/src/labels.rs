@@ -32,6 +32,10 @@ impl Provider for Labelled {
         self.0.visible_names()
     }
 
+    fn graphics_names(&self) -> &[String] {
+        self.0.graphics_names()
+    }
+
     fn compile(&self, name: &str) -> Result<Module, Error> {
         self.0.compile(name).and_then(defined)
     }

@@ -47,6 +47,10 @@ impl Program {
         self.entry_points.visible.iter().map(|function| function.name.clone()).collect()
     }
 
+    pub fn graphics_names(&self) -> Vec<String> {
+        self.entry_points.graphics_names.clone()
+    }
+
     pub fn compile(&self, toolchain: &Toolchain, options: &Options, selection: Selection) -> Result<Module, Error> {
         let (tokens, version) = (&self.tokens, options.language_version);
         unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;

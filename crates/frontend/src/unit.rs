@@ -37,6 +37,7 @@ struct Summary {
     content: Key,
     kernel_names: Vec<String>,
     visible_names: Vec<String>,
+    graphics_names: Vec<String>,
     warnings: Vec<Diagnostic>,
     /// Whether the program can see the name of its own source.
     reads_its_name: bool,
@@ -87,6 +88,7 @@ impl Unit {
                 content: Key::of((request, &preprocessed.text, &preprocessed.files)),
                 kernel_names: program.kernel_names(),
                 visible_names: program.visible_names(),
+                graphics_names: program.graphics_names(),
                 warnings: [warnings, program.warnings()].concat(),
                 reads_its_name: preprocessed.reads_its_name(),
             };
@@ -145,6 +147,10 @@ impl Provider for Unit {
 
     fn visible_names(&self) -> &[String] {
         &self.summary.visible_names
+    }
+
+    fn graphics_names(&self) -> &[String] {
+        &self.summary.graphics_names
     }
 
     fn compile(&self, name: &str) -> Result<Module, Error> {

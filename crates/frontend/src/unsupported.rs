@@ -24,7 +24,6 @@ pub fn missing_header(message: &str) -> Option<&'static str> {
         "CoreImage" | "MetalPerformanceShaders" | "RealityKit" | "SceneKit" | "SwiftUI" => {
             Some("the shader headers of Apple's frameworks")
         }
-        "metal_command_buffer" => Some(COMMAND_ENCODING),
         _ => None,
     }
 }

@@ -24,6 +24,11 @@ pub trait Provider: Send + Sync {
     /// The names of the `[[visible]]` functions that the file defines, in its order.
     fn visible_names(&self) -> &[String];
 
+    /// The names of its functions for rendering and ray tracing, which are never compiled.
+    fn graphics_names(&self) -> &[String] {
+        &[]
+    }
+
     /// Compiles one kernel or visible function. Errors anywhere in the file are reported, except those of other
     /// kernels' instantiations and arguments. They take precedence over [`Error::NoSuchKernel`], which they may have
     /// caused.

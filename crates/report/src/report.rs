@@ -55,6 +55,10 @@ pub struct DispatchRecord {
     /// Whether the kernel is from one of Apple's binary libraries, in which some faults can no longer be found.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_binary: bool,
+    /// Whether it overwrote an untracked buffer that an earlier dispatch had used, as with a framework's cache of
+    /// buffers. What it leaves unwritten there still counts as written.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reuses_buffer: bool,
 }
 
 /// A place where kernels run.

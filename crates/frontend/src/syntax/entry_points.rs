@@ -14,6 +14,8 @@ pub struct EntryPoints {
     pub visible: Vec<KernelDeclaration>,
     /// The declarations and instantiations of functions that no compute pipeline can use.
     pub graphics: Vec<Range<usize>>,
+    /// The names by which the host can ask for those.
+    pub graphics_names: Vec<String>,
     /// The token that names each function constant.
     pub function_constants: Vec<usize>,
 }
@@ -53,6 +55,7 @@ impl EntryPoints {
             {
                 graphics_names.insert(tokens.at(identifier));
                 found.graphics.push(range);
+                found.graphics_names.push(head.host_name.unwrap_or_else(|| qualified_name(tokens, identifier)));
                 continue;
             }
             // A definition or an instantiation need not repeat the attribute of its declaration.

@@ -145,7 +145,10 @@ impl Runner<'_, '_> {
                 }
                 Command::Dispatch(launch) => {
                     self.findings.extend(findings);
-                    self.dispatch(launch, &runs[place..], &mut outcomes, is_followed || place + 1 < batch.len())
+                    let more_follows = is_followed || place + 1 < batch.len();
+                    let result = self.dispatch(launch, &runs[place..], &mut outcomes, more_follows);
+                    self.name_pipeline(&launch.pipeline);
+                    result
                 }
                 Command::Barrier(barrier) => {
                     self.timeline.barrier(barrier);
@@ -156,6 +159,18 @@ impl Runner<'_, '_> {
             self.end_command(result, dispatch_type)?;
         }
         Ok(())
+    }
+
+    /// A generated kernel may have a name such as `main_`, so that only the label tells which one it is.
+    fn name_pipeline(&mut self, pipeline: &ComputePipelineState) {
+        let label = pipeline.label.lock();
+        let Some(label) = label.as_ref().filter(|&label| !label.is_empty() && **label != *pipeline.function().name)
+        else {
+            return;
+        };
+        for finding in &mut self.findings {
+            finding.notes.push(format!("the pipeline's label is `{label}`"));
+        }
     }
 
     fn validate<'c>(&self, command: &'c Command, findings: &mut Vec<Finding>) -> Option<Run<'c>> {
@@ -223,6 +238,7 @@ impl Runner<'_, '_> {
             seconds: outcome.elapsed.as_secs_f64(),
             engine: outcome.engine,
             is_binary: launch.pipeline.function().module.is_optimised,
+            reuses_buffer: coverage::note_use(run, &outcome),
         };
         device.note_kernel(&record.kernel);
         device.0.journal.record(|| Event::Dispatched(record.clone()));

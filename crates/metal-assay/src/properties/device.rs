@@ -127,6 +127,20 @@ impl Device {
         false
     }
 
+    pub fn supports_shader_barycentric_coordinates(&self) -> bool {
+        self.supports_family(GpuFamily::Apple7) || self.options().device.is_mac2()
+    }
+
+    /// Apple's own GPUs lack that format.
+    pub fn is_depth24_stencil8_pixel_format_supported(&self) -> bool {
+        self.options().device.is_mac2()
+    }
+
+    /// Amplification came with Apple6, for two views. Larger counts are not modelled.
+    pub fn supports_vertex_amplification_count(&self, count: usize) -> bool {
+        count == 1 || count == 2 && self.supports_family(GpuFamily::Apple6)
+    }
+
     pub fn supports_texture_sample_count(&self, count: usize) -> bool {
         count == 1
     }

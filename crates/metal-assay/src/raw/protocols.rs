@@ -155,7 +155,15 @@ impl Allocation for IndirectCommandBuffer {
     }
 }
 
-impl Allocation for ComputePipelineState {}
+impl Allocation for ComputePipelineState {
+    fn label(&self) -> Option<String> {
+        self.label.lock().clone()
+    }
+
+    fn set_label(&self, label: &str) {
+        *self.label.lock() = Some(label.to_owned());
+    }
+}
 
 /// The counterpart of `MTLCommandEncoder`, with the calls on fences that each encoder has.
 pub trait CommandEncoder {

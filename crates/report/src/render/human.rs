@@ -44,6 +44,8 @@ const LOST_IN_BINARIES: [(Kind, &str); 6] = [
     (Kind::NonFinite, "where a NaN or an infinity arises"),
 ];
 
+const HIDDEN_BY_REUSE: &str = "unwritten values, which a cache of buffers may hide until it is turned off";
+
 pub fn render(report: &Report, color: bool) -> String {
     let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let sources = Sources::of(report);
@@ -101,10 +103,13 @@ fn scope(report: &Report) -> String {
     let missed = (on_gpu > 0 && report.checked.contains(&Kind::Hang)).then_some("waits that happen to end");
     let has_binary = report.dispatches.iter().any(|dispatch| dispatch.is_binary);
     let lost = LOST_IN_BINARIES.iter().filter(|(kind, _)| has_binary && report.checked.contains(kind));
+    let is_hidden =
+        report.checked.contains(&Kind::Uninitialized) && report.dispatches.iter().any(|it| it.reuses_buffer);
     line("ran", Vec::from_iter((on_gpu > 0).then_some(&*places)))
         + &line("checked", ["host calls"].into_iter().chain(topics(true)).collect())
         + &line("not checked", topics(false).chain(missed).collect())
         + &line("not checked in binary libraries", lost.map(|&(_, topic)| topic).collect())
+        + &line("not checked in reused buffers", Vec::from_iter(is_hidden.then_some(HIDDEN_BY_REUSE)))
 }
 
 fn group<'a>(finding: &'a Finding, sources: &'a Sources<'_>) -> Group<'a> {

@@ -54,13 +54,20 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<u8, Failure> {
         std::path::absolute(output.join(format!("{name}{}", suffix.unwrap_or_default()))).map_err(unusable)?;
     let (is_binding, is_for_mac) =
         (BINDINGS.contains(&&*name) || name.starts_with("objc2_"), is_as_mac() && target::is_for_mac());
+    let is_build_script = name.starts_with("build_script_");
+    // Such a crate can only take its path for a Mac, which may need the system's library.
+    let is_forced = is_as_mac() && !is_for_mac && !is_build_script && target::lacks_dependency(&arguments);
 
     let source = assay_report::normalized(arguments[root].as_ref());
     let is_own = env::var_os("CARGO_PRIMARY_PACKAGE").is_some() || Path::new(&arguments[root]).is_relative();
     let framework = pattern(r#"kind\s*=\s*"framework""#);
     let change = |text: &[u8]| {
         let text = framework.replace_all(text, br#"kind = "dylib"    "#);
-        if is_for_mac && !is_binding { target::for_one_system(&text) } else { text.into_owned() }
+        match (is_binding, is_for_mac) {
+            (true, _) => target::without_mach_types(text.into_owned()),
+            (_, true) => target::for_one_system(&text),
+            _ => text.into_owned(),
+        }
     };
     // As a Mac, cargo also builds what portable crates need there, though they will not use it.
     let may_change = is_binding || is_own || is_as_mac();
@@ -76,8 +83,9 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<u8, Failure> {
     let as_library = |argument: OsString| {
         argument.to_str().and_then(|text| text.strip_prefix("framework=")).map_or(argument.clone(), Into::into)
     };
-    let is_apples = is_binding || is_for_mac || is_as_mac() && APPLE_ONLY.contains(&&*name);
+    let is_apples = is_binding || is_for_mac || is_forced || is_as_mac() && APPLE_ONLY.contains(&&*name);
     command.args(arguments.into_iter().map(as_library)).args(if is_apples { &AS_APPLE[..] } else { &[] });
+    command.args(is_forced.then_some("-lMetal"));
     command.arg(sdk.flag("-Lnative=", "frameworks")).arg(sdk.flag("-Clink-arg=-Wl,-rpath,", "lib"));
     if is_apples {
         note_build();
@@ -90,7 +98,7 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<u8, Failure> {
         fs::write(&dependencies, text.replace(&mirror.display().to_string().replace(' ', "\\ "), ""))
             .map_err(unusable)?;
     }
-    if status == 0 && is_as_mac() && name.starts_with("build_script_") && product.exists() {
+    if status == 0 && is_as_mac() && is_build_script && product.exists() {
         target::wrap_build_script(&product, is_for_mac).map_err(unusable)?;
     }
     Ok(status)

@@ -2,20 +2,34 @@
 //!
 //! cargo hears of Linux and of macOS at once, so that it builds the dependencies for both. Each crate then hears of one.
 
+use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::{env, fs, io};
 
+use cargo_platform::{Cfg, Platform};
+use regex::bytes::Regex;
+
 use crate::failure::Failure;
-use crate::native::platform::{contains, pattern, takes_mac_path};
+use crate::native::platform::{contains, names_metal, pattern, takes_mac_path};
 use crate::native::sdk::quoted;
 use crate::native::{AS_MAC, not_run};
 use crate::output;
 
 const FOR_CARGO: &str = "target_os=\"macos\"\ntarget_vendor=\"apple\"\ntarget_arch=\"aarch64\"";
+const FOR_LINUX: &str = "unix\ntarget_family=\"unix\"\ntarget_os=\"linux\"\ntarget_vendor=\"unknown\"\n\
+    target_env=\"gnu\"\ntarget_pointer_width=\"64\"\ntarget_endian=\"little\"";
 /// What shows, in a manifest from a registry, that a crate has code for Metal.
-const METAL_IN_MANIFEST: [&str; 3] = ["\nmetal = ", "dependencies.metal]", "dependencies.objc2-metal]"];
+const METAL_IN_MANIFEST: [&str; 4] = ["\nmetal = ", "\nmsl", "dependencies.metal]", "dependencies.objc2-metal]"];
+/// The types that `libc` has only for Apple's systems, and those that they stand for.
+const MACH_TYPES: [(&str, &str); 4] = [
+    ("boolean_t|cpu_subtype_t|cpu_type_t|integer_t|kern_return_t|vm_prot_t", "c_int"),
+    ("mach_msg_type_number_t|mach_port_t|natural_t|task_t|thread_t|vm_map_t", "c_uint"),
+    ("mach_vm_address_t|mach_vm_size_t|vm_address_t|vm_offset_t|vm_size_t", "c_ulong"),
+    ("malloc_zone_t", "c_void"),
+];
 
 /// Runs cargo's question for the target's settings, which come last in the answer.
 pub fn describe(rustc: &mut Command) -> Result<u8, Failure> {
@@ -31,7 +45,43 @@ pub fn is_for_mac() -> bool {
     let is_downloaded =
         folder.join(".cargo-checksum.json").exists() || folder.ancestors().any(|it| it.join(".cargo-ok").exists());
     let manifest = fs::read(folder.join("Cargo.toml")).unwrap_or_default();
-    !is_downloaded || METAL_IN_MANIFEST.iter().any(|sign| contains(&manifest, sign))
+    let name = env::var_os("CARGO_PKG_NAME").unwrap_or_default();
+    !is_downloaded
+        || names_metal(name.as_encoded_bytes())
+        || METAL_IN_MANIFEST.iter().any(|sign| contains(&manifest, sign))
+}
+
+/// Whether cargo has left out a dependency that the crate needs on Linux, as its condition rules out a Mac.
+pub fn lacks_dependency(arguments: &[OsString]) -> bool {
+    let manifest = env::var_os("CARGO_MANIFEST_DIR").map(|folder| Path::new(&folder).join("Cargo.toml"));
+    let manifest = manifest.and_then(|path| fs::read_to_string(path).ok()).filter(|text| text.contains("not("));
+    let Some(manifest) = manifest.and_then(|text| text.parse::<toml::Table>().ok()) else { return false };
+    let linux = format!("{FOR_LINUX}\ntarget_arch=\"{}\"", env::consts::ARCH);
+    let holds = |condition: &str, settings: &str| {
+        let settings: Vec<Cfg> = settings.lines().filter_map(|setting| setting.parse().ok()).collect();
+        condition.parse::<Platform>().is_ok_and(|platform| platform.matches("", &settings))
+    };
+    let is_given = |name: &str| {
+        let start = format!("{}=", name.replace('-', "_"));
+        arguments.iter().any(|argument| argument.as_encoded_bytes().starts_with(start.as_bytes()))
+    };
+    let tables = manifest.get("target").and_then(toml::Value::as_table).into_iter().flatten();
+    tables
+        .filter(|(condition, _)| holds(condition, &linux) && !holds(condition, &format!("{linux}\n{FOR_CARGO}")))
+        .filter_map(|(_, tables)| tables.get("dependencies")?.as_table())
+        .flatten()
+        .any(|(name, details)| details.get("optional") != Some(&true.into()) && !is_given(name))
+}
+
+/// `libc` is built for Linux, but bindings name Mach's types in their signatures.
+pub fn without_mach_types(text: Vec<u8>) -> Vec<u8> {
+    static PATTERNS: LazyLock<[(Regex, String); 4]> = LazyLock::new(|| {
+        MACH_TYPES.map(|(names, own)| (pattern(&format!(r"\blibc::(?:{names})\b")), format!("libc::{own}")))
+    });
+    if !contains(&text, "libc::") {
+        return text;
+    }
+    PATTERNS.iter().fold(text, |text, (names, own)| names.replace_all(&text, own.as_bytes()).into_owned())
 }
 
 /// rustc cannot unset its own target, so a file loses the conditions for one of the two systems.

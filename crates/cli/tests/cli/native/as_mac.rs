@@ -40,6 +40,30 @@ fn the_system_says_that_it_is_a_mac() {
 }
 
 #[test]
+fn cmake_learns_the_deployment_target_and_the_version_of_the_language() {
+    let folder = Folder::new();
+    let lists = r#"cmake_minimum_required(VERSION 3.21)
+        project(probe NONE)
+        execute_process(COMMAND zsh -c "echo __METAL_VERSION__ | xcrun metal -E -x metal -P - | tail -1" OUTPUT_VARIABLE version)
+        if(CMAKE_OSX_DEPLOYMENT_TARGET STREQUAL "")
+            message("none, ${version}")
+        endif()"#;
+    folder.write("CMakeLists.txt", lists);
+    folder.exec("--as-mac -- cmake -B build").exits(0).says(&["none, 320"]);
+}
+
+#[test]
+fn an_installed_package_hears_of_a_mac_unless_its_native_code_is_for_linux() {
+    let folder = Folder::new();
+    folder.write("site-packages/own/__init__.py", "import platform; print(platform.system())  # For Metal.");
+    folder.write("linux.c", "int linux_only;");
+    folder.write("mac.m", "#import <Metal/Metal.h>\nid device(void) { return MTLCreateSystemDefaultDevice(); }");
+    let script = "for source in linux.c mac.m; do cc -shared -fPIC $source -o site-packages/own/core.so\n\
+                  PYTHONPATH=$PYTHONPATH:$PWD/site-packages python3 -c 'import own'; done";
+    assert_eq!(folder.shell("--as-mac", script).exits(0).stdout, "Linux\nDarwin\n");
+}
+
+#[test]
 fn a_source_takes_its_mac_path_unless_it_is_a_portable_library() {
     let folder = Folder::new();
     let asks = |name: &str| {
@@ -90,4 +114,32 @@ fn cargo_builds_the_dependencies_and_the_code_for_a_mac_apart_from_those_for_lin
         let outcome = folder.exec(&format!("{options} -- cargo run --quiet --offline --target-dir target"));
         assert_eq!(outcome.stdout, printed, "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn a_portable_crate_takes_its_mac_path_if_cargo_leaves_out_what_it_needs_on_linux() {
+    let folder = Folder::new();
+    let package = |name: &str| format!("[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\n");
+    folder.write("Cargo.toml", package("app") + "[dependencies]\nportable.path = 'portable'\n[workspace]\n");
+    folder.write("src/main.rs", "fn main() { println!(\"{}\", portable::FORMAT) }");
+    let table = "[target.'cfg(not(target_vendor = \"apple\"))'.dependencies]\nelf.path = '../elf'\n";
+    folder.write("portable/Cargo.toml", package("portable") + table);
+    folder.write("portable/.cargo-checksum.json", "{}");
+    let source = "#[cfg(not(target_vendor = \"apple\"))] pub use elf::FORMAT;\n\
+                  #[cfg(target_vendor = \"apple\")] pub const FORMAT: &str = \"Mach-O\";";
+    folder.write("portable/src/lib.rs", source);
+    folder.write("elf/Cargo.toml", package("elf"));
+    folder.write("elf/src/lib.rs", "pub const FORMAT: &str = \"ELF\";");
+    let outcome = folder.exec("--as-mac -- cargo run --quiet --offline --target-dir target");
+    assert_eq!(outcome.stdout, "Mach-O\n", "{}", outcome.stderr);
+}
+
+#[test]
+fn a_tuple_of_two_becomes_a_pair() {
+    let folder = Folder::new();
+    let source = "#include <memory>\n#include <tuple>\n#include <utility>\n\
+                  std::pair<long, std::unique_ptr<int>> made() { return std::make_tuple(1, std::make_unique<int>(2)); }\n\
+                  int main() { const std::tuple<int, int> t(3, 4); std::pair<int, int> p = t; return *made().second + p.second; }";
+    folder.write("pair.cpp", source);
+    assert_eq!(folder.shell("--as-mac", "c++ -std=c++17 pair.cpp && ./a.out || echo $?").exits(0).stdout, "6\n");
 }

@@ -89,6 +89,23 @@ pub(super) fn update(run: &Run<'_>, outcome: &Outcome, access: &MemoryAccess<'_>
     }
 }
 
+/// Says whether the dispatch overwrote, unread, a part of an untracked buffer that earlier ones have used.
+///
+/// An allocator that hands out a buffer again makes no call of Metal, so this is all that shows it.
+pub(super) fn note_use(run: &Run<'_>, outcome: &Outcome) -> bool {
+    let mut is_reused = false;
+    for footprint in &outcome.footprints {
+        let allocation = run.bound.resident.get(&footprint.memory);
+        let Some(allocation) = allocation.filter(|it| it.is_buffer && it.tracker.is_none()) else { continue };
+        let (used, written) = (&mut allocation.coverage.lock().used, footprint.written.hull());
+        let overlaps = used.as_ref().zip(written.as_ref()).is_some_and(|(a, b)| a.start < b.end && b.start < a.end);
+        is_reused |= overlaps && footprint.read.is_empty();
+        let all = [used.take(), written, footprint.read.hull()];
+        *used = all.into_iter().flatten().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+    }
+    is_reused
+}
+
 fn check(run: &Run<'_>, allocation: &Allocation, pattern: &Pattern<'_>, prober: &mut probe::Prober<'_, '_>) {
     if !shortfall::is_possible(run.shape, pattern) {
         return;

@@ -28,6 +28,8 @@ pub(crate) struct Coverage {
     pub remainders: Option<Range<u64>>,
     /// The identity of the last dispatches that stopped short on purpose.
     pub intended: Vec<u64>,
+    /// The extent of what dispatches have read or written, if it is an untracked buffer.
+    pub used: Option<Range<u64>>,
 }
 
 pub(crate) struct Gap {

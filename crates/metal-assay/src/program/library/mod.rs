@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 pub use self::check::CheckOptions;
 pub use self::options::CompileOptions;
 pub(crate) use self::origin::Origin;
-use crate::call_site::{bad_call, misuse};
+use crate::call_site::{bad_call, call_site, misuse};
 use crate::error::compile_error;
 use crate::memory::Context;
 use crate::program::linking::Exports;
@@ -189,8 +189,14 @@ impl Library {
         if self.0.files.iter().any(|file| file.defines(name)) {
             return Ok(Some(Function { is_unspecialised: true, ..self.make_function(name)? }));
         }
-        let mut finding = self.no_such_kernel(name);
-        finding.severity = Severity::Warning;
+        // A compute program may first try whether it can render, and go on without.
+        let finding = if self.is_for_graphics(name) {
+            bad_call(Kind::UnsupportedFeature, format!("`{name}` is a graphics function, so assay gives nil for it"))
+                .severity(Severity::Note)
+                .help("assay does not render or trace rays: what the program does with it on a real device is not checked")
+        } else {
+            self.no_such_kernel(name).severity(Severity::Warning)
+        };
         self.0.device.add_finding(finding);
         Ok(None)
     }
@@ -268,7 +274,13 @@ impl Library {
             return Ok(module.clone());
         }
         let mut owners = self.0.files.iter().filter(|file| file.defines(name));
-        let Some(file) = owners.next() else { return Err(device.recorded(self.no_such_kernel(name))) };
+        let Some(file) = owners.next() else {
+            if self.is_for_graphics(name) {
+                let feature = format!("the graphics function `{name}`");
+                return Err(device.recorded(Error::Unsupported { feature, position: Some(call_site()) }));
+            }
+            return Err(device.recorded(self.no_such_kernel(name)));
+        };
         if owners.next().is_some() {
             let finding = bad_call(Kind::CompileError, format!("more than one source defines a kernel named `{name}`"));
             return Err(device.recorded(finding.kernel(name).help("rename one of them, or list each source once")));
@@ -277,6 +289,10 @@ impl Library {
             Arc::new(file.compile(device, name).map_err(|error| device.recorded(Error::from_frontend(error)))?);
         self.0.modules.lock().insert(name.to_owned(), module.clone());
         Ok(module)
+    }
+
+    fn is_for_graphics(&self, name: &str) -> bool {
+        self.0.files.iter().flat_map(|file| file.provider.graphics_names()).any(|known| known == name)
     }
 
     #[track_caller]

@@ -13,6 +13,7 @@ use assay_engine::{Executable, Needs, SIMD_WIDTH};
 use assay_module::{FunctionConstant, Kernel};
 use assay_profile::Limits;
 use assay_report::{Finding, Kind};
+use parking_lot::Mutex;
 
 pub(crate) use self::check::{check, failed_record};
 use self::promises::Promises;
@@ -72,6 +73,7 @@ pub struct ComputePipelineState {
     pub(crate) supports_indirect_commands: bool,
     pub(crate) promises: Arc<Promises>,
     for_footprints: Arc<OnceLock<Option<Arc<dyn Executable>>>>,
+    pub(crate) label: Arc<Mutex<Option<String>>>,
 }
 
 impl ComputePipelineState {
@@ -109,8 +111,8 @@ impl ComputePipelineState {
         let limit = limit.lowered(profile, executable.needs(), device.options());
         let supports_indirect_commands = descriptor.support_indirect_command_buffers;
         let promises = Arc::new(Promises::new(kernel, descriptor));
-        let (function, for_footprints) = (function.clone(), Arc::default());
-        Ok(Self { function, linkage, limit, executable, supports_indirect_commands, promises, for_footprints })
+        let (function, for_footprints, label) = (function.clone(), Arc::default(), Arc::default());
+        Ok(Self { function, linkage, limit, executable, supports_indirect_commands, promises, for_footprints, label })
     }
 
     /// The kernel with no checks but bounds, for a run that only asks which bytes it touches.
