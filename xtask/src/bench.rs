@@ -19,6 +19,9 @@ pub fn run(sh: &Shell, kernel: Option<&str>, all_cases: bool) -> Result<()> {
     if "model".contains(kernel.unwrap_or_default()) {
         bench = bench.env("ASSAY_BENCH_MODEL", build_model(sh)?);
     }
+    if "mlx-lm".contains(kernel.unwrap_or_default()) {
+        bench = bench.env("ASSAY_BENCH_MLX", build_mlx(sh)?);
+    }
     bench.run()?;
     if all_cases {
         clients::time_llama_cpp(sh)?;
@@ -74,11 +77,29 @@ fn build_model(sh: &Shell) -> Result<PathBuf> {
     if !work.join("model.gguf").exists() {
         let environment = frameworks::environment(sh)?;
         let _library = sh.push_env("LD_PRELOAD", environment.join(frameworks::CPP_LIBRARY));
-        let files = ["--include", "*.json", "--include", "*.txt", "--include", "model.safetensors"];
-        cmd!(sh, "{environment}/bin/hf download {MODEL} --local-dir {work}/weights {files...}").run()?;
-        let convert = cmd!(sh, "{environment}/bin/python {llama}/convert_hf_to_gguf.py {work}/weights --outtype q8_0");
+        let weights = weights(sh)?;
+        let convert = cmd!(sh, "{environment}/bin/python {llama}/convert_hf_to_gguf.py {weights} --outtype q8_0");
         convert.arg("--outfile").arg(work.join("part.gguf")).output()?;
         std::fs::rename(work.join("part.gguf"), work.join("model.gguf"))?;
     }
     Ok(work)
+}
+
+/// Gives a directory with the weights, MLX's wheel for Linux, and MLX as it is built with its Metal back end.
+fn build_mlx(sh: &Shell) -> Result<PathBuf> {
+    let metal = clients::mlx::install(&sh.clone(), &target().join("release/assay"))?.environment;
+    let work = sh.create_dir(target().join("mlx-lm"))?;
+    for (name, place) in [("weights", weights(sh)?), ("cpu", frameworks::environment(sh)?), ("metal", metal)] {
+        cmd!(sh, "ln -sfn {place} {work}/{name}").run()?;
+    }
+    Ok(work)
+}
+
+fn weights(sh: &Shell) -> Result<PathBuf> {
+    let (folder, environment) = (target().join("model/weights"), frameworks::environment(sh)?);
+    if !folder.join("model.safetensors").exists() {
+        let files = ["--include", "*.json", "--include", "*.txt", "--include", "model.safetensors"];
+        cmd!(sh, "{environment}/bin/hf download {MODEL} --local-dir {folder} {files...}").run()?;
+    }
+    Ok(folder)
 }

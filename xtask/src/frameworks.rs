@@ -21,12 +21,7 @@ struct Frameworks<'a> {
 pub fn environment(sh: &Shell) -> Result<PathBuf> {
     let environment = root().join("target/frameworks");
     // PyPI's PyTorch needs gigabytes of CUDA libraries, and mps-spectro needs Python 3.12.
-    if !environment.join("bin/python").exists() {
-        let conda = support::find_program(&["micromamba", "mamba", "conda"]);
-        let conda = conda.context("install micromamba, which fetches PyTorch for the CPU")?;
-        let packages = ["python=3.12", "pip", "pytorch=2.13.0=cpu_generic*"];
-        cmd!(sh, "{conda} create --quiet --yes --prefix {environment} --channel conda-forge {packages...}").run()?;
-    }
+    support::create_conda_environment(sh, &environment, &["python=3.12", "pip", "pytorch=2.13.0=cpu_generic*"])?;
     let requirements = sh.read_file(format!("{TESTS}/requirements.txt"))?;
     support::install_requirements(sh, &environment, "requirements.txt", &requirements)?;
     Ok(environment)

@@ -67,6 +67,16 @@ pub fn write_launcher(environment: &Path) -> Result<()> {
     Ok(fs::set_permissions(launcher, Permissions::from_mode(0o755))?)
 }
 
+/// Makes an environment of conda-forge's packages, unless it exists.
+pub fn create_conda_environment(sh: &Shell, environment: &Path, packages: &[&str]) -> Result<()> {
+    if !environment.join("bin/python").exists() {
+        let conda = find_program(&["micromamba", "mamba", "conda"]);
+        let conda = conda.context("install micromamba, which fetches PyTorch for the CPU")?;
+        cmd!(sh, "{conda} create --quiet --yes --prefix {environment} --channel conda-forge {packages...}").run()?;
+    }
+    Ok(())
+}
+
 /// Installs requirements in a Python environment, unless the file `record` there shows that it has been done.
 pub fn install_requirements(sh: &Shell, environment: &Path, record: &str, requirements: &str) -> Result<()> {
     let record = environment.join(record);

@@ -64,7 +64,10 @@ fn report(filter: &str) -> Result<()> {
         env::set_var(FORGET_DISPATCHES, "1");
     }
     if "model".contains(filter) {
-        model::report()?;
+        model::llama_cpp()?;
+    }
+    if "mlx-lm".contains(filter) {
+        model::mlx()?;
     }
     cliffs::report(filter)?;
     compile::report(filter)?;

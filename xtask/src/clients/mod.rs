@@ -1,5 +1,9 @@
 //! Builds published Metal programs against assay, unedited, and runs their tests.
 
+mod crates;
+pub mod mlx;
+mod resume;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,6 +11,7 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::support::{self, Suite, root, target};
 
+#[derive(Clone)]
 struct Clients<'a> {
     sh: &'a Shell,
     assay: PathBuf,
@@ -54,10 +59,14 @@ fn run(sh: &Shell, chosen: &[&str], llama_options: &[&str]) -> Result<()> {
     let (tests, work) = (root().join("tests/clients"), target().join("clients"));
     let assay = sh.var_os("ASSAY").map_or_else(|| target().join("release/assay"), PathBuf::from);
     let python = python(sh)?;
-    let suites: [Suite<Clients>; 5] = [
+    let suites: [Suite<Clients>; _] = [
         ("metal-cpp", Clients::metal_cpp),
-        ("rust", Clients::rust),
-        ("candle", Clients::candle),
+        ("rust", crates::bindings),
+        ("candle", crates::candle_kernels),
+        ("candle-core", crates::candle_core),
+        ("cubecl", crates::cubecl),
+        ("wgpu", crates::wgpu),
+        ("mlx", mlx::test),
         ("tinygrad", Clients::tinygrad),
         ("llama.cpp", Clients::llama_cpp),
     ];
@@ -79,32 +88,6 @@ impl Clients<'_> {
         cmd!(sh, "{assay} cc -std=c++17 -I {headers} {tests}/metal_cpp.cpp -framework Metal -o {work}/metal_cpp")
             .run()?;
         Ok(cmd!(sh, "{assay} exec -- {work}/metal_cpp").run()?)
-    }
-
-    fn rust(&self) -> Result<()> {
-        let Self { sh, assay, tests, work, .. } = self;
-        let manifest = tests.join("rust/Cargo.toml");
-        Ok(cmd!(sh, "{assay} exec -- cargo test --quiet --locked --manifest-path {manifest} --target-dir {work}/cargo")
-            .run()?)
-    }
-
-    fn candle(&self) -> Result<()> {
-        let Self { sh, work, .. } = self;
-        let (name, version) = ("candle-metal-kernels", "0.11.1");
-        let folder = format!("{name}-{version}");
-        let copy = work.join(&folder);
-        if !copy.is_dir() {
-            let sources = support::crate_sources(sh, name, version)?;
-            cmd!(sh, "cp -r {sources} {copy}").run()?;
-        }
-        // The crate gets a workspace of its own, as it would otherwise be taken for a stray member of ours.
-        sh.write_file(work.join("Cargo.toml"), format!("[workspace]\nmembers = [\"{folder}\"]\nresolver = \"2\"\n"))?;
-        sh.copy_file(copy.join("Cargo.lock"), work)?;
-        self.check("candle", |exec| {
-            let cargo =
-                exec.args(["cargo", "test", "--quiet", "--lib", "--manifest-path"]).arg(copy.join("Cargo.toml"));
-            cargo.arg("--target-dir").arg(work.join("cargo"))
-        })
     }
 
     fn tinygrad(&self) -> Result<()> {
