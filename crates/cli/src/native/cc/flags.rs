@@ -1,6 +1,7 @@
 //! Turns the flags of Apple's clang and its linker into those of Linux.
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::Path;
 
 /// What only Apple's linker takes, with the number of values. The compiler takes these too, and passes them on.
@@ -120,9 +121,11 @@ impl Flags {
         self.arguments.extend(replacement);
     }
 
-    fn add_for_linker(&mut self, mut words: impl Iterator<Item = String>) {
+    fn add_for_linker(&mut self, words: impl Iterator<Item = String>) {
+        let mut words = words.flat_map(|word| response_file(&word).unwrap_or_else(|| vec![word]));
         while let Some(word) = words.next() {
-            let count = values_of(&word);
+            // To the compiler, `-U` means something else.
+            let count = values_of(&word).or((word == "-U").then_some(1));
             self.is_apples |= count.is_some();
             let kept = match (word.as_str(), &Vec::from_iter(words.by_ref().take(count.unwrap_or(0)))[..]) {
                 _ if count.is_none() => {
@@ -142,6 +145,11 @@ impl Flags {
             self.arguments.extend(kept.into_iter().flat_map(|word| ["-Xlinker".into(), word.into()]));
         }
     }
+}
+
+/// The words of the file, for `@FILE`.
+fn response_file(word: &str) -> Option<Vec<String>> {
+    shlex::split(&fs::read_to_string(word.strip_prefix('@')?).ok()?)
 }
 
 fn values_of(flag: &str) -> Option<usize> {

@@ -98,6 +98,8 @@ fn with_sdk(sdk: &Sdk) -> Result<Command, Failure> {
     let mut command = Command::new(clang()?);
     // Line tables let findings name the host's lines. The program's own flags come later, and so win.
     command.args(["--start-no-unused-arguments", "-fobjc-runtime=macosx-15.0", "-fblocks", "-gline-tables-only"]);
+    // metal-cpp calls methods of null pointers, which are messages to nil. This clang would take that for unreachable.
+    command.arg("-fno-delete-null-pointer-checks");
     command.arg("-isystem").arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
     command.arg("--end-no-unused-arguments");
     Ok(command)

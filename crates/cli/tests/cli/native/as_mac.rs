@@ -85,7 +85,8 @@ fn a_dylib_links_with_apples_flags() {
     let folder = Folder::new();
     folder.write("part.c", "int part(void) { return 7; }\n");
     folder.write("main.c", "#include <stdio.h>\nint part(void);\nint main(void) { printf(\"%d\", part()); }\n");
-    let script = "cc -dynamiclib -install_name @rpath/libpart.dylib -undefined dynamic_lookup -current_version 1 part.c -o libpart.dylib\n\
+    folder.write("symbols", "-U _first\n-U _second\n");
+    let script = "cc -dynamiclib -Wl,@symbols -install_name @rpath/libpart.dylib -undefined dynamic_lookup -current_version 1 part.c -o libpart.dylib\n\
                   cc main.c -L. -lpart -Wl,-rpath,@executable_path -Xlinker -framework -Xlinker Metal -Wl,-dead_strip -o main\n\
                   codesign -s - main && ./main";
     assert_eq!(folder.shell("--as-mac", script).exits(0).stdout, "7");
@@ -142,4 +143,14 @@ fn a_tuple_of_two_becomes_a_pair() {
                   int main() { const std::tuple<int, int> t(3, 4); std::pair<int, int> p = t; return *made().second + p.second; }";
     folder.write("pair.cpp", source);
     assert_eq!(folder.shell("--as-mac", "c++ -std=c++17 pair.cpp && ./a.out || echo $?").exits(0).stdout, "6\n");
+}
+
+#[test]
+fn a_method_of_a_null_pointer_is_a_message_to_nil() {
+    let folder = Folder::new();
+    let source = "#include <objc/message.h>\n#include <objc/runtime.h>\n\
+                  struct Object { long count() { return ((long (*)(void *, SEL))objc_msgSend)(this, sel_registerName(\"count\")); } };\n\
+                  int main() { Object *none = nullptr; return none->count() + 5; }";
+    folder.write("nil.cpp", source);
+    assert_eq!(folder.shell("", "c++ -O2 nil.cpp -framework Foundation && ./a.out || echo $?").exits(0).stdout, "5\n");
 }
