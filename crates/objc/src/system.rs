@@ -92,6 +92,12 @@ extern "C" fn arc4random_uniform(bound: u32) -> u32 {
     wide.checked_rem(bound.into()).unwrap_or(0) as u32
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn pthread_main_np() -> c_int {
+    // SAFETY: these calls have no preconditions.
+    c_int::from(unsafe { libc::gettid() == libc::getpid() })
+}
+
 pub fn processor_count() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

@@ -61,6 +61,8 @@ pub fn install(sh: &Shell, assay: &Path) -> Result<Mlx> {
     }
     // assay enters PyTorch, which some tests compare with.
     sh.set_var("PYTHONPATH", root().join("python"));
+    // It needs a newer C++ library than the system's, which MLX would load first.
+    sh.set_var("LD_PRELOAD", environment.join("lib/libstdc++.so.6"));
     Ok(Mlx { environment, source })
 }
 

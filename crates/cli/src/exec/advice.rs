@@ -27,6 +27,7 @@ impl Advice {
                 let action = words.iter().find(|word| !word.starts_with(['-', '+']));
                 action
                     .is_some_and(|action| ["b", "build", "check", "clippy", "install", "package"].contains(&&**action))
+                    || words.iter().any(|word| word == "--no-run")
             }
             name if BUILDERS.contains(&name) => !words.iter().any(|word| runs(word)),
             _ => has_built,

@@ -18,6 +18,8 @@ use crate::{Error, Resource, ResourceOptions, Result, StorageMode};
 
 /// From this length on, the allocator of macOS hands out whole pages.
 const MIN_PAGE_ALIGNED_BLOCK: usize = 128 << 10;
+const ALIGN_TO_PAGES: &str =
+    "align the memory to `getpagesize()` and round its length up to that, or let Metal copy it";
 
 /// The counterpart of `MTLBuffer`. It is released when its last handle is dropped.
 ///
@@ -76,7 +78,7 @@ impl Buffer {
                 "a no-copy buffer needs whole pages, but is given {length} bytes that start {start}"
             ))
             .note("the CPU's accesses to a page that the buffer shares with other data are not checked for hazards")
-            .help("align the memory to `getpagesize()` and round its length up to that, or let Metal copy it");
+            .help(ALIGN_TO_PAGES);
             // On a Mac, `malloc` starts so long a block at a page, so the program may well be right there.
             let may_be_aligned = length >= MIN_PAGE_ALIGNED_BLOCK && length.is_multiple_of(PAGE);
             device.add_finding(finding.severity(if may_be_aligned { Severity::Note } else { Severity::Warning }));
@@ -99,7 +101,13 @@ impl Buffer {
         }
         // SAFETY: the caller promises the same.
         let memory = unsafe { Memory::borrowed(bytes.cast(), bytes.len(), Box::new(keeper)) };
-        let memory = memory.ok_or_else(|| Error::Usage("the memory of a buffer must be aligned to 8 bytes".into()))?;
+        // Metal may decline memory that starts inside a page too, and programs copy it then.
+        let declined = || {
+            let finding =
+                misuse("a no-copy buffer needs whole pages, and none is made of memory not aligned to 8 bytes");
+            device.recorded(finding.severity(Severity::Warning).help(ALIGN_TO_PAGES))
+        };
+        let memory = memory.ok_or_else(declined)?;
         Allocation::of_memory(device, memory, blueprint, None).inspect(Allocation::join_host_memory).map(Self::new)
     }
 

@@ -4,4 +4,5 @@ mod bnns;
 mod io_kit;
 mod loader;
 mod matrix;
+mod presentation;
 mod shaders;

@@ -118,6 +118,7 @@ fn textures() {
         format: TextureFormat::Rgba8Unorm,
         usage,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     };
     let pixels: Vec<u32> = numbers(4096).iter().map(|x| x.wrapping_mul(65_599)).collect();
     let sampled = descriptor(TextureUsages::TEXTURE_BINDING);

@@ -65,14 +65,18 @@ pub fn run(mut arguments: Vec<OsString>) -> Result<u8, Failure> {
         let text = framework.replace_all(text, br#"kind = "dylib"    "#);
         match (is_binding, is_for_mac) {
             (true, _) => target::without_mach_types(text.into_owned()),
-            (_, true) => target::for_one_system(&text),
+            (_, true) => target::with_darwin_libc(target::for_one_system(&text)),
             _ => text.into_owned(),
         }
     };
     // As a Mac, cargo also builds what portable crates need there, though they will not use it.
     let may_change = is_binding || is_own || is_as_mac();
-    let changed =
+    let mut changed =
         source.parent().filter(|_| may_change).map(|folder| mirror::changes(folder, change)).unwrap_or_default();
+    // Another target in the same folder may lack the crate.
+    if arguments.iter().any(|argument| argument.as_encoded_bytes().starts_with(b"libc=")) {
+        target::add_darwin_libc(&mut changed, &source).map_err(unusable)?;
+    }
     let mirror = product.with_extension("mirror");
     if !changed.is_empty() {
         mirror::make(&mirror, &changed).map_err(unusable)?;

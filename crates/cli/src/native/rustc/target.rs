@@ -2,6 +2,7 @@
 //!
 //! cargo hears of Linux and of macOS at once, so that it builds the dependencies for both. Each crate then hears of one.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,9 @@ const MACH_TYPES: [(&str, &str); 4] = [
     ("mach_vm_address_t|mach_vm_size_t|vm_address_t|vm_offset_t|vm_size_t", "c_ulong"),
     ("malloc_zone_t", "c_void"),
 ];
+const DARWIN_MODULE: &str = "__assay_libc";
+const DARWIN_LIBC: &str = include_str!("darwin_libc.rs.in");
+const DARWIN_NAMES: [&str; 5] = ["sysctlbyname", "qos_class", "pthread_main_np", "mach_absolute_time", "arc4random"];
 
 /// Runs cargo's question for the target's settings, which come last in the answer.
 pub fn describe(rustc: &mut Command) -> Result<u8, Failure> {
@@ -82,6 +86,26 @@ pub fn without_mach_types(text: Vec<u8>) -> Vec<u8> {
         return text;
     }
     PATTERNS.iter().fold(text, |text, (names, own)| names.replace_all(&text, own.as_bytes()).into_owned())
+}
+
+/// Sends a file that names what `libc` has only on Apple's systems to a module that has that too.
+pub fn with_darwin_libc(text: Vec<u8>) -> Vec<u8> {
+    if !contains(&text, "libc::") || !DARWIN_NAMES.iter().any(|name| contains(&text, name)) {
+        return text;
+    }
+    pattern(r"(^|[^\w:])(?:::)?libc::")
+        .replace_all(&text, format!("${{1}}crate::{DARWIN_MODULE}::").as_bytes())
+        .into_owned()
+}
+
+/// Appends that module to the root of a crate, if a file needs it.
+pub fn add_darwin_libc(changed: &mut BTreeMap<PathBuf, Vec<u8>>, root: &Path) -> io::Result<()> {
+    if changed.values().any(|text| contains(text, DARWIN_MODULE)) {
+        let mut text = changed.remove(root).map_or_else(|| fs::read(root), Ok)?;
+        text.extend(format!("\n#[allow(warnings, unsafe_code)]\nmod {DARWIN_MODULE} {{\n{DARWIN_LIBC}}}\n").bytes());
+        changed.insert(root.into(), text);
+    }
+    Ok(())
 }
 
 /// rustc cannot unset its own target, so a file loses the conditions for one of the two systems.

@@ -154,3 +154,25 @@ fn a_method_of_a_null_pointer_is_a_message_to_nil() {
     folder.write("nil.cpp", source);
     assert_eq!(folder.shell("", "c++ -O2 nil.cpp -framework Foundation && ./a.out || echo $?").exits(0).stdout, "5\n");
 }
+
+#[test]
+fn a_crate_finds_what_libc_has_only_on_a_mac() {
+    let folder = Folder::new();
+    let package = |name: &str| format!("[package]\nname = '{name}'\nversion = '0.0.0'\nedition = '2021'\n");
+    folder.write("Cargo.toml", package("app") + "[dependencies]\nlibc.path = 'libc'\n[workspace]\n");
+    folder.write("libc/Cargo.toml", package("libc"));
+    folder.write(
+        "libc/src/lib.rs",
+        "pub use std::ffi::{c_char, c_int, c_void};\n#[allow(warnings)] pub type size_t = usize;",
+    );
+    folder.write("src/main.rs", "mod gpu;\nfn main() { println!(\"{:?}\", gpu::ask()) }");
+    let source = "// Metal\n#[cfg(target_os = \"macos\")] pub fn ask() -> (i32, u32) {\n\
+                  use libc::{pthread_set_qos_class_self_np, qos_class_t::QOS_CLASS_UTILITY};\n\
+                  let (mut arm, mut size, name) = (0u32, 4, c\"hw.optional.arm64\".as_ptr());\n\
+                  unsafe { libc::sysctlbyname(name, (&raw mut arm).cast(), &mut size, std::ptr::null_mut(), 0) };\n\
+                  (unsafe { pthread_set_qos_class_self_np(QOS_CLASS_UTILITY, 0) }, arm) }";
+    folder.write("src/gpu.rs", source);
+    folder.exec("--as-mac -- cargo test --no-run --offline --target-dir target").exits(0);
+    let outcome = folder.exec("--as-mac -- cargo run --quiet --offline --target-dir target");
+    assert_eq!(outcome.stdout, "(0, 1)\n", "{}", outcome.stderr);
+}

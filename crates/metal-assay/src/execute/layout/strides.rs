@@ -50,9 +50,13 @@ pub(super) fn check(data: &Data<'_>, outcome: &Outcome, access: &MemoryAccess<'_
     };
     // What the dispatch has written no longer shows how the host laid it out.
     let intact = written.div_ceil(stride).max(count.saturating_sub(SAMPLE))..count;
-    let is_evident =
-        data.host_type.as_ref().is_some_and(is_row) || offset == 0 && is_ragged(data, count, stride, access);
-    if !is_evident && !is_padded_at(data, stride, intact, access)? {
+    // Allocators hand out untracked buffers again, which then end in the data of an earlier, larger use.
+    let seems_padded = || {
+        allocation.tracker.is_some()
+            && (offset == 0 && is_ragged(data, count, stride, access)
+                || is_padded_at(data, stride, intact, access) == Some(true))
+    };
+    if !data.host_type.as_ref().is_some_and(is_row) && !seems_padded() {
         return None;
     }
     let fact =
