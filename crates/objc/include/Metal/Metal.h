@@ -17,6 +17,9 @@ typedef struct {
 typedef struct {
     NSUInteger size, align;
 } MTLSizeAndAlign;
+typedef struct {
+    double red, green, blue, alpha;
+} MTLClearColor;
 typedef struct MTLResourceID {
     uint64_t _impl;
 } MTLResourceID;
@@ -70,5 +73,5 @@ typedef void (^MTLNewLibraryCompletionHandler)(id<MTLLibrary>, NSError *);
 typedef void (^MTLNewComputePipelineStateCompletionHandler)(id<MTLComputePipelineState>, NSError *);
 
 // These let a header mention rendering.
-@class MTLDepthStencilDescriptor, MTLRenderPassDescriptor, MTLRenderPipelineDescriptor, MTLVertexDescriptor;
+@class MTLDepthStencilDescriptor, MTLRenderPipelineDescriptor, MTLVertexDescriptor;
 @protocol MTLDepthStencilState, MTLDrawable, MTLRenderCommandEncoder, MTLRenderPipelineState;

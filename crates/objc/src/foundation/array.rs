@@ -77,6 +77,15 @@ impl<T: Clone> Items<T> {
     }
 }
 
+impl Batch {
+    fn fill(self, items: &[AnyId]) {
+        for (index, item) in items.iter().enumerate() {
+            // SAFETY: the program promises room for all items. The collection keeps them alive.
+            unsafe { self.0.add(index).write(item.as_raw()) };
+        }
+    }
+}
+
 /// Calls a block for each item, until it sets its `stop` parameter.
 pub fn until_stopped<T>(items: impl IntoIterator<Item = T>, visit: impl Fn(T, Out<bool>) -> Result<()>) -> Result<()> {
     let stop = Cell::new(0);
@@ -245,6 +254,9 @@ impl NSArray {
     }
     fn countByEnumeratingWithState(&self, state: Enumeration, objects: Batch, count: usize) -> usize {
         self.0.enumerate(state, objects, count, |items, index| items.get(index))
+    }
+    fn getObjects(&self, objects: Batch) {
+        objects.fill(&self.0.read())
     }
     fn copyWithZone(&self, _zone: Zone) -> AnyId {
         Id::<NSArray>::new(Self(Items::new(self.0.snapshot()))).any()

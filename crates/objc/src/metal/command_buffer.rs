@@ -20,6 +20,8 @@ pub struct CommandBufferState {
     /// Whether the user was told why assay could not run it.
     has_told_gap: AtomicBool,
     error_options: OnceLock<MTLCommandBufferErrorOption>,
+    /// Those that assay has made for its commands, which it may not retain by itself.
+    pub(super) own_buffers: parking_lot::Mutex<Vec<model::Buffer>>,
 }
 
 impl CommandBufferState {

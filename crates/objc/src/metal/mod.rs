@@ -5,6 +5,7 @@
 mod blit_encoder;
 mod buffer;
 mod capture;
+mod clearing;
 mod command_buffer;
 mod compiler_service;
 mod compute_encoder;
