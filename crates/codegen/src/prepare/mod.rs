@@ -4,6 +4,7 @@
 //! variables, fold constants and tidy branches, and an access that promotion would drop is pinned ([`pin`]).
 
 mod alignment;
+mod booleans;
 mod components;
 mod contraction;
 mod copies;
@@ -87,8 +88,8 @@ pub const MARK_COHERENT: &str = "__assay_coherent";
 
 /// The library's call for a function that needs all lanes.
 const ALL_LANES: &str = "__assay_all_lanes";
-/// The library's calls that only observe a texture's use, and so must not keep its descriptor's loads apart.
-const TEXTURE_MARKERS: [&str; 2] = ["__assay_needs", "__assay_invalid_texture"];
+/// The library's calls that only observe a resource's use, and so must not keep its descriptor's loads apart.
+const MARKERS: [&str; 3] = ["__assay_needs", "__assay_invalid_texture", "__assay_violation"];
 
 pub fn prepare(
     module: &mut Module,
@@ -118,7 +119,7 @@ pub fn prepare(
     kernels.first().map_or(Ok(()), |kernel| limits::check_types(module, kernel))?;
     let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds) && !source.is_optimised);
     entry::observer(module, ALL_LANES, &[]);
-    for marker in TEXTURE_MARKERS.into_iter().filter_map(|name| module.function(name)) {
+    for marker in MARKERS.into_iter().filter_map(|name| module.function(name)) {
         marker.set_attribute(FunctionAttribute::NoMemory, true);
     }
     // This saves time, but gives every line of a function the function's own file.
@@ -163,6 +164,7 @@ pub fn prepare(
     module.functions_named(&entries).into_iter().for_each(mark_constant_loads);
     module.run("function(scalarizer<load-store>)")?;
     fold(module)?;
+    module.functions_named(&entries).into_iter().for_each(booleans::keep_bytes);
     flags::make_constant(module)?;
     module.run("function(lower-switch,fix-irreducible,loop-simplify,lcssa)")?;
     Ok(Prepared { entries, names, components, unset_variables, arrays: subscripts.arrays, overflows })

@@ -172,3 +172,21 @@ fn a_conversion_of_a_device_object_goes_on_to_another_type() {
     gpu.kernel("k").input(&[2, 1]).input(&[3]).buffer(&out).threads(1, 1);
     assert_eq!(out.to_vec::<f32>(), [1.0, 1.0, 0.0]);
 }
+
+#[test]
+fn a_template_of_an_operator_is_not_considered_for_vectors() {
+    let declarations = "struct Pair { uint2 v; };
+        template <class T> T operator*(const thread T& a, uint b) { return {a.v * b + 1}; }";
+    check(declarations, "return (Pair{uint2(i)} * 3u).v.y;", |i| 3 * i + 1);
+}
+
+#[test]
+fn a_copy_of_a_bool_keeps_its_byte() {
+    let gpu = Gpu::new(
+        "template <class T> T same(T x) { return x; }
+        kernel void k(const device bool* from, device bool* to, uint i [[thread_position_in_grid]]) { to[i] = same(from[i]); }",
+    );
+    let (bytes, out) = ([0u8, 1, 2, 156], gpu.zeros::<u8>(4));
+    gpu.kernel("k").input(&bytes).buffer(&out).threads(4, 4);
+    assert_eq!(out.to_vec::<u8>(), bytes);
+}
