@@ -37,7 +37,7 @@ impl CompileOptions {
             include: self.include.get()?,
             math: MTLMathMode(self.math_mode as isize).model().map_err(refuse)?,
             math_functions: MTLMathFloatingPointFunctions(self.math_functions as isize).model().map_err(refuse)?,
-            language_version: version.transpose().map_err(refuse)?.unwrap_or_default(),
+            language_version: version.transpose().map_err(refuse)?,
             disable_logging: !self.enable_logging,
             max_total_threads_per_threadgroup: Some(self.max_total_threads_per_threadgroup).filter(|&most| most != 0),
             install_name: self.install_name.optional(),

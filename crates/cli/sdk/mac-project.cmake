@@ -1,7 +1,9 @@
 # Runs at the end of each `project()` under `assay exec --as-mac`.
 foreach(side "" HOST_)
     set(CMAKE_${side}SYSTEM_NAME Darwin)
-    set(CMAKE_${side}SYSTEM_VERSION 24.0.0)
+    if(DEFINED ENV{ASSAY_DARWIN})
+        set(CMAKE_${side}SYSTEM_VERSION $ENV{ASSAY_DARWIN})
+    endif()
     set(CMAKE_${side}SYSTEM_PROCESSOR arm64)
 endforeach()
 set(APPLE 1)

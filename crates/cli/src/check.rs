@@ -60,7 +60,7 @@ fn files(arguments: &Check) -> Result<Vec<(PathBuf, CompileOptions)>, Failure> {
     }
     for (_, options) in &mut files {
         options.include.splice(..0, arguments.include.iter().cloned());
-        options.language_version = arguments.std.unwrap_or(options.language_version);
+        options.language_version = arguments.std.or(options.language_version);
         arguments.defines.iter().for_each(|definition| options.define(definition));
     }
     Ok(files)

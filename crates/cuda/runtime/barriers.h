@@ -14,6 +14,9 @@ struct Control {
 };
 static_assert(sizeof(Control) <= 16);
 
+// Those of the barrier in an operation on tensors, which has work for every thread.
+constexpr u32 OPERATION_FLAGS = 1 << 8;
+
 INLINE Control &control() { return *(Control *)shared(0); }
 
 INLINE void note_presence(Thread &thread, u32 &missed, bool is_active, u32 bit, bool is_own_bit) {
@@ -42,7 +45,8 @@ EXPORT void threadgroup_barrier(Thread &thread, bool is_active, u32 flags, bool 
   control().place[turn] = place;
   u32 present = __nvvm_bar0_popc(is_active);
   thread.has_trouble |= control().place[turn] != place || control().before_exits[turn] & bit;
-  thread.has_trouble |= thread.frame().options & WantsEarlyReturns && present != volume(thread.position.size);
+  bool needs_all = flags == OPERATION_FLAGS || thread.frame().options & WantsEarlyReturns;
+  thread.has_trouble |= needs_all && present != volume(thread.position.size);
 }
 
 // The bits are those of the barriers that lead to this exit. One that the thread has passed is in a loop that it has

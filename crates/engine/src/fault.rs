@@ -71,6 +71,13 @@ pub enum FaultKind {
         /// The number that the host model gave the format.
         format: u8,
     },
+    /// A rule for tensors is broken.
+    Violation {
+        /// The rule.
+        rule: crate::Rule,
+        /// The values that the rule names.
+        operands: [i64; 3],
+    },
     /// An integer division or remainder has 0 as its divisor.
     DivisionByZero,
     /// A conversion is given a value that does not fit.
@@ -302,6 +309,8 @@ pub struct Divergence {
     pub is_simdgroup: bool,
     /// Whether the barrier's flags are `mem_none`.
     pub orders_nothing: bool,
+    /// Whether it stands for an operation on tensors, whose scope is the threadgroup.
+    pub is_operation: bool,
     /// A thread that did not come.
     pub absent: Thread,
     /// The barrier that the absent thread waited at instead. `None` if it went on to the kernel's end.

@@ -13,6 +13,7 @@ mod needs;
 mod outcome;
 pub mod ranges;
 mod role;
+mod rule;
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +38,7 @@ pub use outcome::{
     Access, AccessKind, Footprint, LogCall, LogMessage, Outcome, Step, StepKind, Target, Thread, Touch, Written,
 };
 pub use role::Role;
+pub use rule::Rule;
 
 /// Threads in a SIMD-group.
 pub const SIMD_WIDTH: usize = 32;

@@ -7,7 +7,7 @@
 // integer division never traps. The library's floating-point operators are never fused or regrouped,
 // and a subnormal float counts as zero.
 //
-// `op`, `width`, `flags`, `scope`, `permute` and `element` must be constants once everything is inlined.
+// `op`, `width`, `flags`, `scope`, `permute`, `element`, `kind`, `axis` and `rule` must be constants once everything is inlined.
 
 enum __assay_op {
   __assay_add, __assay_mul, __assay_smin, __assay_smax, __assay_umin, __assay_umax, __assay_and,
@@ -19,10 +19,24 @@ enum __assay_op {
 // Which feature of a GPU a ballot or a shuffle stands for. It does not change the result.
 enum __assay_permute { __assay_quad_permute, __assay_simd_permute, __assay_shift_and_fill };
 
-enum __assay_feature { __assay_texture_atomics, __assay_cube_atomics, __assay_border_colors };
+enum __assay_feature { __assay_texture_atomics, __assay_cube_atomics, __assay_border_colors, __assay_tensors };
 
 // What a texture's pixel format may not allow.
 enum __assay_texture_use { __assay_atomic_use, __assay_filtered_use };
+
+// What a fence does. One that is part of an atomic orders only by way of that atomic.
+enum { __assay_acquires = 1, __assay_releases = 2, __assay_of_atomic = 4 };
+
+// The flag of the barrier that a tensor operation may hold. It orders nothing, and every thread must come to it.
+enum { __assay_operation_barrier = 1 << 8 };
+
+// The engine's `Rule` says what each means, and what its operands are.
+enum __assay_rule {
+  __assay_first_stride, __assay_partial_block, __assay_packed_start, __assay_packed_stride, __assay_bound_rank,
+  __assay_bound_type, __assay_tensor_index, __assay_static_extent, __assay_slice_origin, __assay_distant_slice,
+  __assay_slot, __assay_unmapped_iterator, __assay_incompatible_input, __assay_depths, __assay_two_columns,
+  __assay_partial_simdgroup, __assay_scope_size,
+};
 
 enum __assay_array_kind { __assay_array, __assay_vector, __assay_matrix };
 
@@ -30,6 +44,8 @@ enum __assay_array_kind { __assay_array, __assay_vector, __assay_matrix };
 #define __ASSAY_EFFECT __attribute__((convergent, nothrow))
 extern "C" {
 __ASSAY_PURE unsigned __assay_lane();  // thread_index_in_simdgroup
+__ASSAY_PURE unsigned __assay_simdgroup();  // simdgroup_index_in_threadgroup
+__ASSAY_PURE unsigned __assay_threadgroup_size(unsigned axis);  // threads_per_threadgroup
 
 // Values cross lanes as 32 bits; the `f` operations read them as a float.
 // Bit i is set if lane i is active and passed true.
@@ -52,7 +68,7 @@ __ASSAY_EFFECT float __assay_matrix_multiply(float a0, float a1, float b0, float
 // `flags` is a mem_flags value, `scope` a thread_scope.
 __ASSAY_EFFECT void __assay_threadgroup_barrier(unsigned flags);
 __ASSAY_EFFECT void __assay_simdgroup_barrier(unsigned flags);
-__ASSAY_EFFECT void __assay_fence(unsigned flags, unsigned scope);
+__ASSAY_EFFECT void __assay_fence(unsigned flags, unsigned scope, unsigned kind);
 // Lets the thread read what it has written to the texture with these texels.
 __ASSAY_EFFECT void __assay_texture_fence(const void *texels);
 
@@ -60,6 +76,8 @@ __ASSAY_EFFECT void __assay_texture_fence(const void *texels);
 __ASSAY_EFFECT void __assay_needs(__assay_feature feature, bool is_needed);
 // Reports the use if `is_invalid`. `format` is the number that the host gave the texture's pixel format.
 __ASSAY_EFFECT void __assay_invalid_texture(__assay_texture_use use, bool is_invalid, unsigned format);
+// Reports that the rule is broken, if it is.
+__ASSAY_EFFECT void __assay_violation(__assay_rule rule, bool is_broken, long a = 0, long b = 0, long c = 0);
 
 // These return the value from before. Subtraction is the addition of a negated operand.
 __ASSAY_EFFECT unsigned char __assay_atomic8(__assay_op op, const volatile void *object, unsigned char operand);

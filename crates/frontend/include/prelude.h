@@ -47,4 +47,18 @@
 #include "prelude/indirect.h"
 #include "prelude/graphics.h"
 #include "prelude/undocumented.h"
+#if __ASSAY_LANGUAGE__ >= 400
+#include "prelude/tensor/formats.h"
+#include "prelude/tensor/extents.h"
+#include "prelude/tensor/tensor.h"
+#include "prelude/tensor/layouts.h"
+#include "prelude/tensor/cooperative.h"
+#include "prelude/tensor/product.h"
+#include "prelude/tensor/matmul.h"
+#include "prelude/tensor/convolution.h"
+#endif
+#if __ASSAY_LANGUAGE__ >= 410
+#include "prelude/interleave.h"
+#include "prelude/ordering.h"
+#endif
 #include "prelude/macros_end.h"

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use crate::limits::{self, COMPILING, DISASSEMBLING, PREPROCESSING, Ran, io_error};
 use crate::overlay::Overlay;
+use crate::prelude::Variant;
 use crate::syntax::quote;
 use crate::{
     LanguageVersion, MathFloatingPointFunctions, MathMode, Options, Source, Toolchain, diagnostics, headers, prelude,
@@ -25,7 +26,7 @@ const BITCODE: &str = "unit.bc";
 const LANGUAGE: &str = "-cc1 -triple nvptx64 -std=c++23 -fno-char8_t -nostdsysteminc -nobuiltininc \
     -disable-free -fno-caret-diagnostics -fno-diagnostics-show-option -fno-elide-type -ferror-limit 0";
 const PREPROCESS: &str = "-E -w -x c++ -D__METAL__=1 -D__METAL_MACOS__=1 -D__APPLE__=1 -U__NVPTX__ -U__PTX__ \
-    -U__FINITE_MATH_ONLY__ -U__cplusplus -D__cplusplus=201402L";
+    -U__FINITE_MATH_ONLY__ -U__cplusplus";
 /// `half` and `bfloat` round after every operation, and clang fuses nothing: [`crate::arithmetic`] does.
 const ARITHMETIC: &str = "-fbfloat16-excess-precision=none -ffloat16-excess-precision=none -ffp-contract=off";
 /// The bitcode must keep the user's bugs for the checks to find, so clang may assume as little as possible.
@@ -46,7 +47,9 @@ const MARK_UNSET: &str = "-ftrivial-auto-var-init=zero";
 /// Some warnings mark what Metal rejects, or what must be repaired. The others only take time.
 const WARNINGS: &str = "-Wimplicit-float-conversion -Wno-implicit-int-float-conversion -Wno-unused-value \
     -Wno-return-type -Wno-literal-conversion -Wno-constant-conversion -Wno-attributes \
-    -Wc++20-extensions -Wctad-maybe-unsupported";
+    -Wc++20-extensions";
+/// C++14 deduces no arguments of class templates.
+const CXX14_WARNINGS: &str = "-Wctad-maybe-unsupported";
 
 fn command(toolchain: &Toolchain, functions: MathFloatingPointFunctions, flags: &[&str]) -> Command {
     let mut command = Command::new(&toolchain.clang);
@@ -107,6 +110,8 @@ pub fn preprocess(toolchain: &Toolchain, source: &Source, options: &Options) -> 
 fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scratch: &Path) -> Result<Command, Error> {
     let mut command = command(toolchain, options.math_functions, &[PREPROCESS]);
     command.args(predefined(options).map(|(name, value)| format!("-D{name}={value}")));
+    let is_cxx17 = options.language_version >= LanguageVersion::METAL_4_0;
+    command.arg(if is_cxx17 { "-D__cplusplus=201703L" } else { "-D__cplusplus=201402L" });
     // Sources use it before they include anything.
     command.arg("-DMETAL_FUNC=inline __attribute__((always_inline))");
     command.arg("-isystem").arg(scratch.join(headers::PUBLIC));
@@ -129,28 +134,40 @@ fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scrat
     Ok(command)
 }
 
+/// The macros by which a source asks for a feature, with the versions that added them.
+const ADDED_MACROS: [(&str, LanguageVersion); 8] = [
+    ("__HAVE_BFLOAT__", LanguageVersion::BFLOAT),
+    ("__HAVE_TENSOR__", LanguageVersion::METAL_4_0),
+    ("__HAVE_EXECUTION_UNIT__", LanguageVersion::METAL_4_0),
+    ("__HAVE_INT4B_FORMAT_TYPE__", LanguageVersion::METAL_4_0),
+    ("__HAVE_INT2B_FORMAT_TYPE__", LanguageVersion::METAL_4_1),
+    ("__HAVE_METAL_FP4_E2M1_FORMAT_TYPE__", LanguageVersion::METAL_4_1),
+    ("__HAVE_METAL_FP8_FORMAT_TYPE__", LanguageVersion::METAL_4_1),
+    ("__HAVE_TENSOR_MULTIPLANE__", LanguageVersion::METAL_4_1),
+];
+
 /// The macros that tell a source of its options.
 fn predefined(options: &Options) -> impl Iterator<Item = (&'static str, u16)> {
     let is_fast = options.math == MathMode::Fast;
     let switches = [
         ("__FAST_MATH__", is_fast),
         ("__METAL_MATH_FP32_FUNCTIONS_FAST__", options.math_functions == MathFloatingPointFunctions::Fast),
-        ("__HAVE_BFLOAT__", options.language_version >= LanguageVersion::BFLOAT),
     ];
     let numbers = [("__METAL_VERSION__", options.language_version.number()), ("__FINITE_MATH_ONLY__", is_fast.into())];
-    switches.into_iter().filter(|&(_, is_on)| is_on).map(|(name, _)| (name, 1)).chain(numbers)
+    let added = ADDED_MACROS.into_iter().map(|(name, version)| (name, options.language_version >= version));
+    switches.into_iter().chain(added).filter(|&(_, is_on)| is_on).map(|(name, _)| (name, 1)).chain(numbers)
 }
 
 /// Compiles rewritten sources against the standard library.
 pub struct Compiler<'a> {
     toolchain: &'a Toolchain,
-    functions: MathFloatingPointFunctions,
+    variant: Variant,
     scratch: TempDir,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(toolchain: &'a Toolchain, functions: MathFloatingPointFunctions) -> Result<Self, Error> {
-        Ok(Self { toolchain, functions, scratch: scratch()? })
+    pub fn new(toolchain: &'a Toolchain, variant: Variant) -> Result<Self, Error> {
+        Ok(Self { toolchain, variant, scratch: scratch()? })
     }
 
     /// Gives clang's messages and, unless they hold errors, the path of the bitcode. It lasts as long as the compiler.
@@ -158,14 +175,15 @@ impl<'a> Compiler<'a> {
         let library = self.scratch.path().join(PRELUDE);
         // A repair adds no call, so the first text decides for all.
         if !library.exists() {
-            write(library, prelude::for_source(self.toolchain, self.functions, text)?)?;
+            write(library, prelude::for_source(self.toolchain, self.variant, text)?)?;
         }
         write(self.scratch.path().join(REWRITTEN), text)?;
         let mut command = command(
             self.toolchain,
-            self.functions,
+            self.variant.functions,
             &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, WARNINGS, GENERATE],
         );
+        command.args((self.variant.version < LanguageVersion::METAL_4_0).then_some(CXX14_WARNINGS));
         command.current_dir(&self.scratch).args(["-include-pch", PRELUDE, REWRITTEN, "-o", BITCODE]);
         let Ran { succeeded, messages, .. } = limits::run(&mut command, COMPILING)?;
         Ok((succeeded.then(|| self.scratch.path().join(BITCODE)), messages))
@@ -175,7 +193,7 @@ impl<'a> Compiler<'a> {
 /// Compiles the standard library.
 pub fn precompile(
     toolchain: &Toolchain,
-    functions: MathFloatingPointFunctions,
+    Variant { functions, version, has_apple10_layout }: Variant,
     is_abridged: bool,
 ) -> Result<Vec<u8>, Error> {
     let scratch = scratch()?;
@@ -183,6 +201,8 @@ pub fn precompile(
     let mut command = command(toolchain, functions, &[ARITHMETIC, NO_ASSUMPTIONS, MARK_UNSET, DIALECT, PRECOMPILE]);
     let spaces = [("DEVICE", DEVICE), ("THREADGROUP", THREADGROUP), ("CONSTANT", CONSTANT)];
     command.args(spaces.map(|(name, number)| format!("-D__ASSAY_{name}_SPACE__={number}")));
+    command.arg(format!("-D__ASSAY_LANGUAGE__={}", version.number()));
+    command.arg(format!("-D__ASSAY_APPLE10__={}", u8::from(has_apple10_layout)));
     command.args(is_abridged.then_some("-D__ASSAY_ABRIDGED__"));
     let Ran { succeeded, output, messages } =
         limits::run(command.current_dir(&scratch).args([headers::ROOT, "-o", "-"]), COMPILING)?;

@@ -6,6 +6,7 @@ use crate::arithmetic::Rules;
 use crate::clang::Compiler;
 use crate::diagnostics::Problem;
 use crate::emit::Emitted;
+use crate::prelude::Variant;
 use crate::rewrite::{self, Draft};
 use crate::syntax::{EntryPoints, Tokens};
 use crate::{LanguageVersion, MathMode, Options, Toolchain, diagnostics, reflect, repair, restrictions, unsupported};
@@ -54,6 +55,7 @@ impl Program {
     pub fn compile(&self, toolchain: &Toolchain, options: &Options, selection: Selection) -> Result<Module, Error> {
         let (tokens, version) = (&self.tokens, options.language_version);
         unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;
+        unsupported::check_pointers(tokens, &self.draft, version)?;
         let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points, version);
 
         let mut draft = self.draft.clone();
@@ -88,7 +90,7 @@ impl Program {
             logs: !options.disable_logging,
         };
 
-        let compiler = Compiler::new(toolchain, options.math_functions)?;
+        let compiler = Compiler::new(toolchain, Variant::of(options))?;
         let mut repairs = repair::Repairs::default();
         loop {
             let emitted = Emitted::new(tokens, &draft);
@@ -100,7 +102,7 @@ impl Program {
             let is_warning = |problem: &mut Problem| problem.is_warning;
             let warnings = problems.extract_if(.., is_warning).filter(restrictions::is_of_specification);
             let warnings = Vec::from_iter(warnings.filter_map(|problem| problem.diagnostic(tokens)));
-            unsupported::check_problems(tokens, &problems)?;
+            unsupported::check_problems(tokens, &problems, version)?;
             problems.iter_mut().for_each(|problem| restrictions::blame_version(tokens, problem, version));
             errors.extend(problems.iter().filter_map(|problem| problem.diagnostic(tokens)));
             Error::reject(errors)?;

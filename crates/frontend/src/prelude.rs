@@ -6,7 +6,23 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use assay_cache::Key;
 use assay_module::Error;
 
-use crate::{MathFloatingPointFunctions, Toolchain, clang};
+use crate::{LanguageVersion, MathFloatingPointFunctions, Options, Toolchain, clang};
+
+/// The options on which the library depends.
+#[derive(Clone, Copy, Hash)]
+pub struct Variant {
+    pub functions: MathFloatingPointFunctions,
+    pub version: LanguageVersion,
+    pub has_apple10_layout: bool,
+}
+
+impl Variant {
+    pub fn of(options: &Options) -> Self {
+        let version = options.language_version.library();
+        let has_apple10_layout = options.has_apple10_layout && version >= LanguageVersion::METAL_4_0;
+        Self { functions: options.math_functions, version, has_apple10_layout }
+    }
+}
 
 /// The functions that the abridged library has for scalars alone.
 const RARE: &str = "absdiff acos addsat asin atan atanh clz cospi ctz divide exp10 extract_bits fdim fmax3 fmedian3 \
@@ -18,13 +34,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The whole library, unless that has yet to be built and the abridged one will do.
-pub fn for_source(
-    toolchain: &Toolchain,
-    functions: MathFloatingPointFunctions,
-    text: &str,
-) -> Result<Arc<[u8]>, Error> {
+pub fn for_source(toolchain: &Toolchain, variant: Variant, text: &str) -> Result<Arc<[u8]>, Error> {
     static LOADED: LazyLock<Mutex<HashMap<Key, Arc<[u8]>>>> = LazyLock::new(Mutex::default);
-    let key = |is_abridged: bool| Key::of(("prelude", toolchain.identity, functions, is_abridged));
+    let key = |is_abridged: bool| Key::of(("prelude", toolchain.identity, variant, is_abridged));
     // The lock is held while building, so that other threads wait instead of building too.
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut find = |key: Key| match loaded.get(&key) {
@@ -39,7 +51,7 @@ pub fn for_source(
     if let Some(abridged) = is_abridged.then(|| find(key(true))).flatten() {
         return Ok(abridged);
     }
-    let prelude = clang::precompile(toolchain, functions, is_abridged)?;
+    let prelude = clang::precompile(toolchain, variant, is_abridged)?;
     key(is_abridged).store(&(), &prelude);
     Ok(loaded.entry(key(is_abridged)).or_insert(prelude.into()).clone())
 }

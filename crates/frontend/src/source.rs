@@ -33,6 +33,8 @@ pub struct Options {
     pub fp_contract: FpContract,
     /// The version of the language.
     pub language_version: LanguageVersion,
+    /// Whether cooperative tensors have the layout of Apple10, as opposed to that of the chips before it.
+    pub has_apple10_layout: bool,
     /// Whether `os_log` does nothing.
     pub disable_logging: bool,
     /// The largest threadgroup of each kernel that declares none.

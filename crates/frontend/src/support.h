@@ -12,3 +12,8 @@ template <class T> __attribute__((always_inline, nodebug)) inline void __msl_ini
 
 // Holds the `[[id]]` of a member. Two of one type could not share an address, so each has its own `Place`.
 template <int Id, int Place> struct __msl_id {};
+
+// Whether an operator of the user's is considered for operands of these types.
+template <class T> concept __msl_is_vector = requires { typename T::__Mask; };
+template <class T> concept __msl_is_own = (__is_class(T) || __is_union(T) || __is_enum(T)) && !__msl_is_vector<T>;
+template <class... T> concept __msl_overloads = (__msl_is_own<__remove_cvref(T)> || ...);

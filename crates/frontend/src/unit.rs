@@ -14,7 +14,7 @@ use crate::dependencies::{self, Manifest};
 use crate::placeholder::Placeholder;
 use crate::preprocess::Preprocessed;
 use crate::rejection::Rejection;
-use crate::{LanguageVersion, Options, Source, Toolchain, clang, limits};
+use crate::{Options, Source, Toolchain, clang, limits};
 
 /// A preprocessed source whose kernels are compiled on demand. It is `Send` and `Sync`.
 ///
@@ -46,9 +46,6 @@ struct Summary {
 impl Unit {
     /// Preprocesses `source` and lists its kernels. Most compile errors appear only when compiling.
     pub fn open(source: &Source, options: &Options) -> Result<Self, Error> {
-        if options.language_version > LanguageVersion::LATEST {
-            return Err(Error::Limit(format!("the language version {}", options.language_version)));
-        }
         let Some((placeholder, renamed)) = Placeholder::of(source) else { return Self::open_as_named(source, options) };
         let mut unit = Self::open_as_named(&renamed, options).map_err(|error| placeholder.restore_error(error))?;
         if unit.summary.reads_its_name {

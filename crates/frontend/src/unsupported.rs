@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use assay_module::Error;
 
 use crate::diagnostics::Problem;
-use crate::restrictions;
 use crate::rewrite::{self, Draft};
 use crate::syntax::{BINDINGS, Scope, Tokens};
+use crate::{LanguageVersion, restrictions};
 
-const TENSORS: &str = "Metal 4 tensors";
+const GENERIC_POINTERS: &str = "Metal 4.1's pointers without an address space";
 const RAY_TRACING: &str = "ray tracing";
 const SPARSE_TEXTURES: &str = "sparse textures";
 const IMAGEBLOCKS: &str = "imageblocks";
@@ -18,7 +18,6 @@ const COMMAND_ENCODING: &str = "encoding indirect commands in a kernel";
 /// The feature of the header that the preprocessor's `message` says is missing.
 pub fn missing_header(message: &str) -> Option<&'static str> {
     match message.strip_prefix('\'')?.split_once("' file not found")?.0.split('/').next()? {
-        "metal_tensor" | "metal_cooperative_tensor" | "MetalPerformancePrimitives" => Some(TENSORS),
         "metal_raytracing" => Some(RAY_TRACING),
         "metal_imageblocks" => Some(IMAGEBLOCKS),
         "CoreImage" | "MetalPerformanceShaders" | "RealityKit" | "SceneKit" | "SwiftUI" => {
@@ -28,42 +27,54 @@ pub fn missing_header(message: &str) -> Option<&'static str> {
     }
 }
 
-/// Refuses the source if clang stumbled over a name from a part of the standard library that we lack.
-pub fn check_problems(tokens: &Tokens, problems: &[Problem]) -> Result<(), Error> {
+/// Whether an error of clang says that it does not know a name.
+pub fn is_about_unknown_name(error: &str) -> bool {
+    ["no template named", "unknown type name", "undeclared identifier", "no member named"]
+        .iter()
+        .chain(&["no type named", "expected namespace name"])
+        .any(|phrase| error.contains(phrase))
+}
+
+/// Refuses the source if clang stumbled over a part of the standard library that we lack.
+pub fn check_problems(tokens: &Tokens, problems: &[Problem], version: LanguageVersion) -> Result<(), Error> {
     let refusal = problems.iter().find_map(|problem| {
         let (text, token) = (&problem.error.text, problem.error.token?);
-        let unknown = ["no template named", "unknown type name", "undeclared identifier", "no member named"]
-            .iter()
-            .chain(&["no type named", "expected namespace name"])
-            .any(|phrase| text.contains(phrase));
-        let feature = if unknown { library_feature(tokens, token) } else { later_overload(tokens, token, text) };
-        Some(Error::unsupported(feature?, tokens.position(token)))
+        let feature = is_about_unknown_name(text).then(|| library_feature(tokens, token)).flatten();
+        Some(Error::unsupported(
+            feature.or_else(|| later_feature(tokens, token, text, version))?,
+            tokens.position(token),
+        ))
     });
     refusal.map_or(Ok(()), Err)
 }
 
-/// The feature of a call that only a later version of the language has an overload for.
-fn later_overload(tokens: &Tokens, i: usize, error: &str) -> Option<&'static str> {
-    let mentions = |start: &str| tokens.statement(i).any(|j| tokens.at(j).starts_with(start));
-    let is_barrier = matches!(tokens.at(i), "threadgroup_barrier" | "simdgroup_barrier");
-    if is_barrier && (mentions("memory_order") || mentions("thread_scope")) {
-        Some("Metal 4.1's barriers with a memory order or a scope")
-    } else {
-        (error.starts_with("no matching constructor") && error.contains("sampler'") && mentions("bias"))
-            .then_some("Metal 4's `bias` in a sampler")
+/// The feature of Metal 4 that an error is about.
+fn later_feature(tokens: &Tokens, i: usize, error: &str, version: LanguageVersion) -> Option<&'static str> {
+    let mentions = |name: &str| tokens.statement(i).any(|j| tokens.at(j) == name);
+    if error.starts_with("no matching constructor") && error.contains("sampler'") && mentions("bias") {
+        return Some("Metal 4's `bias` in a sampler");
+    }
+    match tokens.at(i) {
+        _ if version < LanguageVersion::METAL_4_1 => None,
+        "addrspace_cast" | "is_device_addrspace" | "is_threadgroup_addrspace" | "is_thread_addrspace" => {
+            Some(GENERIC_POINTERS)
+        }
+        "new" => Some("Metal 4.1's placement `new`"),
+        name => (tokens.at(i - 1) == "." && (name == "read" || name.starts_with("block_read")))
+            .then_some("Metal 4.1's further ways to read a texture"),
     }
 }
 
+/// Refuses a source of Metal 4.1 that has a generic pointer.
+pub fn check_pointers(tokens: &Tokens, draft: &Draft, version: LanguageVersion) -> Result<(), Error> {
+    let first = (version >= LanguageVersion::METAL_4_1).then(|| restrictions::first_generic_pointer(tokens, draft));
+    first.flatten().map_or(Ok(()), |i| Err(Error::unsupported(GENERIC_POINTERS, tokens.position(i))))
+}
+
 fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {
-    // A misspelt variable may well be called `tensor`, but is not used as a type.
+    // A misspelt variable may well be called `intersector`, but is not used as a type.
     let is_type = matches!(tokens.at(i + 1), "<" | "::") || tokens.is_word(i + 1);
     match tokens.at(i) {
-        "memory_order_acquire" | "memory_order_release" | "memory_order_acq_rel" => {
-            Some("Metal 4.1's acquire and release orders")
-        }
-        "interleave" | "deinterleave" if tokens.at(i + 1) == "(" => Some("Metal 4.1's `interleave`"),
-        "tensor" | "extents" if is_type => Some(TENSORS),
-        "dextents" | "tensor_inline" | "tensor_handle" | "cooperative_tensor" | "mpp" => Some(TENSORS),
         "raytracing" | "intersection_function_table" | "intersection_query" => Some(RAY_TRACING),
         "intersector" if is_type => Some(RAY_TRACING),
         "imageblock" | "threadgroup_imageblock" => Some(IMAGEBLOCKS),

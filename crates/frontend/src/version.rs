@@ -15,7 +15,7 @@ pub struct LanguageVersion(u16);
 const VERSIONS: [u16; 13] = [100, 110, 120, 200, 210, 220, 230, 240, 300, 310, 320, 400, 410];
 
 /// The library's names by the version that added them. A `*` stands for any ending.
-const NAMES: [(u16, &str); 6] = [
+const NAMES: [(u16, &str); 8] = [
     (210, "texture_buffer max3 min3 median3 fmax3 fmin3 fmedian3 simd_sum simd_product simd_min simd_max simd_ballot"),
     (
         230,
@@ -26,11 +26,19 @@ const NAMES: [(u16, &str); 6] = [
     (300, "atomic_float"),
     (310, "bfloat bfloat2 bfloat3 bfloat4 packed_bfloat2 packed_bfloat3 packed_bfloat4 simdgroup_bfloat8x8 nextafter"),
     (320, "atomic_thread_fence memory_order_seq_cst memory_coherence_* thread_scope_* os_log os_log_default"),
+    (
+        400,
+        "tensor extents dextents tensor_inline tensor_handle cooperative_tensor execution_simdgroup* mpp int4b_format",
+    ),
+    (410, "memory_order_acquire memory_order_release memory_order_acq_rel interleave deinterleave addrspace_cast"),
 ];
 
 impl LanguageVersion {
-    /// The latest version that assay compiles, which is the default.
-    pub const LATEST: Self = Self(320);
+    /// The latest version of macOS 15, and the last that is based on C++14.
+    pub const METAL_3_2: Self = Self(320);
+    /// The first version with tensors.
+    pub const METAL_4_0: Self = Self(400);
+    pub(crate) const METAL_4_1: Self = Self(410);
     pub(crate) const BFLOAT: Self = Self(310);
 
     /// The version with these numbers, if Metal has it.
@@ -40,6 +48,11 @@ impl LanguageVersion {
 
     pub(crate) fn number(self) -> u16 {
         self.0
+    }
+
+    /// The version whose precompiled library serves this one.
+    pub(crate) fn library(self) -> Self {
+        self.max(Self::METAL_3_2)
     }
 
     /// The later version that added this name of the library, if this one lacks it.
@@ -69,7 +82,7 @@ impl LanguageVersion {
 
 impl Default for LanguageVersion {
     fn default() -> Self {
-        Self::LATEST
+        Self::METAL_3_2
     }
 }
 

@@ -35,6 +35,7 @@ static TYPES: LazyLock<Rules> = LazyLock::new(|| {
         (r"\bsigned char\b", "char"),
         (r"\bmetal::(__\w+::)?|\b__vectors::", ""),
         (r"\b(\d+)U?L?\b", "$1"),
+        (r"\b18446744073709551615\b", "dynamic_extent"),
         (r"\b__((?:packed_)?vec)<(\w+) ?\[(\w+)\]>", "$1<$2, $3>"),
         (r"\b(packed_)?vec<([a-z]+), ([234])>", "$1$2$3"),
         (r"\bmatrix<([a-z]+), ([234]), ([234])>", "$1${2}x$3"),

@@ -1,6 +1,6 @@
 //! What generated code tells the engine of, beside its accesses.
 
-use assay_engine::{AccessKind, CallFault, Reliance, Subscripted, TextureUse};
+use assay_engine::{AccessKind, CallFault, Reliance, Rule, Subscripted, TextureUse};
 use serde::{Deserialize, Serialize};
 
 use crate::{Binary, Combine};
@@ -24,12 +24,14 @@ pub enum Event {
         /// The flags of the barrier.
         flags: Flags,
     },
-    /// The lanes pass `atomic_thread_fence`.
+    /// The lanes pass `atomic_thread_fence`, or the fence of an atomic or a barrier that has a memory order.
     Fence {
         /// The memory that it orders.
         flags: Flags,
         /// Whether it orders that for other threadgroups too.
         is_device_wide: bool,
+        /// Which accesses it orders.
+        order: FenceOrder,
     },
     /// `(origin)`: the lanes call `fence()` on the texture whose texels are there.
     TextureFence,
@@ -72,6 +74,8 @@ pub enum Event {
     InvalidCall(CallFault),
     /// `(format)`: a texture's pixel format does not allow this use.
     InvalidTexture(TextureUse),
+    /// `(a, b, c)`: a rule for tensors is broken.
+    Violation(Rule),
     /// The lanes come to another line of the source.
     Line,
     /// An integer is divided by zero.
@@ -111,6 +115,7 @@ impl Event {
             Pass { .. } | TextureFence | Stall | InactiveLane | NoSuchLane(_) | Subscript(..) | Branch | Address => 1,
             Overflow(..) | OverflowAcrossLanes(_) | InvalidCall(_) | Narrowing { .. } | FastMath(_) => 2,
             InvalidTexture(_) => 1,
+            Violation(_) => 3,
             LeavesFinite { operands } => 2 + operands,
             NonFinite { operands } => 1 + operands,
         }
@@ -123,11 +128,35 @@ impl Event {
     }
 }
 
+/// The bits of the library's `__assay_acquires`, `__assay_releases` and `__assay_of_atomic`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FenceOrder(pub u8);
+
+impl FenceOrder {
+    /// Whether it orders later accesses after earlier atomic reads.
+    pub fn acquires(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    /// Whether it orders earlier accesses before later atomic writes.
+    pub fn releases(self) -> bool {
+        self.0 & 2 != 0
+    }
+
+    /// Whether it does so only for the one atomic that it stands beside.
+    pub fn is_of_atomic(self) -> bool {
+        self.0 & 4 != 0
+    }
+}
+
 /// A value of `mem_flags`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Flags(pub u32);
 
 impl Flags {
+    /// Those of the barrier that an operation on tensors may hold. It orders nothing, and every thread must come to it.
+    pub const OPERATION: Self = Self(1 << 8);
+
     /// Whether they order this kind of memory.
     #[inline]
     pub fn orders(self, space: Space) -> bool {

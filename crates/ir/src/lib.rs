@@ -29,7 +29,7 @@ mod verify;
 pub use access::{Access, AccessType, Action, Atomic, AtomicUse, Field};
 pub use builder::Emit;
 pub use entities::{Block, Location, SourceLoop, Value};
-pub use event::{Event, Flags, NumberType, Space};
+pub use event::{Event, FenceOrder, Flags, NumberType, Space};
 pub use label::{Label, LabelKind};
 pub use op::{Check, CrossLane, Guard, Op};
 pub use opcodes::{Binary, Cast, Combine, FloatPredicate, IntPredicate, Math, Outcomes, Predicate};

@@ -4,10 +4,28 @@ use std::fmt;
 
 use metal_assay::{Device, Profile};
 
-/// The version of macOS that assay claims to be.
-pub const MACOS: &str = "15.0";
-/// The version of its kernel.
-pub const DARWIN: &str = "24.0.0";
+/// The release of macOS that assay claims to be.
+pub struct Release {
+    /// Its numbers.
+    pub numbers: [u32; 3],
+    /// As `sw_vers` gives it.
+    pub macos: &'static str,
+    /// The version of its kernel.
+    pub darwin: &'static str,
+    /// The name of its build.
+    pub build: &'static str,
+}
+
+impl Release {
+    /// That of the modelled device.
+    pub fn of(profile: &Profile) -> Self {
+        if profile.came_with_metal4() {
+            Self { numbers: [26, 4, 0], macos: "26.4", darwin: "25.4.0", build: "25E246" }
+        } else {
+            Self { numbers: [15, 0, 0], macos: "15.0", darwin: "24.0.0", build: "24A335" }
+        }
+    }
+}
 
 /// An answer, with the type that it has in C.
 pub enum Value {
@@ -33,8 +51,8 @@ impl Value {
             "hw.cachelinesize" => Self::Long(128),
             "hw.machine" => Self::Text("arm64".into()),
             "hw.model" => Self::Text("Mac".into()),
-            "kern.osproductversion" => Self::Text(MACOS.into()),
-            "kern.osrelease" => Self::Text(DARWIN.into()),
+            "kern.osproductversion" => Self::Text(Release::of(profile).macos.into()),
+            "kern.osrelease" => Self::Text(Release::of(profile).darwin.into()),
             "kern.ostype" => Self::Text("Darwin".into()),
             "machdep.cpu.brand_string" if profile.is_apple_chip() => Self::Text(format!("Apple {}", profile.chip)),
             "machdep.cpu.brand_string" => Self::Text(profile.chip.into()),

@@ -166,6 +166,11 @@ impl DataType {
     pub fn is_function_table(&self) -> bool {
         self.layout == Layout::Opaque && self.name.starts_with("visible_function_table<")
     }
+
+    /// Whether it is a `tensor`. As an argument, that is a buffer: the tensor's descriptor.
+    pub fn is_tensor(&self) -> bool {
+        self.layout == Layout::Opaque && self.name.starts_with("tensor<")
+    }
 }
 
 /// What a type is made of.

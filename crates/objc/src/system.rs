@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use assay_kit::system::Value;
+use assay_kit::system::{Release, Value};
 
 use crate::bridge::CText;
 use crate::foundation::{NSDate, interned};
@@ -24,14 +24,18 @@ static _mh_execute_header: [u32; 8] = [0; 8];
 #[unsafe(no_mangle)]
 static _mh_dylib_header: [u32; 8] = [0; 8];
 
-/// Answers `@available`, given the text of its arguments, for macOS 15.0.
+pub fn release() -> Release {
+    Release::of(metal_assay::Profile::from_env())
+}
+
+/// Answers `@available`, given the text of its arguments.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn assay_is_available(systems: *const c_char) -> c_int {
     // SAFETY: the macro that makes the call passes a string literal.
     let systems = unsafe { CStr::from_ptr(systems) }.to_string_lossy();
     let is_later = |system: &str| match system.split_whitespace().collect::<Vec<_>>()[..] {
         ["macOS" | "macos" | "macosx" | "macOSApplicationExtension", version] => {
-            version.split(['.', '_']).map(|number| number.parse().unwrap_or(0)).gt([15u32, 0, 0])
+            version.split(['.', '_']).map(|number| number.parse().unwrap_or(0)).gt(release().numbers)
         }
         _ => false,
     };

@@ -79,6 +79,7 @@ features! {
     QuadReduction "quad-reduction" Apple7 Yes "quad-scoped reduction operations",
     FloatAtomics "float-atomics" Apple7 Yes "floating-point atomics",
     SimdMatrix "simd-matrix" Apple7 No "SIMD-scoped matrix operations",
+    Tensors "tensors" Apple7 No "tensors and their operations",
     // The tables say Apple8, but the scans of MLX and PyTorch call these functions on the M1 with no guard.
     SimdShiftAndFill "simd-shift-and-fill" Apple7 No "SIMD shift and fill",
     Atomics64 "64-bit-atomics" Apple9 No "64-bit atomics",
@@ -124,6 +125,7 @@ impl Feature {
             Self::FloatAtomics => &["atomic_float"],
             Self::SimdMatrix => &["simdgroup_matrix", "simdgroup_multiply", "simdgroup_multiply_accumulate"],
             Self::SimdShiftAndFill => &["simd_shuffle_and_fill_down", "simd_shuffle_and_fill_up"],
+            Self::Tensors => &["tensor", "matmul2d", "convolution2d"],
             Self::Atomics64 => &["atomic_ulong"],
         }
     }

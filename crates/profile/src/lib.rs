@@ -79,6 +79,16 @@ impl Profile {
         Self::ALL.iter().find(|profile| profile.name.eq_ignore_ascii_case(name))
     }
 
+    /// The profile that `ASSAY_DEVICE` names, or else the default.
+    pub fn from_env() -> &'static Self {
+        std::env::var("ASSAY_DEVICE").ok().and_then(|name| Self::named(&name)).unwrap_or_default()
+    }
+
+    /// Whether no system without Metal 4 runs on it.
+    pub fn came_with_metal4(&self) -> bool {
+        self.family() == Apple10
+    }
+
     /// The family that sets its features: the newest Apple family that it reports, or else Mac2.
     pub fn family(&self) -> GpuFamily {
         match self.class {

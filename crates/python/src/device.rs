@@ -87,11 +87,7 @@ impl Device {
             defines,
             math: math.0,
             math_functions: math_functions.0,
-            language_version: std
-                .map(str::parse)
-                .transpose()
-                .map_err(UsageError::new_err::<String>)?
-                .unwrap_or_default(),
+            language_version: std.map(str::parse).transpose().map_err(UsageError::new_err::<String>)?,
             install_name,
             libraries,
             ..CompileOptions::default()

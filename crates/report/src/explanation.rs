@@ -195,6 +195,14 @@ impl Kind {
                 "The result is undefined. The command buffer may end with a fault or a stack overflow.",
                 &["Fill every entry with a handle from the same pipeline.", "Raise maxCallStackDepth."],
             ),
+            Self::InvalidTensor => (
+                "The values are undefined, and may differ between chips. Nothing is reported.",
+                &[
+                    "Put the contiguous dimension first: a row-major M x K matrix has the extents (K, M).",
+                    "Add a large offset to the pointer, and make the tensor from that.",
+                    "Ask is_compatible_as_left_input or is_iterator_compatible first.",
+                ],
+            ),
             Self::ApiMisuse => (
                 "The program usually stops at an assertion, at least with API validation on.",
                 &[

@@ -106,6 +106,10 @@ kinds! {
     InvalidCall "invalid-call"
         "A function table entry is null, out of range or foreign, or the call stack is too deep."
         "A function table entry is null, out of range, wrongly typed or foreign, or the call stack is too deep."
+    InvalidTensor "invalid-tensor"
+        "A tensor, a slice or an operation on tensors breaks a rule that no other kind covers."
+        "The first stride is not 1, a packed tensor is not whole blocks, a slice starts 2 GiB from its tensor, or a \
+         cooperative tensor does not fit its use. See [tensors](tensors.md#checks)."
     ApiMisuse "api-misuse"
         "The host breaks a rule of the Metal API that no other kind covers."
         "Calls come in the wrong order, a blit leaves its resource, an object belongs to another device, a pipeline \

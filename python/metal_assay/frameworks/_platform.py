@@ -17,14 +17,15 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-_UNAME = ("Darwin", "localhost", "24.0.0", "Darwin Kernel Version 24.0.0", "arm64")
+_MACOS, _DARWIN = os.environ.get("ASSAY_MACOS", "15.0"), os.environ.get("ASSAY_DARWIN", "24.0.0")
+_UNAME = ("Darwin", "localhost", _DARWIN, f"Darwin Kernel Version {_DARWIN}", "arm64")
 _ANSWERS = {
     "system": _UNAME[0],
     "release": _UNAME[2],
     "machine": _UNAME[4],
     "processor": "arm",
-    "platform": "macOS-15.0-arm64-arm-64bit",
-    "mac_ver": ("15.0", ("", "", ""), "arm64"),
+    "platform": f"macOS-{_MACOS}-arm64-arm-64bit",
+    "mac_ver": (_MACOS, ("", "", ""), "arm64"),
     "uname": platform.uname_result(*_UNAME),
 }
 

@@ -33,7 +33,7 @@ def become_a_mac() -> None:
     """A program that loads Metal goes on to choose its language version by that of macOS."""
     import platform
 
-    platform.mac_ver = lambda *_, **__: ("15.0", ("", "", ""), "arm64")
+    platform.mac_ver = lambda *_, **__: (os.environ.get("ASSAY_MACOS", "15.0"), ("", "", ""), "arm64")
 
 
 def load(self: ctypes.CDLL, name: Any, *arguments: Any, **options: Any) -> None:

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
+use assay_kit::system::Release;
 use assay_report::journal::JOURNAL;
+use metal_assay::Profile;
 
 use crate::args::Exec;
 use crate::native::{self, AS_MAC, COMPILERS, Sdk};
@@ -34,6 +36,10 @@ pub fn command(arguments: &Exec, directory: &Path, journal: &Path) -> io::Result
     if arguments.halt {
         command.env("ASSAY_HALT", "1");
     }
+    // For the scripts that answer as a Mac does.
+    let named = arguments.options.given().into_iter().find(|(name, _)| *name == "device");
+    let release = Release::of(named.and_then(|(_, device)| Profile::named(&device.to_string())).unwrap_or_default());
+    command.env("ASSAY_MACOS", release.macos).env("ASSAY_DARWIN", release.darwin);
     // The report is ours to write.
     command.env_remove("ASSAY_FORMAT").env_remove("ASSAY_REPORT");
     for (name, value) in arguments.options.given() {

@@ -163,7 +163,7 @@ fn compile_options(file: &JobFile, root: &Table) -> node::Result<CompileOptions>
         math,
         math_functions: root.choice("math_functions", "set of math functions", &sets)?.unwrap_or(usual),
         fp_contract: root.choice("fp_contract", "setting", &contracts)?.unwrap_or_default(),
-        language_version: root.optional("std", version)?.unwrap_or_default(),
+        language_version: root.optional("std", version)?,
         ..CompileOptions::default()
     })
 }

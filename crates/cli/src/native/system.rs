@@ -1,9 +1,7 @@
 //! The commands by which a build asks what system it is on, and CMake, which knows that by itself.
 
-use std::env;
-
-use assay_kit::system::{DARWIN, MACOS, Value};
-use metal_assay::{Options, Profile};
+use assay_kit::system::{Release, Value};
+use metal_assay::Profile;
 
 use super::{hand_over, outer, print_sdk};
 use crate::failure::Failure;
@@ -35,11 +33,12 @@ pub fn run(name: &str, arguments: &[String]) -> Result<u8, Failure> {
 }
 
 fn uname(words: &[&str]) -> Option<String> {
-    let version = format!("Darwin Kernel Version {DARWIN}");
+    let darwin = Release::of(Profile::from_env()).darwin;
+    let version = format!("Darwin Kernel Version {darwin}");
     let parts = [
         ('s', "Darwin"),
         ('n', "localhost"),
-        ('r', DARWIN),
+        ('r', darwin),
         ('v', &version),
         ('m', "arm64"),
         ('p', "arm"),
@@ -51,7 +50,8 @@ fn uname(words: &[&str]) -> Option<String> {
 }
 
 fn sw_vers(words: &[&str]) -> Option<String> {
-    let parts = [("ProductName", "macOS"), ("ProductVersion", MACOS), ("BuildVersion", "24A335")];
+    let Release { macos, build, .. } = Release::of(Profile::from_env());
+    let parts = [("ProductName", "macOS"), ("ProductVersion", macos), ("BuildVersion", build)];
     match words {
         [] => Some(parts.map(|(name, value)| format!("{name}:\t\t{value}")).join("\n")),
         [flag] => parts.iter().find(|it| it.0.eq_ignore_ascii_case(flag.trim_start_matches('-'))).map(|it| it.1.into()),
@@ -60,10 +60,9 @@ fn sw_vers(words: &[&str]) -> Option<String> {
 }
 
 fn sysctl(words: &[&str]) -> Result<u8, Failure> {
-    let profile = env::var("ASSAY_DEVICE").ok().and_then(|name| Profile::named(&name));
     let (mut status, is_bare) = (0, words.iter().any(|word| word.starts_with('-') && word.contains('n')));
     for name in words.iter().filter(|word| !word.starts_with('-')) {
-        match Value::named(profile.unwrap_or(Options::default().device), name) {
+        match Value::named(Profile::from_env(), name) {
             Some(value) if is_bare => output::to_stdout(&value.to_string())?,
             Some(value) => output::to_stdout(&format!("{name}: {value}"))?,
             None => {

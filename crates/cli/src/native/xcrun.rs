@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use assay_kit::system::MACOS;
+use assay_kit::system::Release;
+use metal_assay::Profile;
 
 use super::{COMPILERS, Sdk, cc, hand_over, metal, on_path};
 use crate::failure::Failure;
@@ -11,11 +12,12 @@ use crate::output;
 
 pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
     let (mut arguments, mut finds) = (arguments.into_iter(), false);
+    let macos = Release::of(Profile::from_env()).macos;
     let answer = |text: &str| output::to_stdout(text).map(|()| 0);
     while let Some(argument) = arguments.next() {
         match argument.to_string_lossy().trim_start_matches('-') {
             "sdk" | "toolchain" => drop(arguments.next()),
-            "show-sdk-version" | "show-sdk-platform-version" => return answer(MACOS),
+            "show-sdk-version" | "show-sdk-platform-version" => return answer(macos),
             "show-sdk-path" | "show-sdk-platform-path" => return super::print_sdk(None),
             "f" | "find" => finds = true,
             "r" | "run" | "n" | "no-cache" | "v" | "verbose" | "l" | "log" => {}
@@ -27,7 +29,7 @@ pub fn run(arguments: Vec<OsString>) -> Result<u8, Failure> {
             }
             // Builds of extensions ask which system the library that they extend was built for.
             "vtool" if arguments.as_slice().iter().any(|flag| flag == "-show-build") => {
-                return answer(&format!(" platform MACOS\n    minos {MACOS}\n      sdk {MACOS}"));
+                return answer(&format!(" platform MACOS\n    minos {macos}\n      sdk {macos}"));
             }
             "clang" | "cc" => return cc::run(arguments.collect()),
             "clang++" | "c++" => {

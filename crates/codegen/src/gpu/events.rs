@@ -43,6 +43,7 @@ pub fn notice(w: &mut Writer, value: Value, event: &Event) -> Operand {
         | Event::Subscript(..)
         | Event::MissingLanes
         | Event::InvalidTexture(_)
+        | Event::Violation(_)
         | Event::DivisionByZero
         | Event::FastMath(_)
         | Event::Narrowing { .. }

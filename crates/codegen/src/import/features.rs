@@ -40,7 +40,9 @@ fn feature_of_call(call: llvm::Value) -> Option<Feature> {
         "fence" => Some(Feature::MemoryCoherence),
         // In the order of the library's `__assay_feature`.
         "needs" if literal(1) == Some(1) => {
-            [Feature::TextureAtomics, Feature::CubeAtomics, Feature::BorderColors].get(literal(0)? as usize).copied()
+            [Feature::TextureAtomics, Feature::CubeAtomics, Feature::BorderColors, Feature::Tensors]
+                .get(literal(0)? as usize)
+                .copied()
         }
         "shuffle" => permute(2),
         "reduce" | "prefix_inclusive" | "prefix_exclusive" => {

@@ -54,12 +54,18 @@ fn choice(program: &Program, structure: &Structure, branch: Block) -> Option<Cho
 
 /// Whether neither memory nor another lane can tell that it ran. The checks' own tests do not count.
 fn is_pure(op: &Op) -> bool {
-    use assay_ir::Event::{DivisionByZero, FastMath, InvalidTexture, Narrowing, NonFinite, Subscript};
+    use assay_ir::Event::{DivisionByZero, FastMath, InvalidTexture, Narrowing, NonFinite, Subscript, Violation};
     match op {
         Op::CrossLane(_) => false,
         Op::Guard(Guard::Condition | Guard::Overflow(_)) => true,
         Op::Notice(
-            DivisionByZero | FastMath(_) | InvalidTexture(_) | Narrowing { .. } | NonFinite { .. } | Subscript(..),
+            DivisionByZero
+            | FastMath(_)
+            | InvalidTexture(_)
+            | Narrowing { .. }
+            | NonFinite { .. }
+            | Subscript(..)
+            | Violation(_),
         ) => true,
         _ => !op.has_effect(),
     }

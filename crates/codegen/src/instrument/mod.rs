@@ -84,12 +84,13 @@ pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTre
     if detects {
         manager.run("taints", |program| taints::track(program, checks));
     }
-    manager.run("drop markers", |program| drop_markers(program, detects && checks.contains(&Kind::Uninitialized)));
+    manager
+        .run("drop markers", |program| drop_markers(program, checks, detects && checks.contains(&Kind::Uninitialized)));
     manager.run("dead", dead::remove);
 }
 
 /// Drops what this variant does not listen to.
-fn drop_markers(program: &mut Program, keeps_declarations: bool) {
+fn drop_markers(program: &mut Program, checks: &BTreeSet<Kind>, keeps_declarations: bool) {
     program.drop_checks(|_, _| true);
     let is_plain = program.mode == Mode::Plain;
     let Program { values, blocks, .. } = program;
@@ -97,6 +98,7 @@ fn drop_markers(program: &mut Program, keeps_declarations: bool) {
         block.body.retain(|&value| match values[value].op {
             Op::Declare { .. } => keeps_declarations,
             Op::Notice(Event::Barrier { .. } | Event::Fence { .. } | Event::TextureFence) => !is_plain,
+            Op::Notice(Event::Violation(rule)) => checks.contains(&rule.kind()),
             _ => true,
         });
     }

@@ -7,7 +7,7 @@ use crate::link::add_helper;
 
 /// Each function's name, with the bits of each parameter that matter.
 const OPTIONS: [(&str, &[u64]); 3] =
-    [("__assay_threadgroup_barrier", &[7]), ("__assay_simdgroup_barrier", &[7]), ("__assay_fence", &[7, 3])];
+    [("__assay_threadgroup_barrier", &[7]), ("__assay_simdgroup_barrier", &[7]), ("__assay_fence", &[7, 3, 7])];
 
 pub fn make_constant(module: &mut Module) -> Result<(), String> {
     for (name, masks) in OPTIONS {

@@ -29,6 +29,14 @@ fn barrier(arrival: Arrival<'_>) -> (usize, bool) {
     }
 }
 
+/// The flags of the barrier that lanes have come to.
+fn flags(arrival: Arrival<'_>) -> Option<Flags> {
+    match arrival.site.kind {
+        SiteKind::Event(Event::Barrier { flags, .. } | Event::Pass { flags, .. }) => Some(flags),
+        _ => None,
+    }
+}
+
 /// The lanes of a SIMD-group that wait at a barrier, if any do.
 pub fn arrival<'a>(sites: &'a [Site], group: &SimdGroup) -> Option<Arrival<'a>> {
     let arrival = || Arrival { site: &sites[group.barrier as usize], group: group.index, mask: group.waiting };
@@ -255,6 +263,9 @@ impl<'a> Barriers<'a> {
             }
             if skipped != 0 {
                 self.found.push(Divergence::Skipped(Absence { mask: skipped, ..*absence }));
+            } else if flags(absence.waiting) == Some(Flags::OPERATION) {
+                // The threads that have returned leave their part of the operation undone.
+                self.found.push(Divergence::Skipped(*absence));
             } else if !is_simdgroup {
                 self.found.push(Divergence::Returned(*absence));
             }
@@ -278,10 +289,8 @@ impl<'a> Barriers<'a> {
             }
             let other_barrier = other.map(|other| other.stack.clone());
             let kind = FaultKind::BarrierDivergence(Box::new(assay_engine::Divergence {
-                orders_nothing: matches!(
-                    waiting.site.kind,
-                    SiteKind::Event(Event::Barrier { flags: Flags(0), .. } | Event::Pass { flags: Flags(0), .. })
-                ),
+                orders_nothing: flags(waiting) == Some(Flags(0)),
+                is_operation: flags(waiting) == Some(Flags::OPERATION),
                 is_simdgroup: barrier(waiting).1,
                 absent,
                 other_barrier,

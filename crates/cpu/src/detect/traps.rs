@@ -26,6 +26,9 @@ pub fn report(exec: &mut Executor<'_>, event: &Event, arrival: Arrival<'_>) {
             FaultKind::InvalidCall { reason, operands: [0, 1].map(|index| exec.operand(index, lane)) }
         }
         Event::InvalidTexture(used) => FaultKind::InvalidTexture { used, format: exec.operand(0, lane) as u8 },
+        Event::Violation(rule) => {
+            FaultKind::Violation { rule, operands: [0, 1, 2].map(|index| exec.operand(index, lane) as i64) }
+        }
         Event::DivisionByZero => FaultKind::DivisionByZero,
         Event::Narrowing { from, to } => {
             FaultKind::Narrowing { value: number(exec, 0, lane, from), result: number(exec, 1, lane, to), to: name(to) }

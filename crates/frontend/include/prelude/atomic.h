@@ -1,11 +1,24 @@
 // <metal_atomic>
 
 namespace metal {
-enum memory_order { memory_order_relaxed = 0, memory_order_seq_cst = 5 };
+enum memory_order {
+  memory_order_relaxed = 0,
+#if __ASSAY_LANGUAGE__ >= 410
+  memory_order_acquire = 2,
+  memory_order_release = 3,
+  memory_order_acq_rel = 4,
+#endif
+  memory_order_seq_cst = 5,
+};
+__ASSAY_CONSTEXPR bool __acquires(memory_order order) { return order == 2 || order >= 4; }
+__ASSAY_CONSTEXPR bool __releases(memory_order order) { return order >= 3; }
+
 enum thread_scope : int { thread_scope_thread, thread_scope_simdgroup, thread_scope_threadgroup, thread_scope_device };
 
 __ASSAY_INLINE void atomic_thread_fence(mem_flags flags, memory_order order, thread_scope scope = thread_scope_device) {
-  if (order != memory_order_relaxed) __assay_fence(uint(flags), scope);
+  if (order != memory_order_relaxed) {
+    __assay_fence(uint(flags), scope, __acquires(order) * __assay_acquires | __releases(order) * __assay_releases);
+  }
 }
 
 template <class T> struct atomic { T __value; };
@@ -44,16 +57,19 @@ template <class T> __ASSAY_INLINE bool __compare_exchange(volatile void *object,
   return (__ASSAY_BITS(Bits, found) == before) & (wanted == wanted);
 }
 
-#define __ASSAY_RELAXED(order)                                                             \
-  __attribute__((diagnose_if(order != memory_order_relaxed,                                \
-                             "an atomic operation takes only 'memory_order_relaxed': to " \
-                             "order other accesses, call 'atomic_thread_fence'", "error")))
+#if __ASSAY_LANGUAGE__ >= 410
+#define __ASSAY_CURE ", unless it is given 'mem_flags' too"
+#else
+#define __ASSAY_CURE ": to order other accesses, call 'atomic_thread_fence'"
+#endif
+#define __ASSAY_RELAXED(order) \
+  __attribute__((diagnose_if(order != memory_order_relaxed, "an atomic operation takes only 'memory_order_relaxed'" __ASSAY_CURE, "error")))
 
 #define __ASSAY_MODIFY(space, name, Types, op, value)                                                     \
   template <Types T>                                                                                      \
   __ASSAY_INLINE T atomic_##name##_explicit(volatile space atomic<T> *object, __not_deduced_t<T> operand, \
                                             memory_order order) __ASSAY_RELAXED(order)                    \
-  __ASSAY_FORBID(__is_same(space T, threadgroup float) && (op) == __assay_fadd,                           \
+  __ASSAY_FORBID(__ASSAY_LANGUAGE__ < 410 && __is_same(space T, threadgroup float) && (op) == __assay_fadd, \
                  "adds to a threadgroup 'atomic_float' only from 4.1 on: use 'simd_sum', or a "           \
                  "compare-exchange loop on the bits") {                                                   \
     return __atomic<(op), T>(object, value);                                                              \
@@ -100,4 +116,5 @@ __ASSAY_RELAXED(order) {
   __assay_atomic64(__assay_umax, object, operand);
 }
 #undef __ASSAY_RELAXED
+#undef __ASSAY_CURE
 }

@@ -2,6 +2,7 @@
 
 // With no debug location of its own, an access in the library is reported at the user's call.
 #define __ASSAY_INLINE __attribute__((always_inline, nodebug)) inline
+#define __ASSAY_LAMBDA __attribute__((always_inline, nodebug))
 #define __ASSAY_CONSTEXPR __ASSAY_INLINE constexpr
 
 // A warning at each call for which the condition is known to hold.

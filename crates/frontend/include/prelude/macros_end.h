@@ -1,5 +1,6 @@
 // Removes what macros.h defined, so that none of it reaches the user's code.
 #undef __ASSAY_INLINE
+#undef __ASSAY_LAMBDA
 #undef __ASSAY_CONSTEXPR
 #undef __ASSAY_FORBID
 #undef __ASSAY_BITS

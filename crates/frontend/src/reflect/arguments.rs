@@ -127,6 +127,13 @@ fn kind(declared: &Bare, ty: Type, data_type: &DataType, annotations: &[Annotati
                 Ok(ArgumentKind::Buffer { index: 0, constant: false, writable: false, reference: true })
             }
             Some(Resource::FunctionTable) => Err(Fault::Unsupported("arrays of function tables outside a buffer")),
+            Some(Resource::Tensor) if data_type.size != 8 && data_type.is_tensor() => invalid(
+                "a kernel takes only a bound tensor, with 'tensor_handle' and no offset: pass a pointer instead",
+            ),
+            Some(Resource::Tensor) if data_type.is_tensor() => {
+                Ok(ArgumentKind::Buffer { index: 0, constant: false, writable: false, reference: true })
+            }
+            Some(Resource::Tensor) => Err(Fault::Unsupported("arrays of tensors outside a buffer")),
             None => Err(unbound_value(data_type, annotations)),
         },
     }

@@ -244,11 +244,13 @@ pub enum Resource {
     Texture,
     Sampler,
     FunctionTable,
+    Tensor,
 }
 
 impl Resource {
     fn named(library_name: &str) -> Option<Self> {
         match library_name {
+            "tensor" => Some(Self::Tensor),
             "sampler" => Some(Self::Sampler),
             "visible_function_table" => Some(Self::FunctionTable),
             name => (name.starts_with("texture") || name.starts_with("depth")).then_some(Self::Texture),

@@ -1,18 +1,23 @@
-//! Metal is C++14, and is compiled here as C++23. What clang takes in C++14 as an extension is left alone.
+//! Metal is C++14, or C++17 from version 4.0 on, and is compiled here as C++23.
+//! What clang takes in C++14 as an extension is left alone.
 
 use std::collections::HashSet;
 
 use assay_report::Position;
 
+use crate::LanguageVersion;
 use crate::syntax::{Scope, Tokens};
 
 fn message(what: &str, fix: &str) -> String {
-    format!("{what} is not in C++14, on which Metal is based: {fix}")
+    format!("{what} is not in the C++ on which this version of Metal is based: {fix}")
 }
 
-pub fn check(tokens: &Tokens, i: usize) -> Option<String> {
+pub fn check(tokens: &Tokens, i: usize, version: LanguageVersion) -> Option<String> {
+    let is_cxx14 = version < LanguageVersion::METAL_4_0;
     let (what, fix) = match tokens.at(i) {
-        "auto" if is_template_parameter(tokens, i) => ("a template parameter of type 'auto'", "name its type"),
+        "auto" if is_cxx14 && is_template_parameter(tokens, i) => {
+            ("a template parameter of type 'auto'", "name its type")
+        }
         "auto" if is_function_parameter(tokens, i) => ("a parameter of type 'auto'", "write a template"),
         "float" | "half" | "bfloat" if tokens.is_word(i + 1) && is_template_parameter(tokens, i) => {
             ("a floating-point template parameter", "pass the value as an argument or a function constant")
@@ -20,7 +25,7 @@ pub fn check(tokens: &Tokens, i: usize) -> Option<String> {
         "this" if tokens.at(i - 1) == "(" && tokens.is_word(i + 1) => {
             ("an explicit 'this' parameter", "write an ordinary method")
         }
-        "operator" if tokens.spell(i + 1..i + 4) == "[ ] (" && parameter_count(tokens, i + 3) != 1 => {
+        "operator" if is_cxx14 && tokens.spell(i + 1..i + 4) == "[ ] (" && parameter_count(tokens, i + 3) != 1 => {
             ("an 'operator[]' that does not take one index", "use 'operator()'")
         }
         "<=" if tokens.at(i + 1) == ">" && tokens.touches_previous(i + 1) => ("'<=>'", "use '<' and '=='"),

@@ -13,10 +13,10 @@ use assay_module::Diagnostic;
 pub use self::later_cxx::inequalities;
 use self::pointers::PlainTypes;
 pub use self::pointers::thread_casts;
-use crate::LanguageVersion;
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
 use crate::syntax::{EntryPoints, Scope, Tokens};
+use crate::{LanguageVersion, unsupported};
 
 /// How each warning begins, also those that the standard library has clang give.
 pub const SPECIFICATION: &str = "Metal's specification";
@@ -39,7 +39,12 @@ pub fn promote_warning(problem: &mut Problem) {
 /// Rewords an error about a name that the library has only in a later version of the language.
 pub fn blame_version(tokens: &Tokens, problem: &mut Problem, version: LanguageVersion) {
     let word = problem.error.token.map_or("", |token| tokens.at(token));
-    if let Some(needed) = version.lacks(word).filter(|_| problem.error.text.contains(&format!("'__msl_{word}'"))) {
+    let text = &problem.error.text;
+    // A misspelt variable may well be called `tensor`, but is no template.
+    let is_missing = text.contains(&format!("'__msl_{word}'"))
+        || unsupported::is_about_unknown_name(text)
+            && (!matches!(word, "tensor" | "extents") || problem.error.token.is_some_and(|i| tokens.at(i + 1) == "<"));
+    if let Some(needed) = version.lacks(word).filter(|_| is_missing) {
         problem.error.text = version.too_old_for(&format!("'{word}'"), needed);
     }
 }
@@ -65,7 +70,7 @@ pub fn check(tokens: &Tokens, draft: &Draft, entry_points: &EntryPoints, version
     let violation = |i| {
         let message = violation(tokens, &types, i)
             .or_else(|| variables::check_local(tokens, entry_points, i))
-            .or_else(|| later_cxx::check(tokens, i));
+            .or_else(|| later_cxx::check(tokens, i, version));
         message.map(|message| Diagnostic::new(message, tokens.position(i)))
     };
     let mut errors: Vec<_> = draft.kept().filter_map(violation).collect();
@@ -106,6 +111,12 @@ fn violation(tokens: &Tokens, types: &PlainTypes, i: usize) -> Option<String> {
         _ if bfloat::is_float_initializer(tokens, i) => Some(bfloat::MESSAGE.into()),
         _ => None,
     }
+}
+
+/// The first pointer or reference that names no address space, which from Metal 4.1 on is a generic one.
+pub fn first_generic_pointer(tokens: &Tokens, draft: &Draft) -> Option<usize> {
+    let types = PlainTypes::find(tokens);
+    draft.kept().find(|&i| matches!(tokens.at(i), "*" | "&") && pointers::lacks_address_space(tokens, &types, i))
 }
 
 pub fn is_statement_start(tokens: &Tokens, i: usize) -> bool {

@@ -13,7 +13,9 @@ pub fn rewrite(tokens: &Tokens, draft: &mut Draft, i: usize, version: LanguageVe
             draft.replace(i, format!("__msl_{word}"));
         }
         // The source may declare such a name itself, and otherwise clang finds it missing.
-        word if version.lacks(word).is_some() => draft.replace(i, format!("__msl_{word}")),
+        word if version.lacks(word).is_some_and(|needed| needed <= version.library()) => {
+            draft.replace(i, format!("__msl_{word}"))
+        }
         _ => {}
     }
 }

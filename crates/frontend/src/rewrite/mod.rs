@@ -9,6 +9,7 @@ mod entry_points;
 mod keywords;
 mod literals;
 mod methods;
+mod operators;
 mod structures;
 mod subscripts;
 mod variables;
@@ -40,9 +41,10 @@ pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints, version: LanguageVers
             continue;
         }
         match tokens.at(i) {
-            "[" if tokens.is_subscript(i) => subscripts::rewrite(tokens, &mut draft, i),
+            "[" if tokens.is_subscript(i) => subscripts::rewrite(tokens, &mut draft, i, version),
             "[" => attributes::rewrite(tokens, &mut draft, i),
             "?" => conditionals::rewrite(tokens, &mut draft, i),
+            "operator" => operators::rewrite(tokens, &mut draft, i),
             "default" => defaulted::rewrite(tokens, &mut draft, i),
             "ext_vector_type" | "__ext_vector_type__" => vector_types::rewrite(tokens, &mut draft, i),
             "thread" | "device" | "threadgroup" | "constant" => {

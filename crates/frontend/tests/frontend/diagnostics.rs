@@ -70,8 +70,6 @@ fn a_missing_file_is_named() {
 #[test]
 fn what_assay_lacks_is_refused_by_name() {
     for (text, name) in [
-        ("#include `<metal_tensor>", "tensors"),
-        ("kernel void k(tensor<device half, `dextents<int, 2>> t) {}", "tensors"),
         ("kernel void k(`raytracing::instance_acceleration_structure scene) {}", "ray tracing"),
         ("#include `<SwiftUI/SwiftUI_Metal.h>", "frameworks"),
         ("using namespace metal::`raytracing;", "ray tracing"),

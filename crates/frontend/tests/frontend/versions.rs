@@ -3,7 +3,7 @@
 use assay_frontend::{MathFloatingPointFunctions, MathMode, Options, Source, Unit};
 use assay_module::{Error, Provider};
 
-use crate::{PREAMBLE, failure};
+use crate::PREAMBLE;
 
 fn outcome(options: &Options, text: &str) -> Result<(), Error> {
     let source = Source::Text { name: "test.metal".into(), text: PREAMBLE.to_owned() + text };
@@ -22,6 +22,12 @@ fn a_feature_needs_the_version_that_added_it() {
         ("kernel void k(device bfloat4* p) {}", "metal3.0", "metal3.1"),
         ("kernel void k(device atomic_float* p) {}", "macos-metal2.4", "metal3.0"),
         ("kernel void k() { simdgroup_float8x8 m; }", "ios-metal2.2", "metal2.3"),
+        ("kernel void k(tensor<device half, dextents<int, 2>> t) {}", "metal3.2", "metal4.0"),
+        (
+            "kernel void k() { atomic_thread_fence(mem_flags::mem_device, memory_order_release); }",
+            "metal4.0",
+            "metal4.1",
+        ),
     ];
     for (text, older, first) in features {
         let error = outcome(&of_version(older), text).unwrap_err().to_string();
@@ -49,15 +55,36 @@ fn the_macros_tell_the_options() {
 }
 
 #[test]
-fn metal_4_is_refused_by_name() {
-    assert!(matches!(outcome(&of_version("metal4.0"), ""), Err(Error::Limit(name)) if name.contains("metal4.0")));
-    for statement in [
-        "atomic_thread_fence(mem_flags::mem_device, memory_order_release);",
-        "simdgroup_barrier(mem_flags::mem_device, memory_order_seq_cst, thread_scope_simdgroup);",
-        "deinterleave(ushort(1));",
-        "constexpr sampler s(bias(1.0f));",
-    ] {
-        let error = failure(&format!("kernel void k() {{ {statement} }}"));
+fn what_metal_4_1_has_and_assay_lacks_is_refused_by_name() {
+    for statement in ["texture2d<float> t; t.read(uint2(0), 0, int2(1));", "constexpr sampler s(bias(1.0f));"] {
+        let error = outcome(&of_version("metal4.1"), &format!("kernel void k() {{ {statement} }}")).unwrap_err();
         assert!(matches!(&error, Error::Unsupported { feature, .. } if feature.contains("Metal 4")), "{error}");
+    }
+}
+
+#[test]
+fn metal_4_is_based_on_cxx17() {
+    for text in ["template <auto N> struct S {};", "template <class T> struct S { S(T) {} }; void f() { S s(1); }"] {
+        assert!(outcome(&of_version("metal3.2"), text).unwrap_err().to_string().contains("C++"));
+        outcome(&of_version("metal4.0"), text).unwrap();
+    }
+}
+
+#[test]
+fn a_tile_has_the_sizes_that_the_descriptor_allows() {
+    let product = |sizes: &str| {
+        let text = format!(
+            "using namespace mpp::tensor_ops;
+             kernel void k(device half* p) {{
+                 auto t = tensor(p, dextents<int, 2>(64, 64));
+                 matmul2d<matmul2d_descriptor({sizes}), execution_simdgroup>().run(t, t, t);
+             }}"
+        );
+        outcome(&of_version("metal4.0"), &text)
+    };
+    product("16, 8, 32").unwrap();
+    for (sizes, words) in [("8, 8, 16", "M or N"), ("16, 12, 16", "multiple of 8"), ("16, 16, 24", "K must")] {
+        let error = product(sizes).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
     }
 }

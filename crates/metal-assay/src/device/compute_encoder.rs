@@ -267,6 +267,9 @@ impl ComputeCommandEncoder {
             let help = "call `setComputePipelineState` first: each encoder starts without one";
             return self.encoding.accept(Err(misuse("the dispatch has no pipeline").help(help).into()));
         };
+        if pipeline.function().kernel().arguments.iter().any(|argument| argument.data_type.is_tensor()) {
+            return self.encoding.accept(Err(crate::Error::unsupported("binding an `MTLTensor` to a kernel")));
+        }
         let site = call_site();
         // Hosts do this on purpose, with nothing bound, to make a pipeline resident for indirect commands.
         if let Ok(Extent::Threads(grid) | Extent::Threadgroups(grid)) = &extent

@@ -85,7 +85,7 @@ impl Entry {
         self.files.get(path).map(|lines| lines.join("\n")).unwrap_or_default()
     }
 
-    fn options(&self) -> io::Result<Options> {
+    fn options(&self, device: &Context) -> io::Result<Options> {
         use MathFloatingPointFunctions::{Fast, Precise};
         let math = MATH_MODES.get(self.math).copied().unwrap_or_default();
         let version = self.std.as_deref().map(str::parse).transpose().map_err(io::Error::other::<String>)?;
@@ -96,6 +96,7 @@ impl Entry {
             math_functions: if self.has_precise_functions.unwrap_or(math == MathMode::Safe) { Precise } else { Fast },
             fp_contract: if self.is_unfused { FpContract::Off } else { FpContract::On },
             language_version: version.unwrap_or_default(),
+            has_apple10_layout: super::library::has_apple10_layout(device.options().device),
             disable_logging: self.disable_logging,
             max_total_threads_per_threadgroup: None,
         })
@@ -103,7 +104,7 @@ impl Entry {
 
     /// The files where they were, so that findings point there, or copies if any has changed.
     fn unpack(&self, device: &Context) -> io::Result<(Source, Options)> {
-        let options = self.options()?;
+        let options = self.options(device)?;
         if self.main.as_os_str().is_empty() {
             return Ok((text_source(device, &self.text(&self.main)), options));
         }
@@ -139,7 +140,7 @@ impl SourceArchive {
     }
 
     fn of(source: &Source, options: &CompileOptions) -> io::Result<Self> {
-        Ok(Self(vec![Entry::new(source, &options.for_frontend())?]))
+        Ok(Self(vec![Entry::new(source, &options.for_frontend(crate::Profile::from_env()))?]))
     }
 
     /// The files that it was made from.

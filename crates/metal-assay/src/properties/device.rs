@@ -149,6 +149,13 @@ impl Device {
         false
     }
 
+    /// Returns the version that a new `MTLCompileOptions` has.
+    pub fn default_language_version(&self) -> crate::raw::MTLLanguageVersion {
+        let is_metal4 =
+            crate::program::library::default_language(self.options().device) >= crate::LanguageVersion::METAL_4_0;
+        crate::raw::MTLLanguageVersion(if is_metal4 { 0x40000 } else { 0x30002 })
+    }
+
     /// Returns the options that a new `MTLTextureDescriptor` has.
     pub fn default_texture_options(&self) -> MTLResourceOptions {
         if self.options().device.is_mac() {

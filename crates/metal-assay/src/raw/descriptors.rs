@@ -153,7 +153,7 @@ pub fn full_mipmap_level_count(width: usize, height: usize) -> usize {
 }
 
 impl MTLLanguageVersion {
-    /// Returns the version that the value stands for, which may be one that assay refuses to compile.
+    /// Returns the version that the value stands for.
     pub fn model(self) -> std::result::Result<LanguageVersion, Unmapped> {
         let version = u16::try_from(self.0 >> 16).ok().and_then(|major| LanguageVersion::new(major, self.0 as u16));
         version.ok_or(Unmapped::Unknown { enumeration: "MTLLanguageVersion", value: self.0 as i128 })

@@ -17,8 +17,9 @@ pub struct Version([isize; 3]);
 
 plain!(Version = "NSOperatingSystemVersion", "{?=qqq}";);
 
-/// The macOS that the headers claim to be.
-const VERSION: Version = Version([15, 0, 0]);
+fn own_version() -> Version {
+    Version(crate::system::release().numbers.map(|number| number as isize))
+}
 
 pub fn name() -> String {
     env::current_exe().ok().and_then(|path| path.file_name().map(path_text)).unwrap_or_default()
@@ -57,13 +58,13 @@ impl NSProcessInfo {
         system::uptime()
     }
     fn operatingSystemVersion(&self) -> Version {
-        VERSION
+        own_version()
     }
     fn operatingSystemVersionString(&self) -> String {
-        format!("Version {}.{}", VERSION.0[0], VERSION.0[1])
+        format!("Version {}", crate::system::release().macos)
     }
     fn isOperatingSystemAtLeastVersion(&self, version: Version) -> bool {
-        VERSION >= version
+        own_version() >= version
     }
 }
 

@@ -70,7 +70,7 @@ impl MTLCompileOptions {
                 .collect(),
             math: self.mathMode.get().model()?,
             math_functions: self.mathFloatingPointFunctions.get().model()?,
-            language_version: self.languageVersion.get().model()?,
+            language_version: Some(self.languageVersion.get().model()?),
             disable_logging: !self.enableLogging.get(),
             max_total_threads_per_threadgroup: u32::try_from(self.maxTotalThreadsPerThreadgroup.get())
                 .ok()

@@ -535,6 +535,9 @@ bool assay_supports_feature_set(struct AssayCall *call, const struct AssayObject
 // Whether a texture can have this many samples for each pixel.
 bool assay_supports_texture_sample_count(struct AssayCall *call, const struct AssayObject *device, size_t count);
 
+// Whether the modelled GPU can render a vertex to this many views at once.
+bool assay_supports_vertex_amplification_count(struct AssayCall *call, const struct AssayObject *device, size_t count);
+
 // Whether GPU counters can be sampled at an `MTLCounterSamplingPoint`.
 bool assay_supports_counter_sampling(struct AssayCall *call, const struct AssayObject *device, size_t point);
 
@@ -1092,6 +1095,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(supports_family) \
   X(supports_feature_set) \
   X(supports_texture_sample_count) \
+  X(supports_vertex_amplification_count) \
   X(synchronize) \
   X(system_value) \
   X(take_log) \

@@ -30,7 +30,10 @@ extension MTLDevice {
     public var supportsDynamicLibraries: Bool { number("supportsDynamicLibraries") != 0 }
     public var supports32BitFloatFiltering: Bool { number("supports32BitFloatFiltering") != 0 }
     public var supportsRaytracing: Bool { number("supportsRaytracing") != 0 }
+    public var supportsRaytracingFromRender: Bool { number("supportsRaytracingFromRender") != 0 }
     public var supportsBCTextureCompression: Bool { number("supportsBCTextureCompression") != 0 }
+    public var supportsShaderBarycentricCoordinates: Bool { number("supportsShaderBarycentricCoordinates") != 0 }
+    public var isDepth24Stencil8PixelFormatSupported: Bool { number("isDepth24Stencil8PixelFormatSupported") != 0 }
 
     public func supportsFamily(_ family: MTLGPUFamily) -> Bool {
         let result = access { api.supports_family($0, handle, family.raw) }
@@ -44,6 +47,11 @@ extension MTLDevice {
 
     public func supportsTextureSampleCount(_ count: Int) -> Bool {
         let result = access { api.supports_texture_sample_count($0, handle, count) }
+        return result
+    }
+
+    public func supportsVertexAmplificationCount(_ count: Int) -> Bool {
+        let result = access { api.supports_vertex_amplification_count($0, handle, count) }
         return result
     }
 

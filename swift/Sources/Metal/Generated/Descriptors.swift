@@ -321,7 +321,7 @@ open class MTLCompileOptions: NSObject, NSCopying {
     open var preprocessorMacros: [String: NSObject]? = nil
     open var mathMode: MTLMathMode = MTLMathMode.fast
     open var mathFloatingPointFunctions: MTLMathFloatingPointFunctions = MTLMathFloatingPointFunctions.fast
-    open var languageVersion: MTLLanguageVersion = MTLLanguageVersion.version3_2
+    open var languageVersion: MTLLanguageVersion = MTLLanguageVersion(rawValue: .init(truncatingIfNeeded: Device.shared.number("defaultLanguageVersion"))) ?? MTLLanguageVersion.version1_0
     open var libraryType: MTLLibraryType = MTLLibraryType.executable
     open var installName: String? = nil
     open var libraries: [any MTLDynamicLibrary]? = nil

@@ -20,8 +20,10 @@ MPSDevice *MPSDevice::getInstance() {
 
 bool is_available() { return true; }
 
-// The SDK claims macOS 15.0.
-bool MPSDevice::isMacOS13Plus(MacOSVersion version) const { return version <= MacOSVersion::MACOS_VER_15_0_PLUS; }
+bool MPSDevice::isMacOS13Plus(MacOSVersion version) const {
+    if (@available(macOS 26.4, *)) return true;
+    return version <= MacOSVersion::MACOS_VER_15_0_PLUS;
+}
 
 bool is_macos_13_or_newer(MacOSVersion version) { return MPSDevice::getInstance()->isMacOS13Plus(version); }
 

@@ -5,7 +5,9 @@ use std::path::Path;
 use super::project::{Source, Target, has_extension};
 
 /// The first version of macOS and of iOS with each version of the language.
-const LANGUAGES: [(&str, [u32; 2], u32); 8] = [
+const LANGUAGES: [(&str, [u32; 2], u32); 10] = [
+    ("metal4.1", [27, 0], 27),
+    ("metal4.0", [26, 0], 26),
     ("metal3.2", [15, 0], 18),
     ("metal3.1", [14, 0], 17),
     ("metal3.0", [13, 0], 16),

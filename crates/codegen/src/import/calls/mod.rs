@@ -2,7 +2,7 @@
 
 mod strict;
 
-use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, SIMD_WIDTH, TextureUse};
+use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, Rule, SIMD_WIDTH, TextureUse};
 use assay_ir::{
     Atomic, Cast, Check, Combine, CrossLane, Emit, Event, Flags, Math, Op, Storage, Type, UnsetKind, UnsetVariable,
     Value,
@@ -124,6 +124,13 @@ fn llvm_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, name: 
 fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, name: &str) -> Result<Option<Value>> {
     let (op, operands) = match name {
         "lane" => return Ok(Some(importer.leaf(Op::Attribute(Attribute::ThreadIndexInSimdgroup, 0), Type::I32))),
+        "simdgroup" => {
+            return Ok(Some(importer.leaf(Op::Attribute(Attribute::SimdgroupIndexInThreadgroup, 0), Type::I32)));
+        }
+        "threadgroup_size" => {
+            let size = Op::Attribute(Attribute::ThreadsPerThreadgroup, literal(importer, call, 0)? % 3);
+            return Ok(Some(importer.leaf(size, Type::I32)));
+        }
         "simdgroup_barrier" | "threadgroup_barrier" => {
             let is_simdgroup = name == "simdgroup_barrier";
             let (stack, next) = (importer.program.stack(importer.location).to_vec(), importer.barriers.len());
@@ -138,7 +145,10 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         }
         "fence" => {
             let (flags, scope) = (Flags(literal(importer, call, 0)? as u32), literal(importer, call, 1)?);
-            importer.notice_always(Event::Fence { flags, is_device_wide: scope == THREAD_SCOPE_DEVICE });
+            let order = assay_ir::FenceOrder(literal(importer, call, 2)? as u8);
+            // No other thread is in the scope of a single one.
+            let flags = if scope == 0 { Flags(0) } else { flags };
+            importer.notice_always(Event::Fence { flags, is_device_wide: scope == THREAD_SCOPE_DEVICE, order });
             (Op::Fence, vec![])
         }
         "texture_fence" => {
@@ -183,6 +193,11 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
             return Ok(Some(importer.leaf(Op::Unset(importer.program.unset_variables.len() - 1), Type::I32)));
         }
         "needs" => return Ok(None),
+        "violation" if call.operand(1).as_int() == Some(0) => return Ok(None),
+        "violation" => {
+            let rule = Rule::ALL[literal(importer, call, 0)? % Rule::ALL.len()];
+            (Op::Notice(Event::Violation(rule)), vec![1, 2, 3, 4])
+        }
         "invalid_texture" => {
             let used = [TextureUse::Atomic, TextureUse::Filtered][literal(importer, call, 0)? & 1];
             (Op::Notice(Event::InvalidTexture(used)), vec![1, 2])

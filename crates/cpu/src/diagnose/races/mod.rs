@@ -265,7 +265,9 @@ impl<'a> Observer<'a> for RaceDetector<'a> {
         match *event {
             _ if !self.is_examining => return,
             Event::Barrier { flags, .. } => self.timeline.pass_barrier(Some(arrival.group), flags),
-            Event::Fence { flags, is_device_wide } => self.timeline.pass_fence(arrival.group, flags, is_device_wide),
+            Event::Fence { flags, is_device_wide, order } => {
+                self.timeline.pass_fence(arrival.group, flags, is_device_wide, order)
+            }
             _ => {}
         }
         if let Some(textures) = fenced_textures(exec, event) {

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use assay_codegen::Dependence;
 use assay_engine::SIMD_WIDTH;
-use assay_ir::{AccessType, Event, Flags, Op, Program, Space};
+use assay_ir::{AccessType, Event, FenceOrder, Flags, Op, Program, Space};
 use rustc_hash::FxHashMap;
 
 use super::cell::Entry;
@@ -63,7 +63,9 @@ struct Barriers {
 
 impl Barriers {
     fn pass(&mut self, time: u64, flags: Flags) {
-        self.any = time;
+        if flags != Flags::OPERATION {
+            self.any = time;
+        }
         Space::ALL
             .into_iter()
             .filter(|&space| flags.orders(space))
@@ -184,9 +186,9 @@ impl<'a> Timeline<'a> {
         group.map_or(&mut self.barriers, |group| &mut self.simdgroups[group as usize]).pass(self.time, flags);
     }
 
-    pub fn pass_fence(&mut self, group: u32, flags: Flags, is_device_wide: bool) {
+    pub fn pass_fence(&mut self, group: u32, flags: Flags, is_device_wide: bool, order: FenceOrder) {
         self.advance(group);
-        self.publications.fence(self.now, flags, is_device_wide);
+        self.publications.fence(self.now, flags, is_device_wide, order);
     }
 
     /// Notes that the running access is an atomic on the objects at these origins and offsets.

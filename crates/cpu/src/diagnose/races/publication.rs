@@ -1,11 +1,12 @@
 //! Ordering by fence and flag: an access, a fence and an atomic write on one side, and on the other an atomic read
 //! that comes after that write, a fence and an access.
 //!
-//! The steps of a side may be taken by different threads, if a barrier or lockstep keeps them in that order.
+//! The steps of a side may be taken by different threads, if a barrier or lockstep keeps them in that order. An
+//! atomic that releases or acquires is a fence that counts for that atomic alone.
 
 use std::cell::Cell;
 
-use assay_ir::{Flags, Space};
+use assay_ir::{FenceOrder, Flags, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -13,7 +14,7 @@ use super::order::Point;
 
 /// An origin and an offset.
 type Object = (u32, u64);
-type Fences = SmallVec<[Point; 8]>;
+type Fences<'f> = SmallVec<[&'f Fence; 8]>;
 
 /// The most fences that are tried on each side.
 const MAX_FENCES: usize = 64;
@@ -33,6 +34,8 @@ pub struct Publications {
     latest_reads: FxHashMap<(Object, u32), usize>,
     /// The threadgroup and the barrier that those reads follow.
     interval: (u64, u64),
+    /// The time of the last atomic.
+    last_atomic: u64,
     /// The last question, as the times of its two sides, with its answer. All lanes ask the same.
     last: Cell<((u64, u64), bool)>,
 }
@@ -84,6 +87,16 @@ struct Fence {
     point: Point,
     flags: Flags,
     is_device_wide: bool,
+    order: FenceOrder,
+    /// The time of the atomic that it is a part of, once that has run.
+    atomic: u64,
+}
+
+impl Fence {
+    /// Whether it counts for the atomic access at this moment. A read may be one later than its atomic.
+    fn serves(&self, access: Point) -> bool {
+        !self.order.is_of_atomic() || access.time & !1 == self.atomic
+    }
 }
 
 /// The memory to be ordered, and whether for other threadgroups too.
@@ -109,13 +122,19 @@ impl Publications {
         self.has_releases
     }
 
-    pub fn fence(&mut self, point: Point, flags: Flags, is_device_wide: bool) {
+    pub fn fence(&mut self, point: Point, flags: Flags, is_device_wide: bool, order: FenceOrder) {
         self.latest_reads.clear();
-        self.threadgroups.entry(point.threadgroup).or_default().fences.push(Fence { point, flags, is_device_wide });
+        let atomic = if order.releases() { 0 } else { self.last_atomic };
+        let fence = Fence { point, flags, is_device_wide, order, atomic };
+        self.threadgroups.entry(point.threadgroup).or_default().fences.push(fence);
     }
 
     pub fn signal(&mut self, point: Point, objects: impl Iterator<Item = Object>, reads: bool, writes: bool) {
         let record = self.threadgroups.entry(point.threadgroup).or_default();
+        self.last_atomic = point.time;
+        if let Some(fence) = record.fences.last_mut().filter(|fence| fence.atomic == 0) {
+            fence.atomic = point.time;
+        }
         self.has_releases |= writes && !record.fences.is_empty();
         if std::mem::replace(&mut self.interval, point.interval()) != self.interval {
             self.latest_reads.clear();
@@ -139,7 +158,8 @@ impl Publications {
             let record = self.threadgroups.get(&then.threadgroup);
             let answer = record.is_some_and(|record| {
                 let later = &record.fences[record.fences.partition_point(|fence| fence.point.time < then.time)..];
-                let fences = fences(later.iter(), need, |fence| then.runs_before(fence));
+                let fences =
+                    fences(later.iter(), need, |fence| fence.order.releases() && then.runs_before(fence.point));
                 !fences.is_empty() && self.acquires(&fences, now, need, &mut { BUDGET })
             });
             self.last.set(((then.time, now.time), answer));
@@ -161,22 +181,24 @@ impl Publications {
     }
 
     /// Whether a moment comes after a flag that was raised after one of these fences, which are of one threadgroup.
-    fn acquires(&self, released: &[Point], now: Point, need: Need, budget: &mut u32) -> bool {
+    fn acquires(&self, released: &[&Fence], now: Point, need: Need, budget: &mut u32) -> bool {
         let Some(record) = self.threadgroups.get(&now.threadgroup) else { return false };
         let earlier = &record.fences[..record.fences.partition_point(|fence| fence.point.time < now.time)];
-        let fences = fences(earlier.iter().rev(), need, |fence| fence.runs_before(now));
+        let fences = fences(earlier.iter().rev(), need, |fence| fence.order.acquires() && fence.point.runs_before(now));
         let Some(latest) = fences.first() else { return false };
         let seen = || {
-            let reads = record.reads[..record.reads.partition_point(|(_, read)| read.time < latest.time)].iter().rev();
-            reads.filter(|(_, read)| fences.iter().any(|&fence| read.runs_before(fence)))
+            let reads =
+                record.reads[..record.reads.partition_point(|(_, read)| read.time < latest.point.time)].iter().rev();
+            reads.filter(|(_, read)| fences.iter().any(|fence| read.runs_before(fence.point) && fence.serves(*read)))
         };
-        let is_released = |write: Point| released.iter().any(|fence| fence.runs_before(write));
-        if seen().any(|&(object, read)| self.own_writes(object, released[0], read.time).any(is_released)) {
+        let is_released =
+            |write: Point| released.iter().any(|fence| fence.point.runs_before(write) && fence.serves(write));
+        if seen().any(|&(object, read)| self.own_writes(object, released[0].point, read.time).any(is_released)) {
             return true;
         }
         let mut tried = FxHashSet::default();
         seen().filter(|(object, _)| tried.insert(*object)).any(|&(object, read)| {
-            let relays = self.writes_between(object, released[0].time, read.time).iter().rev();
+            let relays = self.writes_between(object, released[0].point.time, read.time).iter().rev();
             relays.take(*budget as usize).any(|&relay| {
                 *budget = budget.saturating_sub(1);
                 *budget > 0 && self.acquires(released, relay, need, budget)
@@ -197,8 +219,8 @@ impl Publications {
 fn fences<'f>(
     all: impl Iterator<Item = &'f Fence>,
     Need(space, is_wide): Need,
-    fits: impl Fn(Point) -> bool,
-) -> Fences {
+    fits: impl Fn(&Fence) -> bool,
+) -> Fences<'f> {
     let useful = all.filter(|fence| fence.flags.orders(space) && (fence.is_device_wide || !is_wide));
-    useful.map(|fence| fence.point).filter(|&point| fits(point)).take(MAX_FENCES).collect()
+    useful.filter(|fence| fits(fence)).take(MAX_FENCES).collect()
 }

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 
 pub use self::check::CheckOptions;
 pub use self::options::CompileOptions;
+pub(crate) use self::options::{default_language, has_apple10_layout};
 pub(crate) use self::origin::Origin;
 use crate::call_site::{bad_call, call_site, misuse};
 use crate::error::compile_error;
@@ -101,7 +102,11 @@ impl File {
 impl Library {
     #[track_caller]
     pub(crate) fn of_source(device: &Context, source: &str, options: &CompileOptions) -> Result<Self> {
-        Self::open(device, [Origin::Source(text_source(device, source), options.for_frontend())], options)
+        Self::open(
+            device,
+            [Origin::Source(text_source(device, source), options.for_frontend(device.options().device))],
+            options,
+        )
     }
 
     #[track_caller]

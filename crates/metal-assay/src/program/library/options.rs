@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use assay_frontend::{Expanded, FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode, Source};
 
-use crate::{DynamicLibrary, Error, Result};
+use crate::{DynamicLibrary, Error, GpuFamily, Profile, Result};
 
 /// The counterpart of `MTLCompileOptions`.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +19,8 @@ pub struct CompileOptions {
     pub math_functions: MathFloatingPointFunctions,
     /// Whether a product and a sum in one expression are fused.
     pub fp_contract: FpContract,
-    /// The version of the language.
-    pub language_version: LanguageVersion,
+    /// The version of the language. By default it is the latest that the device's system has.
+    pub language_version: Option<LanguageVersion>,
     /// Makes `os_log` do nothing, as it does in Metal without `enableLogging`.
     pub disable_logging: bool,
     /// The largest threadgroup of each kernel that declares none.
@@ -52,7 +52,7 @@ impl CompileOptions {
                 (name @ ("-fmetal-math-mode" | "-fmetal-math-fp32-functions" | "-ffp-contract"), value) => {
                     return Err(Error::Usage(format!("`{value}` is not a value of `{name}`")));
                 }
-                ("-std" | "--std", version) => options.language_version = version.parse().map_err(Error::Usage)?,
+                ("-std" | "--std", version) => options.language_version = Some(version.parse().map_err(Error::Usage)?),
                 ("-fmetal-enable-logging", _) => options.disable_logging = false,
                 _ => options.apply_preprocessor_flag(flag),
             }
@@ -79,19 +79,28 @@ impl CompileOptions {
     /// Runs the preprocessor alone.
     #[doc(hidden)]
     pub fn expand(&self, source: &Source) -> Result<Expanded> {
-        Expanded::of(source, &self.for_frontend()).map_err(Error::from_frontend)
+        Expanded::of(source, &self.for_frontend(Profile::from_env())).map_err(Error::from_frontend)
     }
 
-    pub(crate) fn for_frontend(&self) -> assay_frontend::Options {
+    pub(crate) fn for_frontend(&self, profile: &Profile) -> assay_frontend::Options {
         assay_frontend::Options {
             include: self.include.clone(),
             defines: self.defines.clone(),
             math: self.math,
             math_functions: self.math_functions,
             fp_contract: self.fp_contract,
-            language_version: self.language_version,
+            language_version: self.language_version.unwrap_or(default_language(profile)),
+            has_apple10_layout: has_apple10_layout(profile),
             disable_logging: self.disable_logging,
             max_total_threads_per_threadgroup: self.max_total_threads_per_threadgroup,
         }
     }
+}
+
+pub(crate) fn default_language(profile: &Profile) -> LanguageVersion {
+    if profile.came_with_metal4() { LanguageVersion::METAL_4_0 } else { LanguageVersion::METAL_3_2 }
+}
+
+pub(crate) fn has_apple10_layout(profile: &Profile) -> bool {
+    profile.supports_family(GpuFamily::Apple10)
 }

@@ -27,7 +27,7 @@ impl Origin {
         if is_named || path.is_file() && start_of(path).is_ok_and(|start| is_binary(&start)) {
             return Self::of_library(device, path);
         }
-        Ok(vec![Self::Source(Source::File(path.into()), options.for_frontend())])
+        Ok(vec![Self::Source(Source::File(path.into()), options.for_frontend(device.options().device))])
     }
 
     /// A file that Apple's compiler or `assay xcrun` has written.

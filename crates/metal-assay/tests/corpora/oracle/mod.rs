@@ -138,7 +138,7 @@ fn compare_file(library: &Path, root: &Path, file: &Path) -> Tally {
         include: vec![root.into()],
         math: MathMode::Safe,
         math_functions: MathFloatingPointFunctions::Precise,
-        language_version: "metal3.1".parse().unwrap(),
+        language_version: "metal3.1".parse().ok(),
         ..CompileOptions::default()
     };
     let [ours, apples] = [file, library].map(|path| succeed(device.make_library_from_files(&[path], &options)));

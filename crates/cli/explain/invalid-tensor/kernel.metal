@@ -1,0 +1,9 @@
+#include <metal_stdlib>
+#include <metal_tensor>
+using namespace metal;
+
+// `matrix` has 2 rows of 3 elements.
+kernel void last_column(device float* matrix, device float* out, uint row [[thread_position_in_grid]]) {
+    auto view = tensor(matrix, dextents<int, 2>(2, 3), array<int, 2>{3, 1});
+    out[row] = view[row, 2];
+}
