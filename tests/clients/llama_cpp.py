@@ -24,6 +24,8 @@ BATCH_SIZE = 150
 MAX_SAMPLED_SIZE = 1 << 16
 # The parameters whose product is the work of a matrix product or of attention.
 FACTORS = ("m", "n", "k", "bs", "nr", "n_used", "hsk", "nh", "nr23", "kv", "nb")
+# How the operations begin that take tensor kernels on an M5.
+TENSOR_OPERATIONS = ("MUL_MAT", "FLASH_ATTN_EXT", "CONV_")
 
 
 def rows(output: str) -> list[dict[str, str]]:
@@ -34,18 +36,18 @@ def case_of(row: dict[str, str]) -> str:
     return f"{row['op_name']}({row['op_params']})"
 
 
-def supported_by(program: Path, backend: str) -> set[str]:
-    command = [program, "support", "-b", backend, "--output", "csv"]
+def supported_by(assay: Path, program: Path, backend: str) -> set[str]:
+    command = [assay, "exec", "--", program, "support", "-b", backend, "--output", "csv"]
     listing = subprocess.run(command, check=False, capture_output=True, text=True)
     if listing.returncode != 0:
         sys.exit(listing.stderr)
     return {case_of(row) for row in rows(listing.stdout) if row["supported"] == "1"}
 
 
-def supported_cases(program: Path) -> dict[str, list[str]]:
+def supported_cases(assay: Path, program: Path) -> dict[str, list[str]]:
     """By operation. A case that the CPU back end lacks has no reference, and is never run."""
     cases = defaultdict(list)
-    for case in sorted(supported_by(program, BACKEND) & supported_by(program, "CPU")):
+    for case in sorted(supported_by(assay, program, BACKEND) & supported_by(assay, program, "CPU")):
         cases[case.partition("(")[0]].append(case)
     return cases
 
@@ -95,6 +97,9 @@ def run_batch(assay: Path, program: Path, results: Path, checks: str, cases: lis
         ran = [row for row in rows(output.read()) if row["supported"] == "1"]
     problems = [f"{case_of(row)}: {row['error_message']}" for row in ran if row["error_message"]]
     problems += [f"{case} did not run" for case in sorted(set(cases) - set(map(case_of, ran)))]
+    # It falls back to other kernels without a word.
+    if os.environ.get("ASSAY_DEVICE") == "m5" and not re.search(r"has tensor += true", log.read_text()):
+        problems.append(f"tensors are off: see {log}")
     if child.returncode != 0:
         problems.append(f"status {child.returncode}: see {log}")
     seconds = usage.ru_utime + usage.ru_stime
@@ -109,12 +114,18 @@ def main() -> int:
         parser.add_argument(path, type=Path)
     parser.add_argument("--all", action="store_true", help="run every supported case")
     parser.add_argument("--time", action="store_true", help="run each batch unchecked too, and compare the times")
+    parser.add_argument("--tensors", action="store_true", help="run only the operations that use tensors, on an M5")
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 8))
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
-    supported = supported_cases(arguments.program)
+    if arguments.tensors:
+        os.environ["ASSAY_DEVICE"] = "m5"
+        arguments.results /= "m5"
+    supported = supported_cases(arguments.assay, arguments.program)
+    if arguments.tensors:
+        supported = {name: own for name, own in supported.items() if name.startswith(TENSOR_OPERATIONS)}
     total = sum(map(len, supported.values()))
     eligible = supported if arguments.all else {operation: small(own) for operation, own in supported.items()}
     cases = sample(eligible, total if arguments.all else arguments.count, arguments.seed)

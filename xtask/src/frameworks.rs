@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 use crate::support::{self, Suite, root};
@@ -32,11 +32,13 @@ pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
     support::write_launcher(&environment)?;
     sh.set_var("LD_PRELOAD", environment.join(CPP_LIBRARY));
     sh.set_var("PYTHONPATH", root().join("python"));
-    let suites: [Suite<Frameworks>; 4] = [
+    let suites: [Suite<Frameworks>; _] = [
         ("own", Frameworks::own),
         ("mlx-lm", Frameworks::mlx_lm),
         ("veloxquant-mlx", Frameworks::veloxquant_mlx),
         ("mps-spectro", Frameworks::mps_spectro),
+        ("mps-carafe", |frameworks| frameworks.extension("mps-carafe", "0.2.1", "carafe")),
+        ("mps-conv3d", |frameworks| frameworks.extension("mps-conv3d", "0.2.1", "conv3d")),
     ];
     support::run_suites(&suites, chosen, &Frameworks { sh, environment, requirements })
 }
@@ -61,6 +63,27 @@ impl Frameworks<'_> {
         let (python, directory) = (self.environment.join("bin/python"), self.environment.join("sources").join(name));
         support::unpack_python_sources(self.sh, &python, requirement, &[], &directory)?;
         self.check(name, &directory, arguments)
+    }
+
+    /// Builds an extension of PyTorch in Objective-C++, and runs its tests, which are a script that prints its verdict.
+    fn extension(&self, name: &str, version: &str, script: &str) -> Result<()> {
+        let (sh, python) = (self.sh, self.environment.join("bin/python"));
+        let (directory, report) =
+            (self.environment.join("sources").join(name), self.environment.join(format!("{name}.json")));
+        support::unpack_python_sources(
+            sh,
+            &python,
+            &format!("{name}=={version}"),
+            &["--no-build-isolation"],
+            &directory,
+        )?;
+        let _inside = sh.push_dir(&directory);
+        let _path = sh.push_env("PYTHONPATH", std::env::join_paths([root().join("python"), directory])?);
+        let exec = || cmd!(sh, "{python} -m metal_assay exec --as-mac --timeout 600 --report {report} -- {python}");
+        exec().args(["setup.py", "--quiet", "build_ext", "--inplace"]).run()?;
+        let printed = exec().arg(format!("tests/test_{script}.py")).read()?;
+        ensure!(printed.contains("ALL TESTS PASSED"), "{printed}");
+        support::ensure_a_kernel_ran(sh, &report)
     }
 
     fn own(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-// The faults that docs/native.md lists in published packages, each in a few lines.
+// The faults that docs/clients.md lists in published packages, each in a few lines.
 #include <metal_stdlib>
 using namespace metal;
 

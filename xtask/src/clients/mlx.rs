@@ -18,8 +18,17 @@ const CARRIER: Crate = Crate {
     version: "0.2.19",
     sha256: "cc026ff9b6173d4021831fbca1eb5e8eddfe7b63f04317061027d4f5e6f4e5db",
 };
-const PACKAGES: [&str; 6] =
-    ["python=3.12", "pip", "pytorch=2.13.0=cpu_generic*", "fmt=12.1.0", "nlohmann_json=3.11.3", "doctest=2.4.12"];
+const PACKAGES: [&str; 7] = [
+    "python=3.12",
+    "pip",
+    "pytorch=2.13.0=cpu_generic*",
+    "fmt=12.1.0",
+    "nlohmann_json=3.11.3",
+    "doctest=2.4.12",
+    "rdma-core=65.0",
+];
+/// The files of the tests that reach a tensor kernel.
+const TENSOR_TESTS: [&str; 4] = ["test_blas.py", "test_quantized.py", "test_fast_sdpa.py", "test_fast_gated_delta.py"];
 
 pub struct Mlx {
     pub environment: PathBuf,
@@ -56,27 +65,33 @@ pub fn install(sh: &Shell, assay: &Path) -> Result<Mlx> {
             "-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES={} -DMLX_BUILD_GGUF=OFF -DMLX_BUILD_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1",
             tests.join("dependencies.cmake").display()
         );
-        let build = cmd!(sh, "{assay} exec --as-mac -- pip install --no-build-isolation {source}");
-        build.env("CMAKE_ARGS", options).env("MLX_TEST_ENVIRONMENT", &environment).env("PYPI_RELEASE", "1").run()?;
+        // A build for macOS 26.2 has the tensor kernels too. It needs the headers of RDMA, which that system has.
+        let headers = sh.create_dir(work.join("rdma"))?;
+        cmd!(sh, "ln -sfn {environment}/include/infiniband {environment}/include/rdma {headers}").run()?;
+        cmd!(sh, "{assay} exec --as-mac --device m5 -- pip install --no-build-isolation {source}")
+            .envs([("CMAKE_ARGS", &*options), ("MACOSX_DEPLOYMENT_TARGET", "26.2"), ("PYPI_RELEASE", "1")])
+            .envs([("MLX_TEST_ENVIRONMENT", &environment), ("CPATH", &headers)])
+            .run()?;
     }
     // assay enters PyTorch, which some tests compare with.
     sh.set_var("PYTHONPATH", root().join("python"));
     // It needs a newer C++ library than the system's, which MLX would load first.
-    sh.set_var("LD_PRELOAD", environment.join("lib/libstdc++.so.6"));
+    sh.set_var("LD_PRELOAD", environment.join(crate::frameworks::CPP_LIBRARY));
     Ok(Mlx { environment, source })
 }
 
-pub(super) fn test(clients: &Clients) -> Result<()> {
+pub(super) fn test(clients: &Clients, parts: &[&str]) -> Result<()> {
     // The other clients keep their own variables.
     let sh = &clients.sh.clone();
     let mlx = install(sh, &clients.assay)?;
     let clients = Clients { sh, ..clients.clone() };
     let suites: [support::Suite<(Clients, Mlx)>; _] = [
-        ("C++", |(clients, mlx)| mlx.cpp(clients)),
-        ("Python", |(clients, mlx)| mlx.python(clients)),
         ("extension", |(clients, mlx)| mlx.extension(clients)),
+        ("C++", |(clients, mlx)| mlx.cpp(clients)),
+        ("Python", |(clients, mlx)| mlx.python(clients, "mlx-python", &["--as-mac"], &[])),
+        ("tensors", |(clients, mlx)| mlx.python(clients, "mlx-m5", &["--as-mac", "--device", "m5"], &TENSOR_TESTS)),
     ];
-    support::run_suites(&suites, &[], &(clients, mlx))
+    support::run_suites(&suites, parts, &(clients, mlx))
 }
 
 impl Mlx {
@@ -90,12 +105,13 @@ impl Mlx {
             .run(clients, &Vec::from_iter(tests))
     }
 
-    fn python(&self, clients: &Clients) -> Result<()> {
+    /// Runs the tests in `files`, or all if there are none.
+    fn python(&self, clients: &Clients, suite: &str, options: &[&str], files: &[&str]) -> Result<()> {
         let Clients { sh, assay, .. } = clients;
         let _inside = sh.push_dir(self.source.join("python/tests"));
-        let list = cmd!(sh, "{assay} exec --as-mac -- {PYTEST...} --collect-only --quiet").ignore_stderr().read()?;
-        let tests = Vec::from_iter(list.lines().filter(|line| line.contains("::")).map(String::from));
-        Batches { client: "mlx", suite: "mlx-python", options: &["--as-mac"], size: 40, harness: &Pytest }
+        let list = cmd!(sh, "{assay} exec {options...} -- {PYTEST...} --collect-only --quiet {files...}").ignore_stderr();
+        let tests = Vec::from_iter(list.read()?.lines().filter(|line| line.contains("::")).map(String::from));
+        Batches { client: "mlx", suite, options, size: 40, harness: &Pytest }
             .run(clients, &tests)
     }
 
@@ -131,10 +147,12 @@ struct Pytest;
 
 impl Harness for Pytest {
     fn command<'a>(&self, exec: Cmd<'a>, tests: &[String]) -> Cmd<'a> {
-        exec.args(PYTEST).args(["--quiet", "-rp"]).args(tests)
+        exec.args(PYTEST).args(["--verbose", "-rp"]).args(tests)
     }
 
     fn passed(&self, output: &str) -> BTreeSet<String> {
-        output.lines().filter_map(|line| line.strip_prefix("PASSED ")).map(String::from).collect()
+        // A test skips itself where it is meant for CUDA or for another chip.
+        let name = |line| str::strip_prefix(line, "PASSED ").or(line.split_once(" SKIPPED").map(|(name, _)| name));
+        output.lines().filter_map(name).map(String::from).collect()
     }
 }

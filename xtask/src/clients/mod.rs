@@ -66,9 +66,11 @@ fn run(sh: &Shell, chosen: &[&str], llama_options: &[&str]) -> Result<()> {
         ("candle-core", crates::candle_core),
         ("cubecl", crates::cubecl),
         ("wgpu", crates::wgpu),
-        ("mlx", mlx::test),
+        ("mlx", |clients| mlx::test(clients, &["extension", "C++", "Python"])),
+        ("mlx-m5", |clients| mlx::test(clients, &["tensors"])),
         ("tinygrad", Clients::tinygrad),
-        ("llama.cpp", Clients::llama_cpp),
+        ("llama.cpp", |clients| clients.llama_cpp(&[])),
+        ("llama.cpp-m5", |clients| clients.llama_cpp(&["--tensors"])),
     ];
     support::run_suites(&suites, chosen, &Clients { sh, assay, python, tests, work, llama_options })
 }
@@ -99,7 +101,7 @@ impl Clients<'_> {
         })
     }
 
-    fn llama_cpp(&self) -> Result<()> {
+    fn llama_cpp(&self, own_options: &[&str]) -> Result<()> {
         let Self { sh, assay, python, tests, work, .. } = self;
         let source = llama_cpp_sources(sh)?;
         let build = work.join("llama.cpp");
@@ -116,7 +118,7 @@ impl Clients<'_> {
             .run()?;
         }
         cmd!(sh, "{work}/venv/bin/cmake --build {build} --target test-backend-ops -- --quiet").run()?;
-        let options = self.llama_options;
+        let options = [self.llama_options, own_options].concat();
         Ok(cmd!(sh, "{python} {tests}/llama_cpp.py {options...} {assay} {build}/bin/test-backend-ops {build}-results")
             .run()?)
     }
