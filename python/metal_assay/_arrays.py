@@ -123,6 +123,11 @@ def pixels(memory: bytearray, dtype: DTypeLike, axes: Sequence[int]) -> NDArray[
     return view(memory, layout(len(memory), dtype, [*axes, per_pixel] if per_pixel > 1 else axes, None))
 
 
+def tensor_elements(memory: bytearray, name: str, dimensions: Sequence[int]) -> NDArray[Any]:
+    """The elements of a tensor whose type has this name in a kernel. Those that NumPy lacks come as bytes."""
+    return np.frombuffer(memory, DTYPES.get(name, np.uint8)).reshape(*reversed(dimensions[1:]), -1)
+
+
 def constant_bytes(values: Mapping[str | int, Any], declared: list[FunctionConstant]) -> list[tuple[int, bytes]]:
     """The values of function constants, each in the type that it is declared with. Metal ignores the others."""
     return [

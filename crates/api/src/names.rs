@@ -47,6 +47,11 @@ pub fn pascal_case(name: &str) -> String {
     name.split('_').map(part).collect()
 }
 
+/// No name in Rust can start with a digit, so the description says `Metal4` where Metal has only the 4 after its prefix.
+pub fn with_metal4_prefixes(source: &str) -> String {
+    source.replace("MTLMetal4", "MTL4")
+}
+
 /// A name that Rust can use, even if it is a keyword.
 pub fn rust_name(name: &str) -> String {
     if name == "type" { "r#type".into() } else { name.into() }

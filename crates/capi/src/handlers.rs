@@ -1,12 +1,12 @@
-//! The handlers of command buffers, events and log states.
+//! The handlers of command buffers, commits, events and log states.
 
 use std::ffi::{CString, c_char, c_void};
 
-use metal_assay::{CommandBuffer, LogEntry, LogState, SharedEvent};
+use metal_assay::{CommandBuffer, LogEntry, LogState, Metal4CommandQueue, SharedEvent};
 
 use crate::call::Call;
-use crate::foreign::Handler;
-use crate::object::Object;
+use crate::foreign::{Handler, Objects};
+use crate::object::{Made, Object};
 
 /// Calls `handler` on another thread when a command buffer starts.
 #[unsafe(no_mangle)]
@@ -58,4 +58,39 @@ impl LogHandler {
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_add_log_handler(call: &mut Call, state: Option<&Object>, handler: LogHandler) {
     call.tell(state, |state: &LogState| state.add_log_handler(move |entry| handler.call(entry)));
+}
+
+/// A function that is called on another thread with the feedback of a commit, which it must release.
+#[repr(C)]
+pub struct FeedbackHandler {
+    /// Null for none.
+    function: Option<unsafe extern "C" fn(context: *mut c_void, feedback: Made)>,
+    /// Its context is that of `function`. It is called, with false, once that will not be called again.
+    end: Handler,
+}
+
+impl FeedbackHandler {
+    fn call(self, feedback: Made) {
+        if let Some(function) = self.function {
+            // SAFETY: the caller gave the function and the context together.
+            unsafe { function(self.end.context(), feedback) }
+        }
+    }
+}
+
+/// Runs command buffers of Metal 4, at once if their queue waits for nothing. Their findings do not fail the call.
+#[unsafe(no_mangle)]
+pub extern "C" fn assay_metal4_commit(
+    call: &mut Call,
+    queue: Option<&Object>,
+    commands: Objects,
+    handler: FeedbackHandler,
+) {
+    call.on_any(queue, |object| {
+        let (queue, commands, device) = (object.get::<Metal4CommandQueue>()?, commands.get()?, object.device.clone());
+        if handler.function.is_none() {
+            return queue.commit(&commands).map(drop);
+        }
+        queue.commit_with_feedback_handler(&commands, move |it| handler.call(Object::made(&device, it))).map(drop)
+    });
 }

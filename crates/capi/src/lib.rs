@@ -22,6 +22,7 @@ mod object;
 mod pipeline;
 mod reflection;
 mod structures;
+mod tensor;
 mod texture;
 
 #[allow(dead_code, unused_variables, clippy::all, reason = "each function has the same form, whatever its types")]
@@ -33,6 +34,7 @@ mod generated {
     use crate::foreign::{Bytes, Objects, Pointer, Text};
     use crate::object::{Made, Object, expect};
     use crate::structures::{Range, Size, SizeAndAlign};
+    use crate::tensor::{Extents, TensorDescriptor};
     use crate::texture::{ImageLayout, Region, TextureDescriptor};
 
     include!(concat!(env!("OUT_DIR"), "/generated.rs"));

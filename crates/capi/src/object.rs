@@ -2,7 +2,7 @@
 
 use std::any::{Any, type_name};
 
-use metal_assay::{CommandBuffer, Device, Error, Result};
+use metal_assay::{CommandBuffer, Device, Error, Metal4CommitFeedback, Result};
 use serde_json::json;
 
 use crate::call::Call;
@@ -77,7 +77,7 @@ pub extern "C" fn assay_get(call: &mut Call, object: Option<&Object>, property: 
 }
 
 /// Any other property, as JSON, such as the `name` of a device, the `functionNames` of a library, the `arguments`
-/// or `functionConstants` of a function, or the `error` of a command buffer.
+/// or `functionConstants` of a function, or the `error` of a command buffer or of a commit's feedback.
 #[unsafe(no_mangle)]
 pub extern "C" fn assay_describe(call: &mut Call, object: Option<&Object>, property: Text) -> OwnedText {
     call.on_any(object, |object| {
@@ -85,8 +85,11 @@ pub extern "C" fn assay_describe(call: &mut Call, object: Option<&Object>, prope
             "arguments" => reflection::arguments(object.get()?),
             "functionConstants" => reflection::constants(object.get()?),
             "error" => {
-                let error = object.get::<CommandBuffer>()?.error(false);
-                json!(error.map(|(code, message)| json!({ "code": code.0, "message": message })))
+                let error = match object.as_a::<Metal4CommitFeedback>() {
+                    Some(feedback) => feedback.error(false).map(|(code, message)| (code.0.cast_unsigned(), message)),
+                    None => object.get::<CommandBuffer>()?.error(false).map(|(code, message)| (code.0, message)),
+                };
+                json!(error.map(|(code, message)| json!({ "code": code, "message": message })))
             }
             other => generated::json(object, other).ok_or_else(|| object.lacks(other))?,
         };

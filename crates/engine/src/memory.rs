@@ -34,6 +34,11 @@ impl Address {
     pub fn encode(self) -> u64 {
         (u64::from(self.id) << Self::OFFSET_BITS).wrapping_add_signed(Self::BIAS.wrapping_add(self.offset))
     }
+
+    /// The place that a pointer with this value leads to.
+    pub fn decode(value: u64) -> Self {
+        Self { id: (value >> Self::OFFSET_BITS) as u32, offset: (value % (1 << Self::OFFSET_BITS)) as i64 - Self::BIAS }
+    }
 }
 
 /// Ids are reused as late as possible, so that a stale address rarely names a new buffer.

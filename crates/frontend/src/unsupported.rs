@@ -60,8 +60,9 @@ fn later_feature(tokens: &Tokens, i: usize, error: &str, version: LanguageVersio
             Some(GENERIC_POINTERS)
         }
         "new" => Some("Metal 4.1's placement `new`"),
-        name => (tokens.at(i - 1) == "." && (name == "read" || name.starts_with("block_read")))
-            .then_some("Metal 4.1's further ways to read a texture"),
+        name => (tokens.at(i - 1) == "." && (name == "read" || name.starts_with("block_read"))
+            || error.starts_with("too many arguments") && mentions("read"))
+        .then_some("Metal 4.1's further ways to read a texture"),
     }
 }
 

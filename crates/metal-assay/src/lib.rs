@@ -54,7 +54,8 @@ pub use assay_sys::Allocator;
 
 pub use device::{
     BlitCommandEncoder, CommandBuffer, CommandBufferStatus, CommandQueue, ComputeCommandEncoder, Device, Event,
-    SharedEvent,
+    Metal4ArgumentTable, Metal4ArgumentTableDescriptor, Metal4CommandAllocator, Metal4CommandBuffer,
+    Metal4CommandQueue, Metal4CommitFeedback, Metal4ComputeCommandEncoder, SharedEvent,
 };
 pub use error::{Error, Result};
 pub use execute::{
@@ -63,9 +64,10 @@ pub use execute::{
 };
 pub use memory::{
     BarrierScope, Buffer, CompareFunction, Fence, HazardTrackingMode, Heap, HeapDescriptor, HeapType, HostLayout,
-    HostMember, HostType, ImageLayout, PixelFormat, PurgeableState, Region, ResidencySet, Resource, ResourceOptions,
-    ResourceUsage, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
-    SamplerReductionMode, SamplerState, StorageMode, Texture, TextureDescriptor, TextureSwizzle, TextureType,
+    HostMember, HostType, ImageLayout, Metal4VisibilityOptions, PixelFormat, PurgeableState, Region, ResidencySet,
+    Resource, ResourceOptions, ResourceUsage, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor,
+    SamplerMinMagFilter, SamplerMipFilter, SamplerReductionMode, SamplerState, Stages, StorageMode, Tensor,
+    TensorDataType, TensorDescriptor, TensorUsage, Texture, TextureDescriptor, TextureSwizzle, TextureType,
 };
 pub use options::{Checks, Options};
 pub use program::{
@@ -87,5 +89,6 @@ pub use {
     filters::name_unmatched_at_exit,
     memory::{Output, filler, intercept_system_calls},
     program::{SourceArchive, toolchain},
+    raw::Metal4Compiler,
     watch::watch,
 };

@@ -80,6 +80,7 @@ features! {
     FloatAtomics "float-atomics" Apple7 Yes "floating-point atomics",
     SimdMatrix "simd-matrix" Apple7 No "SIMD-scoped matrix operations",
     Tensors "tensors" Apple7 No "tensors and their operations",
+    Metal4Commands "metal4-commands" Apple7 No "the command API of Metal 4",
     // The tables say Apple8, but the scans of MLX and PyTorch call these functions on the M1 with no guard.
     SimdShiftAndFill "simd-shift-and-fill" Apple7 No "SIMD shift and fill",
     Atomics64 "64-bit-atomics" Apple9 No "64-bit atomics",
@@ -126,6 +127,7 @@ impl Feature {
             Self::SimdMatrix => &["simdgroup_matrix", "simdgroup_multiply", "simdgroup_multiply_accumulate"],
             Self::SimdShiftAndFill => &["simd_shuffle_and_fill_down", "simd_shuffle_and_fill_up"],
             Self::Tensors => &["tensor", "matmul2d", "convolution2d"],
+            Self::Metal4Commands => &["makeMTL4CommandQueue"],
             Self::Atomics64 => &["atomic_ulong"],
         }
     }

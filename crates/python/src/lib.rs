@@ -23,9 +23,11 @@ mod interrupt;
 mod launch;
 mod library;
 mod memory;
+mod metal4;
 mod pipeline;
 mod report;
 mod resource;
+mod tensor;
 mod texture;
 mod unwritten;
 mod values;
@@ -33,7 +35,7 @@ mod values;
 #[allow(dead_code, unused_variables, clippy::all, reason = "each method has the same form, whatever its types")]
 mod generated {
     use metal_assay as model;
-    use metal_assay::raw::{self, Allocation as _};
+    use metal_assay::raw::{self, Allocation as _, Metal4CommandEncoder as _};
     use pyo3::prelude::*;
 
     use crate::buffer::Buffer;
@@ -42,6 +44,7 @@ mod generated {
     use crate::event::{Event, SharedEvent};
     use crate::pipeline::VisibleFunctionTable;
     use crate::resource::{Allocation, Resource};
+    use crate::tensor::Tensor;
     use crate::texture::Texture;
     use crate::values::{Enumeration, Named, Size, Span};
 

@@ -18,6 +18,7 @@ pub type FunctionConstants<'py> = Vec<Bound<'py, PyAny>>;
 pub type Dispatches<'py> = Vec<Bound<'py, PyAny>>;
 pub type Findings = Vec<Py<PyAny>>;
 pub type CommandBufferHandler = Py<PyAny>;
+pub type FeedbackHandler = Py<PyAny>;
 pub type EventHandler = Py<PyAny>;
 
 /// An enumeration whose cases Python names with strings.

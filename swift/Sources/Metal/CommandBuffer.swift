@@ -12,8 +12,11 @@ final class CommandBuffer: Object, MTLCommandBuffer, @unchecked Sendable {
             if happened, let buffer = argument?.value { body(buffer) }
         }
     }
+}
 
-    fileprivate func printLog() {
+extension _MTLDeviceObject {
+    /// Prints what kernels have logged.
+    func printLog() {
         if let log = take(access { api.take_log($0, device.handle) }) {
             FileHandle.standardError.write(Data(log.utf8))
         }
@@ -21,7 +24,7 @@ final class CommandBuffer: Object, MTLCommandBuffer, @unchecked Sendable {
 }
 
 /// The JSON of a command buffer's `error`.
-private struct Failure: Decodable {
+struct Failure: Decodable {
     let code: UInt
     let message: String
 }

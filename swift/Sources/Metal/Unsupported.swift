@@ -27,17 +27,8 @@ public final class MTLBinaryArchiveDescriptor {}
 @available(*, unavailable, message: "assay does not support I/O command queues")
 public final class MTLIOCommandQueueDescriptor {}
 
-@available(*, unavailable, message: "assay does not support the command API of Metal 4")
-public protocol MTL4CommandQueue {}
+@available(*, unavailable, message: "assay does not support machine learning passes")
+public protocol MTL4MachineLearningCommandEncoder {}
 
-@available(*, unavailable, message: "assay does not support the command API of Metal 4")
-public protocol MTL4CommandBuffer {}
-
-@available(*, unavailable, message: "assay does not support the command API of Metal 4")
-public final class MTL4CompilerDescriptor {}
-
-@available(*, unavailable, message: "assay does not support tensors")
-public protocol MTLTensor {}
-
-@available(*, unavailable, message: "assay does not support tensors")
-public final class MTLTensorDescriptor {}
+@available(*, unavailable, message: "assay does not support machine learning passes")
+public final class MTL4MachineLearningPipelineDescriptor {}

@@ -54,8 +54,8 @@ kernel void wrapping(device int* extremes, THREAD) {
 // Two rows are done at once. The last row has no partner, and is paired with itself.
 kernel void paired_with_itself(device float* out, constant int& rank, THREAD) {
     uint index = min(i, 31u), partner = rank % 2 ? 0 : 64;
-    out[index] = index; //~ ERROR data-race
-    out[index + partner] = -1.0f * index; //~ ALSO data-race
+    out[index] = index; //~ ALSO data-race
+    out[index + partner] = -1.0f * index; //~ ERROR data-race
 }
 
 kernel void other_simdgroup(device float* out, THREAD) {

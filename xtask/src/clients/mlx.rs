@@ -109,10 +109,10 @@ impl Mlx {
     fn python(&self, clients: &Clients, suite: &str, options: &[&str], files: &[&str]) -> Result<()> {
         let Clients { sh, assay, .. } = clients;
         let _inside = sh.push_dir(self.source.join("python/tests"));
-        let list = cmd!(sh, "{assay} exec {options...} -- {PYTEST...} --collect-only --quiet {files...}").ignore_stderr();
+        let list =
+            cmd!(sh, "{assay} exec {options...} -- {PYTEST...} --collect-only --quiet {files...}").ignore_stderr();
         let tests = Vec::from_iter(list.read()?.lines().filter(|line| line.contains("::")).map(String::from));
-        Batches { client: "mlx", suite, options, size: 40, harness: &Pytest }
-            .run(clients, &tests)
+        Batches { client: "mlx", suite, options, size: 40, harness: &Pytest }.run(clients, &tests)
     }
 
     fn extension(&self, clients: &Clients) -> Result<()> {

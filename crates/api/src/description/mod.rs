@@ -182,6 +182,8 @@ impl Variable {
 
 pub struct Descriptor {
     pub name: Name,
+    /// Its superclass, which has no properties.
+    pub parent: Option<Name>,
     pub fields: Vec<Variable>,
     /// The fields that the model's descriptor lacks, as they change nothing here.
     pub hints: Vec<Variable>,

@@ -14,8 +14,8 @@ macro_rules! files {
     };
 }
 
-const FILES: [(&str, &str); 7] =
-    files!("types", "enumerations", "descriptors", "device", "resources", "pipelines", "commands");
+const FILES: [(&str, &str); 8] =
+    files!("types", "enumerations", "descriptors", "device", "resources", "pipelines", "commands", "metal4");
 
 const SCALARS: [&str; 6] = ["bool", "u8", "u64", "usize", "f32", "f64"];
 const CASE_GROUPS: [&str; 3] = ["refused", "objc_only", "swift_only"];
@@ -175,7 +175,8 @@ impl Parser {
     fn descriptor(&self, line: &Line) -> Descriptor {
         let (fields, hints) = (self.properties(line, "var"), self.properties(line, "hint"));
         let clauses = clauses(not_starting_with(line, &["var", "hint"]), OF_DESCRIPTORS);
-        Descriptor { name: heading(line).0, fields, hints, clauses }
+        let (name, parent) = heading(line);
+        Descriptor { name, parent, fields, hints, clauses }
     }
 
     fn class(&self, line: &Line) -> Class {

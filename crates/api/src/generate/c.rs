@@ -2,7 +2,7 @@
 
 use super::{call, doc, each, is_modelled, model_descriptor, model_properties, read};
 use crate::description::{API, Class, Descriptor, Method, Type, Variable, c_name};
-use crate::names::{camel_case, snake_case};
+use crate::names::{camel_case, snake_case, with_metal4_prefixes};
 
 /// The source that `assay-capi` includes.
 pub fn module() -> String {
@@ -25,7 +25,7 @@ pub fn module() -> String {
         }
         _ => None,
     });
-    descriptors + &functions + &numbers + &others
+    with_metal4_prefixes(&(descriptors + &functions + &numbers + &others))
 }
 
 /// A function that reads any property for which `convert` has an answer, by its name in Metal.
@@ -147,7 +147,7 @@ fn argument(kind: &Type, value: &str) -> String {
     match kind {
         Type::Scalar(_) => value.into(),
         Type::String => format!("&{value}.get()?"),
-        Type::Foreign("Bytes") => format!("{value}.get()?"),
+        Type::Foreign("Bytes" | "Extents") => format!("{value}.get()?"),
         Type::Foreign(name) => format!("<{}>::from({value})", API.foreign(name).model),
         Type::Enumeration(name) if is_modelled(name) => {
             format!("raw::MTL{name}({value} as _).model().map_err(|unmapped| unmapped.error(device))?")

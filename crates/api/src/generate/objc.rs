@@ -4,11 +4,12 @@
 
 use super::{call, each, is_modelled, listed, model_descriptor, model_properties, read};
 use crate::description::{API, Class, Descriptor, Enumeration, Expression, Form, Method, Type, Variable};
-use crate::names::{camel_case, rust_name, upper_first};
+use crate::names::{camel_case, rust_name, upper_first, with_metal4_prefixes};
 
 /// The source that `assay-objc` includes.
 pub fn module() -> String {
-    each(&API.enumerations, enumeration) + &each(&API.descriptors, descriptor) + &each(&API.classes, class)
+    let types = each(&API.enumerations, enumeration) + &each(&API.descriptors, descriptor);
+    with_metal4_prefixes(&(types + &each(&API.classes, class)))
 }
 
 fn enumeration(enumeration: &Enumeration) -> String {
@@ -22,7 +23,7 @@ fn enumeration(enumeration: &Enumeration) -> String {
 }
 
 fn descriptor(descriptor: &Descriptor) -> String {
-    let name = descriptor.name;
+    let (name, parent) = (descriptor.name, descriptor.parent.map_or("NSObject".into(), |it| format!("MTL{it}")));
     let fields = each(descriptor.properties(), |it| {
         let initially = it.default().map(|value| format!("#[initially({})] ", default(&it.kind, &value)));
         // Metal gives nil for an array that was never set.
@@ -51,7 +52,7 @@ fn descriptor(descriptor: &Descriptor) -> String {
 pub struct MTL{name} {{
 {fields}}}
 
-#[class(MTL{name}: NSObject, properties)]
+#[class(MTL{name}: {parent}, properties)]
 impl MTL{name} {{
 {}{accessors}}}
 {}",

@@ -2,19 +2,19 @@
 
 use super::{call, doc, each, is_modelled, listed, model_descriptor, model_properties, read};
 use crate::description::{API, Class, Enumeration, Expression, Method, Type, Variable};
-use crate::names::{rust_name, snake_case};
+use crate::names::{rust_name, snake_case, with_metal4_prefixes};
 
 /// The source that `assay-python` includes.
 pub fn module() -> String {
     let exports = each(classes(), |class| format!("    module.add_class::<{}>()?;\n", class.name));
     let exports =
         format!("pub fn add_classes(module: &Bound<'_, PyModule>) -> PyResult<()> {{\n{exports}    Ok(())\n}}\n");
-    each(&API.enumerations, enumeration) + &each(classes(), class) + &exports
+    with_metal4_prefixes(&(each(&API.enumerations, enumeration) + &each(classes(), class) + &exports))
 }
 
 /// The strings that a stub lists for an enumeration, by the name of its Rust type. `None` stands for any string.
 pub fn literals(rust_type: &str) -> Option<Vec<String>> {
-    let enumeration = API.enumeration(rust_type.trim_start_matches("MTL"));
+    let enumeration = API.enumeration(rust_type.replace("MTL4", "Metal4").trim_start_matches("MTL"));
     (!enumeration.clauses.has("python")).then(|| cases(enumeration).into_iter().map(|(_, text)| text).collect())
 }
 
@@ -174,7 +174,7 @@ fn spelling(kind: &Type) -> String {
 /// Converts a value of Python's to the model's.
 fn argument(kind: &Type, value: &str) -> String {
     match kind {
-        Type::Scalar(_) | Type::Descriptor(_) => value.into(),
+        Type::Scalar(_) | Type::Descriptor(_) | Type::Foreign("ResourceID") => value.into(),
         Type::String => format!("&{value}"),
         Type::Foreign(_) | Type::Enumeration(_) => format!("{value}.0"),
         Type::Class(name) if API.class(name).is_abstract() => format!("{value}.model()"),

@@ -2,10 +2,11 @@
 
 use super::{doc, each, listed};
 use crate::description::{API, BitField, Enumeration};
+use crate::names::with_metal4_prefixes;
 
 /// The source that `metal_assay::raw` includes.
 pub fn module() -> String {
-    each(&API.enumerations, |it| format!("{}{}\n", declaration(it), conversions(it)))
+    with_metal4_prefixes(&each(&API.enumerations, |it| format!("{}{}\n", declaration(it), conversions(it))))
 }
 
 fn declaration(enumeration: &Enumeration) -> String {

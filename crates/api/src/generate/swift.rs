@@ -6,7 +6,7 @@ use super::{doc, each, listed};
 use crate::description::{
     API, Class, Descriptor, Enumeration, Expression, Form, Method, Name, Type, Variable, c_forwarding, c_name,
 };
-use crate::names::{camel_case, snake_case, swift_name};
+use crate::names::{camel_case, snake_case, swift_name, with_metal4_prefixes};
 
 /// Metal's methods are in protocol extensions, since only there can these default to the caller's.
 const SITE: &str = "file: StaticString = #filePath, line: UInt = #line";
@@ -20,6 +20,7 @@ pub fn files() -> [(&'static str, String); 3] {
         ("Descriptors.swift", format!("\n{imports}{}", each(&API.descriptors, descriptor))),
         ("Classes.swift", format!("\n{imports}{}", each(&API.classes, class))),
     ]
+    .map(|(name, text)| (name, with_metal4_prefixes(&text)))
 }
 
 fn enumeration(enumeration: &Enumeration) -> String {
@@ -120,11 +121,13 @@ fn descriptor(descriptor: &Descriptor) -> String {
         let fields = listed(&descriptor.fields, field).replace(", \n", ",\n");
         format!("\n    func raw(_ loans: Loans) -> Assay{name} {{\n        Assay{name}({fields})\n    }}\n")
     });
+    let (parent, modifier) =
+        descriptor.parent.map_or(("NSObject, NSCopying".into(), ""), |it| (format!("MTL{it}"), " override"));
     format!(
         "
-open class MTL{name}: NSObject, NSCopying {{
+open class MTL{name}: {parent} {{
 {properties}{accessors}
-    open func copy(with zone: NSZone? = nil) -> Any {{
+    open{modifier} func copy(with zone: NSZone? = nil) -> Any {{
         let copy = MTL{name}()
         copy.assign(self)
         return copy

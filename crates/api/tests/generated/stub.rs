@@ -51,6 +51,7 @@ const TYPES: &[(&str, &str)] = &[
     ("Bindings", "dict[int, _Binding]"),
     ("Allocation", "Resource | Heap"),
     ("CommandBufferHandler", "Callable[[CommandBuffer], object]"),
+    ("FeedbackHandler", "Callable[[Metal4CommitFeedback], object]"),
     ("EventHandler", "Callable[[], object]"),
 ];
 

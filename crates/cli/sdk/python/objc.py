@@ -6,6 +6,7 @@ in a tuple. Strings, numbers, lists and dictionaries convert, a tuple serves as 
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import ctypes
 import functools
@@ -13,6 +14,7 @@ import importlib
 import operator
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from ctypes import c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
@@ -310,6 +312,16 @@ class _Block(ctypes.Structure):
 
 # Our blocks count as global ones, which are never copied, and so must stay.
 _blocks: list[Any] = []
+# An entry for each call of a block that has not returned.
+_running: list[None] = []
+
+
+@atexit.register
+def _let_blocks_return() -> None:
+    """A block may just have woken the main thread. Python would end its thread in a way that aborts the program."""
+    deadline = time.monotonic() + 5
+    while _running and time.monotonic() < deadline:
+        time.sleep(0.001)
 
 
 def _block(function: Callable[..., Any], keyword: str) -> int:
@@ -318,7 +330,11 @@ def _block(function: Callable[..., Any], keyword: str) -> int:
     encodings = _BLOCKS[keyword]
 
     def call(_: int, *values: int) -> None:
-        function(*(_from_c(value) if kind == "@" else value for kind, value in zip(encodings, values, strict=True)))
+        _running.append(None)
+        try:
+            function(*(_from_c(value) if kind == "@" else value for kind, value in zip(encodings, values, strict=True)))
+        finally:
+            _running.pop()
 
     invoke = ctypes.CFUNCTYPE(None, c_void_p, *[c_size_t] * len(encodings))(call)
     isa = ctypes.addressof(c_int.in_dll(_library, "_NSConcreteGlobalBlock"))

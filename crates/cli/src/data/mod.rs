@@ -6,7 +6,7 @@ mod number;
 pub mod pixels;
 
 use metal_assay::Scalar;
-pub use number::{Number, SCALARS};
+pub use number::{Number, SCALARS, scalar_name};
 
 /// Elements of one scalar type, little-endian and in row-major order.
 pub struct Array {

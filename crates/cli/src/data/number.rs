@@ -21,7 +21,7 @@ pub const SCALARS: [(&str, Scalar); 12] = [
     ("float", Scalar::Float),
 ];
 
-fn scalar_name(scalar: Scalar) -> &'static str {
+pub fn scalar_name(scalar: Scalar) -> &'static str {
     SCALARS.iter().find(|(_, candidate)| *candidate == scalar).map_or("", |(name, _)| name)
 }
 

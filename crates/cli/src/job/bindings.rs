@@ -5,14 +5,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use metal_assay::{
-    Argument, ArgumentKind, Buffer, DataType, Function, HostType, Layout, SamplerState, Texture, VisibleFunctionTable,
+    Argument, ArgumentKind, Buffer, DataType, Function, HostType, Layout, SamplerState, Tensor, Texture,
+    VisibleFunctionTable,
 };
 
 use super::buffers::{host_type, row_length, scalar_type};
 use super::linking::Pipeline;
 use super::node::{Name, Node, Result, Table};
 use super::resources::Resource;
-use super::{Job, typed};
+use super::{Job, tensors, typed};
 
 /// The keys of the tables that say what to bind. The first of each takes a string.
 const FORMS: [[&str; 2]; 3] = [["buffer", "offset"], ["address", "offset"], ["type", "values"]];
@@ -36,13 +37,16 @@ pub enum Value {
     Texture(Texture),
     Sampler(SamplerState),
     Table(VisibleFunctionTable),
+    Tensor(Tensor),
 }
 
 impl Value {
     /// Each argument table has indices of its own.
     fn table(&self) -> &'static str {
         match self {
-            Self::Buffer { .. } | Self::Bytes(..) | Self::ArgumentBuffer(_) | Self::Table(_) => "buffer",
+            Self::Buffer { .. } | Self::Bytes(..) | Self::ArgumentBuffer(_) | Self::Table(_) | Self::Tensor(_) => {
+                "buffer"
+            }
             Self::ThreadgroupMemory(_) => "threadgroup",
             Self::Texture(_) => "texture",
             Self::Sampler(_) => "sampler",
@@ -122,6 +126,9 @@ fn textures_or_samplers(job: &Job, node: Node) -> Result<Option<Vec<Value>>> {
 }
 
 fn buffer_value(job: &Job, pipeline: &Pipeline, node: Node, argument: Option<&Argument>) -> Result<Value> {
+    if argument.is_some_and(|argument| argument.data_type.is_tensor()) {
+        return tensors::make(&job.resources, node).map(Value::Tensor);
+    }
     if let Ok(name) = node.name() {
         if let Resource::Table(table) = job.resources.find(&name)? {
             return Ok(Value::Table(table.make(job.file, pipeline, node)?.clone()));

@@ -15,7 +15,7 @@ use crate::data::{Array, SCALARS, npy};
 pub struct TypedBuffer {
     pub buffer: Buffer,
     pub scalar: Scalar,
-    shape: Vec<u64>,
+    pub shape: Vec<u64>,
 }
 
 impl TypedBuffer {

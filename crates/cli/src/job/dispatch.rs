@@ -146,9 +146,11 @@ impl Dispatch {
                         byte_buffers.push(buffer.clone());
                     }
                     Value::ThreadgroupMemory(length) => command.set_threadgroup_memory_length(*length, *index),
-                    Value::Texture(_) | Value::Sampler(_) | Value::Table(_) => {
-                        let mistake =
-                            Mistake::new(span.clone(), "an indirect command cannot bind textures, samplers or tables");
+                    Value::Texture(_) | Value::Sampler(_) | Value::Table(_) | Value::Tensor(_) => {
+                        let mistake = Mistake::new(
+                            span.clone(),
+                            "an indirect command cannot bind textures, samplers, tensors or tables",
+                        );
                         return Err(Stop::from(mistake.help("pass it as a member of a struct, and `use` it")));
                     }
                 }
@@ -175,6 +177,7 @@ impl Dispatch {
                         Value::ArgumentBuffer(buffer) => encoder.set_buffer(buffer, 0, *index),
                         Value::ThreadgroupMemory(length) => encoder.set_threadgroup_memory_length(*length, *index),
                         Value::Table(table) => encoder.set_visible_function_table(table, *index),
+                        Value::Tensor(tensor) => encoder.set_tensor(tensor, *index),
                         Value::Texture(texture) => encoder.set_texture(texture, *index),
                         Value::Sampler(sampler) => encoder.set_sampler_state(sampler, *index),
                     });

@@ -10,6 +10,7 @@ mod node;
 mod resources;
 mod samplers;
 mod steps;
+mod tensors;
 mod texture_data;
 mod textures;
 mod typed;

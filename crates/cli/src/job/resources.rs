@@ -1,15 +1,18 @@
 //! The buffers, textures, samplers and function tables of a job, which share one set of names.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use assay_kit::image::png;
-use metal_assay::{Buffer, ComputeCommandEncoder, DataType, Device, Layout, ResourceUsage, SamplerState, Texture};
+use metal_assay::{
+    Buffer, ComputeCommandEncoder, DataType, Device, Layout, ResourceUsage, SamplerState, Tensor, Texture,
+};
 
 use super::buffers::{self, TypedBuffer};
 use super::file::JobFile;
 use super::linking::FunctionTable;
 use super::node::{Name, Node, Result, Table};
-use super::{Stop, samplers, textures};
+use super::{Stop, samplers, tensors, textures};
 use crate::data::{Array, npy};
 use crate::failure::Failure;
 use crate::output;
@@ -43,7 +46,8 @@ impl Resource {
     }
 }
 
-pub struct Resources<'a>(Vec<(&'a str, Resource)>);
+/// With the tensors that argument buffers hold, which have no names.
+pub struct Resources<'a>(Vec<(&'a str, Resource)>, RefCell<Vec<Tensor>>);
 
 impl<'a> Resources<'a> {
     pub(super) fn make(file: &JobFile, device: &Device, root: &Table<'a>) -> std::result::Result<Self, Stop> {
@@ -62,7 +66,7 @@ impl<'a> Resources<'a> {
                 made.push((name.text, resource));
             }
         }
-        let resources = Self(made);
+        let resources = Self(made, RefCell::default());
         for (name, node) in root.each("buffers", |name, node| Ok((name, node)))? {
             for address in node.table()?.get("addresses").into_iter().flat_map(Node::items) {
                 resources.store_address(&name, address)?;
@@ -111,6 +115,11 @@ impl<'a> Resources<'a> {
     ) -> Result<u64> {
         if node.unsigned::<u64>().is_ok_and(|number| number == 0) {
             return Ok(0);
+        }
+        if declared.is_tensor() {
+            let tensor = tensors::make(self, node)?;
+            self.1.borrow_mut().push(tensor.clone());
+            return Ok(tensor.gpu_resource_id());
         }
         let is_pointer = matches!(declared.layout, Layout::Pointer(_));
         if is_pointer && let Ok(table) = node.table() {

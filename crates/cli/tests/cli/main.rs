@@ -28,6 +28,7 @@ mod several_files;
 mod stored;
 mod support;
 mod suppress;
+mod tensors;
 mod textures;
 mod tiers;
 mod trace;

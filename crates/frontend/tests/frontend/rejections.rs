@@ -87,7 +87,7 @@ fn later_cxx_is_not_metal() {
         kernel("struct S { int a, b; };", "S `s(1, 2);"),
         kernel("struct S { int a; }; bool operator==(S x, S y) { return x.a == y.a; }", "S a{1}; o[0] = a `!= a;"),
     ] {
-        rejects(&text, "is not in C++14");
+        rejects(&text, "is not in the C++");
     }
     passes(&kernel(
         "template <class T, int N> struct A {}; template <class... T> int sum(T... x) { return (x + ...); }

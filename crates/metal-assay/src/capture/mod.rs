@@ -22,11 +22,12 @@ use self::resources::Resources;
 use self::sources::Sources;
 use crate::execute::Pass;
 use crate::execute::arguments::BufferArgument;
-use crate::execute::{Command, Extent, Launch};
+use crate::execute::{Command, Extent, IndirectGrid, Launch};
 use crate::memory::Context;
 use crate::memory::MemoryAccess;
 use crate::memory::ordering::Stamp;
 use crate::memory::resource::Allocation;
+use crate::memory::tensor::TensorView;
 use crate::{DispatchType, Fence, Function, ResidencySet, Size};
 
 const JOB: &str = "job.toml";
@@ -52,6 +53,16 @@ fn size(size: Size) -> Value {
     size.axes().map(number).to_vec().into()
 }
 
+fn tensor(view: &TensorView) -> Table {
+    let numbers = |numbers: &[usize]| Vec::from_iter(numbers.iter().copied().map(number)).into();
+    table([
+        ("offset", number(view.offset)),
+        ("type", view.descriptor.data_type.name().into()),
+        ("extents", numbers(&view.descriptor.dimensions)),
+        ("strides", numbers(&view.strides)),
+    ])
+}
+
 #[derive(Default)]
 pub(crate) struct Capture {
     steps: Vec<Table>,
@@ -61,7 +72,7 @@ pub(crate) struct Capture {
     /// The ids of what the current encoder has declared.
     used: BTreeSet<u32>,
     /// Steps whose threadgroup counts lie in a buffer, which an earlier dispatch may yet write.
-    counted: Vec<(usize, Arc<Allocation>, usize)>,
+    counted: Vec<(usize, IndirectGrid)>,
     /// What the job cannot say.
     omitted: BTreeSet<&'static str>,
 }
@@ -141,8 +152,10 @@ impl Capture {
                     Some(index),
                     arguments.buffers.get(&(index as usize)).and_then(|set| match &set.value {
                         BufferArgument::Buffer { allocation, offset } => {
-                            let name = self.resources.memory(allocation, access)?;
-                            Some(table([("buffer", name.into()), ("offset", number(*offset))]).into())
+                            let name = self.resources.memory(allocation.bound_contents(), access)?;
+                            let mut bound = table([("buffer", name.into()), ("offset", number(*offset))]);
+                            bound.extend(allocation.tensor.get().map(tensor).unwrap_or_default());
+                            Some(bound.into())
                         }
                         BufferArgument::Bytes(bytes, _) => Some(self.resources.bytes(&function.device, bytes, access)),
                     }),
@@ -166,8 +179,8 @@ impl Capture {
         let (key, extent) = match &launch.extent {
             Extent::Threads(threads) => ("threads", *threads),
             Extent::Threadgroups(threadgroups) => ("threadgroups", *threadgroups),
-            Extent::Indirect(counts, offset) => {
-                self.counted.push((self.steps.len(), counts.clone(), *offset));
+            Extent::Indirect(grid) => {
+                self.counted.push((self.steps.len(), grid.clone()));
                 ("threadgroups", 1.into())
             }
         };
@@ -178,7 +191,7 @@ impl Capture {
             ("threads_per_threadgroup", size(launch.threads_per_threadgroup)),
             ("threadgroup_memory", lengths.collect::<Table>().into()),
             ("constants", constants(function).into()),
-            ("indirect", (!launch.binds_residently).into()),
+            ("indirect", launch.binds_indirectly().into()),
             ("bind", bind.into()),
         ]);
         step.retain(|_, value| value.as_bool() != Some(false) && !value.as_table().is_some_and(Table::is_empty));
@@ -187,10 +200,11 @@ impl Capture {
 
     /// `fault` is the first error that the encoder's kernels gave.
     pub fn after(&mut self, device: &Context, fault: Option<Finding>, access: &MemoryAccess<'_>) {
-        for (place, counts, offset) in self.counted.drain(..) {
-            let counts: [u32; 3] =
-                bytemuck::pod_read_unaligned(counts.bytes(offset..offset + size_of::<[u32; 3]>(), access));
-            self.steps[place].insert("threadgroups".into(), size(counts.map(|count| count as usize).into()));
+        for (place, grid) in self.counted.drain(..) {
+            let (step, (count, group)) = (&mut self.steps[place], grid.read(access));
+            step.remove("threadgroups");
+            step.insert(if group.is_some() { "threads" } else { "threadgroups" }.into(), size(count));
+            step.extend(group.map(|group| ("threads_per_threadgroup".into(), size(group))));
         }
         if let Some((fault, directory)) = fault.zip(directory())
             && !self.steps.is_empty()

@@ -76,11 +76,8 @@ impl Resources {
     /// The words that hold addresses which the host has asked for. They are different in every run.
     fn addresses(&mut self, device: &Context, bytes: &[u8], access: &MemoryAccess<'_>) -> Vec<Table> {
         let target = |word: &[u8]| {
-            let word: u64 = bytemuck::pod_read_unaligned(word);
-            let (id, offset) = (
-                (word >> Address::OFFSET_BITS) as u32,
-                (word % (1 << Address::OFFSET_BITS)).checked_sub(Address::BIAS as u64)?,
-            );
+            let Address { id, offset } = Address::decode(bytemuck::pod_read_unaligned(word));
+            let offset = u64::try_from(offset).ok()?;
             let allocation =
                 device.allocation(Some(id).filter(|&id| id >= Address::FIRST_MEMORY_ID && offset < 1 << 34)?)?;
             (allocation.is_addressed() && offset <= allocation.length() as u64).then_some((allocation, offset as usize))

@@ -7,10 +7,9 @@ use assay_report::{Severity, counted};
 use crate::call_site::{call_site, misuse};
 use crate::device::submit::Encoding;
 use crate::execute::{Blit, Bytes, Command};
+use crate::memory::resource::Backed;
 use crate::memory::texture::Rows;
-use crate::{
-    Buffer, CommandBuffer, DispatchType, Fence, ImageLayout, IndirectCommandBuffer, Region, Resource, Result, Texture,
-};
+use crate::{Buffer, Fence, ImageLayout, IndirectCommandBuffer, Region, Resource, Result, Tensor, Texture};
 
 /// What the offset in a buffer that a texture is copied to should be a multiple of.
 const COPY_ALIGNMENT: usize = 16;
@@ -24,9 +23,8 @@ pub struct BlitCommandEncoder {
 }
 
 impl BlitCommandEncoder {
-    #[track_caller]
-    pub(super) fn new(commands: &CommandBuffer) -> Self {
-        Self { encoding: Encoding::open(commands, DispatchType::Serial) }
+    pub(super) fn new(encoding: Encoding) -> Self {
+        Self { encoding }
     }
 
     /// Copies `size` bytes between two ranges that do not overlap.
@@ -120,6 +118,17 @@ impl BlitCommandEncoder {
         let slice_count = from.slice_count().min(to.slice_count());
         let level_count = (from.mipmap_level_count - first_from).min(to.mipmap_level_count - first_to);
         self.copy_texture_levels((source, 0, first_from), (destination, 0, first_to), slice_count, level_count);
+    }
+
+    /// Copies between slices that have as many elements, of one type. Each side is a tensor, an origin and dimensions.
+    #[track_caller]
+    pub fn copy_tensor(&self, from: (&Tensor, &[usize], &[usize]), to: (&Tensor, &[usize], &[usize])) {
+        let [from_row, to_row] = [from.2, to.2].map(|dimensions| dimensions.first().copied().unwrap_or(1));
+        let run = || (1..=from_row.min(to_row)).rev().find(|run| from_row % run == 0 && to_row % run == 0);
+        let bytes = |(tensor, origin, dimensions): (&Tensor, _, _)| {
+            Bytes::new(tensor.contents(), tensor.runs(origin, dimensions, run().unwrap_or(1)))
+        };
+        self.push(self.check_tensor_copy(from, to).map(|()| Blit::Copy { from: bytes(from), to: bytes(to) }));
     }
 
     /// Empties a range of indirect commands.
@@ -231,6 +240,24 @@ impl BlitCommandEncoder {
             format!("{} pixels of `{}`", region.size, texture.descriptor().pixel_format.name())
         });
         Err(misuse(format!("the blit copies {from} to {to}")).help("a blit neither scales nor converts").into())
+    }
+
+    #[track_caller]
+    fn check_tensor_copy(&self, from: (&Tensor, &[usize], &[usize]), to: (&Tensor, &[usize], &[usize])) -> Result<()> {
+        for (tensor, origin, dimensions) in [from, to] {
+            self.encoding.device().check_owns(&tensor.contents().device, "tensor")?;
+            if let Some(fault) = tensor.slice_fault(origin, dimensions) {
+                return Err(misuse(fault).into());
+            }
+        }
+        let [from, to] = [from, to].map(|(tensor, _, dimensions)| {
+            let count = counted(dimensions.iter().product::<usize>() as u64, "element");
+            format!("{count} of `{}`", tensor.descriptor().data_type.name())
+        });
+        if from == to {
+            return Ok(());
+        }
+        Err(misuse(format!("the blit copies {from} to {to}")).help("a blit may reshape, but does not convert").into())
     }
 
     #[track_caller]

@@ -10,11 +10,12 @@ use parking_lot::Mutex;
 use crate::call_site::{call_site, misuse};
 use crate::device::submit::Encoding;
 use crate::execute::arguments::Arguments;
-use crate::execute::{Command, EncoderState, ExecutionRange, Extent, Launch};
+use crate::execute::{Command, EncoderState, ExecutionRange, Extent, IndirectGrid, Launch};
 use crate::memory::ordering::Barrier;
+use crate::memory::resource::{Backed, Residency};
 use crate::{
-    BarrierScope, Buffer, CommandBuffer, ComputePipelineState, DispatchType, Fence, Heap, HostType,
-    IndirectCommandBuffer, Resource, ResourceUsage, Result, SamplerState, Size, Texture, VisibleFunctionTable,
+    BarrierScope, Buffer, ComputePipelineState, DispatchType, Fence, Heap, HostType, IndirectCommandBuffer, Resource,
+    ResourceUsage, Result, SamplerState, Size, Tensor, Texture, VisibleFunctionTable,
 };
 
 /// The counterpart of `MTLComputeCommandEncoder`.
@@ -24,13 +25,13 @@ use crate::{
 pub struct ComputeCommandEncoder {
     encoding: Encoding,
     dispatch_type: DispatchType,
-    state: Arc<Mutex<EncoderState>>,
+    pub(super) state: Arc<Mutex<EncoderState>>,
 }
 
 impl ComputeCommandEncoder {
-    #[track_caller]
-    pub(super) fn new(commands: &CommandBuffer, dispatch_type: DispatchType) -> Self {
-        Self { encoding: Encoding::open(commands, dispatch_type), dispatch_type, state: Arc::default() }
+    pub(super) fn new(encoding: Encoding, dispatch_type: DispatchType, residency: Residency) -> Self {
+        let state = EncoderState { residency: residency.into(), ..EncoderState::default() };
+        Self { encoding, dispatch_type, state: Arc::new(state.into()) }
     }
 
     /// Whether its dispatches wait for each other.
@@ -56,6 +57,14 @@ impl ComputeCommandEncoder {
     #[track_caller]
     pub fn set_visible_function_table(&self, table: &VisibleFunctionTable, index: usize) {
         self.set_buffer(table.buffer(), 0, index);
+    }
+
+    /// Binds a tensor to `[[buffer(index)]]`, which in Metal only an argument table does.
+    #[track_caller]
+    #[doc(hidden)]
+    pub fn set_tensor(&self, tensor: &Tensor, index: usize) {
+        self.encoding.retain(tensor.contents());
+        self.encoding.accept(self.state.lock().arguments.set_tensor(self.encoding.device(), tensor, index));
     }
 
     /// Changes the offset of the buffer that is bound at `index`.
@@ -207,7 +216,8 @@ impl ComputeCommandEncoder {
         threads_per_threadgroup: impl Into<Size>,
     ) {
         self.encoding.retain(&buffer.0);
-        self.dispatch(Extent::indirect(self.encoding.device(), buffer, offset), threads_per_threadgroup.into());
+        let grid = IndirectGrid::new(self.encoding.device(), &buffer.0, offset, 1);
+        self.dispatch(grid.map(Extent::Indirect), threads_per_threadgroup.into());
     }
 
     /// Runs a range of indirect commands. The buffers that they bind need [`use_resource`](Self::use_resource).
@@ -261,15 +271,12 @@ impl ComputeCommandEncoder {
     }
 
     #[track_caller]
-    fn dispatch(&self, extent: Result<Extent>, threads_per_threadgroup: Size) {
+    pub(super) fn dispatch(&self, extent: Result<Extent>, threads_per_threadgroup: Size) {
         let EncoderState { pipeline, arguments, residency } = self.state.lock().clone();
         let Some(pipeline) = pipeline else {
             let help = "call `setComputePipelineState` first: each encoder starts without one";
             return self.encoding.accept(Err(misuse("the dispatch has no pipeline").help(help).into()));
         };
-        if pipeline.function().kernel().arguments.iter().any(|argument| argument.data_type.is_tensor()) {
-            return self.encoding.accept(Err(crate::Error::unsupported("binding an `MTLTensor` to a kernel")));
-        }
         let site = call_site();
         // Hosts do this on purpose, with nothing bound, to make a pipeline resident for indirect commands.
         if let Ok(Extent::Threads(grid) | Extent::Threadgroups(grid)) = &extent
@@ -282,14 +289,14 @@ impl ComputeCommandEncoder {
         self.encoding.encode(extent, |extent, pass| {
             let bound = arguments.resources(Some(pipeline.function().kernel()));
             bound.for_each(|(allocation, writes)| pass.declare(allocation, writes, &site));
-            if let Extent::Indirect(counts, _) = &extent {
-                pass.declare(counts, false, &site);
+            if let Extent::Indirect(grid) = &extent {
+                pass.declare(&grid.allocation, false, &site);
             }
             pass.commands.push(Command::Dispatch(Launch {
                 pipeline,
                 arguments,
+                binds_residently: !residency.is_metal4,
                 residency,
-                binds_residently: true,
                 extent,
                 threads_per_threadgroup,
                 site,

@@ -10,8 +10,10 @@ use crate::program::library::Origin;
 use crate::{
     ArgumentEncoder, Buffer, CommandQueue, CompileOptions, ComputePipelineDescriptor, ComputePipelineState, DataType,
     Device, DynamicLibrary, Event, Feature, Fence, Function, Heap, HeapDescriptor, IndirectCommandBuffer,
-    IndirectCommandBufferDescriptor, Library, LogLevel, LogState, ResidencySet, ResourceOptions, Result,
-    SamplerAddressMode, SamplerDescriptor, SamplerState, SharedEvent, Texture, TextureDescriptor,
+    IndirectCommandBufferDescriptor, Library, LogLevel, LogState, Metal4ArgumentTable, Metal4ArgumentTableDescriptor,
+    Metal4CommandAllocator, Metal4CommandBuffer, Metal4CommandQueue, ResidencySet, ResourceOptions, Result,
+    SamplerAddressMode, SamplerDescriptor, SamplerState, SharedEvent, Tensor, TensorDescriptor, Texture,
+    TextureDescriptor,
 };
 
 const DEFAULT_COMMAND_BUFFER_COUNT: usize = 64;
@@ -159,6 +161,12 @@ impl Device {
         Texture::zeroed(self, descriptor)
     }
 
+    /// A tensor whose elements are all zero.
+    #[track_caller]
+    pub fn make_tensor(&self, descriptor: &TensorDescriptor) -> Result<Tensor> {
+        Tensor::zeroed(self, descriptor)
+    }
+
     /// A sampler with this state.
     #[track_caller]
     pub fn make_sampler_state(&self, descriptor: &SamplerDescriptor) -> SamplerState {
@@ -216,6 +224,36 @@ impl Device {
         log_state: Option<&LogState>,
     ) -> CommandQueue {
         CommandQueue::new(self, max_command_buffer_count, log_state.cloned())
+    }
+
+    /// A new queue of Metal 4.
+    #[track_caller]
+    pub fn make_metal4_command_queue(&self) -> Result<Metal4CommandQueue> {
+        self.require_metal4("`makeMTL4CommandQueue`").map(|()| Metal4CommandQueue::new(self))
+    }
+
+    /// An allocator, for the commands of Metal 4's command buffers.
+    #[track_caller]
+    pub fn make_command_allocator(&self) -> Result<Metal4CommandAllocator> {
+        self.require_metal4("`makeCommandAllocator`").map(|()| Metal4CommandAllocator::new(self))
+    }
+
+    /// A command buffer of Metal 4, which has not been begun.
+    #[track_caller]
+    pub fn make_command_buffer(&self) -> Result<Metal4CommandBuffer> {
+        self.require_metal4("a device's `makeCommandBuffer`").map(|()| Metal4CommandBuffer::new(self))
+    }
+
+    /// An argument table, for Metal 4's encoders.
+    #[track_caller]
+    pub fn make_argument_table(&self, descriptor: &Metal4ArgumentTableDescriptor) -> Result<Metal4ArgumentTable> {
+        self.require_metal4("`makeArgumentTable`")?;
+        Metal4ArgumentTable::new(self, descriptor)
+    }
+
+    #[track_caller]
+    pub(crate) fn require_metal4(&self, call: &str) -> Result<()> {
+        self.require(Feature::Metal4Commands, call).map_err(|error| self.recorded(error))
     }
 
     /// Takes the messages of `os_log` from this level up, for the queues and command buffers that are given it.

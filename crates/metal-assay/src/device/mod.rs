@@ -1,8 +1,10 @@
 //! The device, and the way from its queues and encoders to the work that runs.
 
+mod argument_table;
 mod blit_encoder;
 mod compute_encoder;
 mod factory;
+mod metal4_encoder;
 mod submit;
 
 use std::ops::Deref;
@@ -10,10 +12,15 @@ use std::sync::Arc;
 
 use assay_report::{Finding, Report};
 
+pub use self::argument_table::{Metal4ArgumentTable, Metal4ArgumentTableDescriptor};
 pub use self::blit_encoder::BlitCommandEncoder;
 pub use self::compute_encoder::ComputeCommandEncoder;
+pub use self::metal4_encoder::Metal4ComputeCommandEncoder;
 use self::submit::Scheduler;
-pub use self::submit::{CommandBuffer, CommandBufferStatus, CommandQueue, Event, SharedEvent};
+pub use self::submit::{
+    CommandBuffer, CommandBufferStatus, CommandQueue, Event, Metal4CommandAllocator, Metal4CommandBuffer,
+    Metal4CommandQueue, Metal4CommitFeedback, SharedEvent,
+};
 use crate::call_site::given_site;
 use crate::memory::Context;
 use crate::memory::ordering::{self, Clock};

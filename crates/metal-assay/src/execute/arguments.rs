@@ -9,7 +9,7 @@ use assay_report::{Kind, Position};
 use crate::call_site::{bad_call, call_site, misuse};
 use crate::memory::Context;
 use crate::memory::resource::Allocation;
-use crate::{Buffer, HostType, Result, SamplerState, Texture};
+use crate::{Buffer, HostType, Result, SamplerState, Tensor, Texture};
 
 /// What the host has bound, by index.
 #[derive(Clone, Default)]
@@ -18,6 +18,10 @@ pub(crate) struct Arguments {
     pub threadgroup_lengths: BTreeMap<usize, Set<usize>>,
     pub textures: BTreeMap<usize, Set<Texture>>,
     pub samplers: BTreeMap<usize, Set<SamplerState>>,
+    /// The slots of Metal 4's argument table that lead to nothing that lives, by their kind and their index.
+    pub strays: BTreeMap<(&'static str, usize), Set<u64>>,
+    /// Whether they come from such a table, and the slots that were never set are undefined.
+    pub has_undefined_slots: bool,
 }
 
 /// A value, and the host call that set it.
@@ -38,6 +42,13 @@ impl Arguments {
     pub fn set_buffer(&mut self, device: &Context, buffer: &Buffer, offset: usize, index: usize) -> Result<()> {
         device.check_owns(&buffer.0.device, "buffer")?;
         let value = BufferArgument::Buffer { allocation: buffer.0.clone(), offset };
+        set(&mut self.buffers, "buffer", device.limits().buffer_slots, index, value)
+    }
+
+    #[track_caller]
+    pub fn set_tensor(&mut self, device: &Context, tensor: &Tensor, index: usize) -> Result<()> {
+        device.check_owns(&tensor.header().device, "tensor")?;
+        let value = BufferArgument::Buffer { allocation: tensor.header().clone(), offset: 0 };
         set(&mut self.buffers, "buffer", device.limits().buffer_slots, index, value)
     }
 
@@ -96,7 +107,7 @@ impl Arguments {
             let is_read_only = declared().any(|argument| {
                 matches!(argument.kind, ArgumentKind::Buffer { index, writable, constant, .. } if index as usize == slot && (constant || !writable))
             });
-            Some((allocation, !is_read_only))
+            Some((allocation.bound_contents(), !is_read_only || allocation.tensor.get().is_some()))
         });
         let textures = self.textures.iter().map(move |(&slot, set)| {
             let is_read_only = declared().any(|argument| {
@@ -111,7 +122,7 @@ impl Arguments {
     /// The memory that binding has made resident, whether or not the kernel has an argument for it.
     pub fn allocations(&self) -> impl Iterator<Item = Arc<Allocation>> {
         let buffers = self.buffers.values().filter_map(|set| match &set.value {
-            BufferArgument::Buffer { allocation, .. } => Some(allocation.clone()),
+            BufferArgument::Buffer { allocation, .. } => Some(allocation.bound_contents().clone()),
             BufferArgument::Bytes(..) => None,
         });
         buffers.chain(self.textures.values().map(|set| set.value.texels().clone()))
@@ -119,7 +130,13 @@ impl Arguments {
 }
 
 #[track_caller]
-fn set<T>(table: &mut BTreeMap<usize, Set<T>>, name: &str, slots: usize, index: usize, value: T) -> Result<()> {
+pub(crate) fn set<T>(
+    table: &mut BTreeMap<usize, Set<T>>,
+    name: &str,
+    slots: usize,
+    index: usize,
+    value: T,
+) -> Result<()> {
     if index >= slots {
         let finding = bad_call(Kind::InvalidBinding, format!("there is no {name} index {index}"));
         return Err(finding.help(format!("this table has {slots} entries, counted from 0")).into());

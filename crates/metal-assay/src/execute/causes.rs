@@ -216,14 +216,25 @@ pub(super) fn too_short(data_type: &DataType, given: u64) -> String {
     }
 }
 
+pub(super) const AWAITS_COMMIT: &str = "it was added to a residency set, but that counts only after the set's `commit`";
+const WHERE_NOT_RESIDENT: &str = "on a real GPU its reads may give 0 and its writes be lost, with no error; \
+    a small buffer can work by luck, so this tends to show only as the data grows";
+
 /// Adds the cure for a resource that was not made resident before `event`.
 pub(super) fn not_resident(finding: Finding, event: &str) -> Finding {
     finding
         .help(format!("call `useResource` for it before {event}, in every encoder (in a job, add a `use` step)"))
+        .help(WHERE_NOT_RESIDENT)
+}
+
+/// The same for Metal 4.
+pub(super) fn not_in_a_set(finding: Finding) -> Finding {
+    finding
         .help(
-            "on a real GPU its reads may give 0 and its writes be lost, with no error; \
-             a small buffer can work by luck, so this tends to show only as the data grows",
+            "in Metal 4, only a residency set makes it resident: add it to one, `commit` that, and give it to the queue, \
+             or to the command buffer after each `beginCommandBuffer`",
         )
+        .help(WHERE_NOT_RESIDENT)
 }
 
 /// The bytes of the components of a vector that has padding after them.

@@ -1,6 +1,7 @@
 //! The sizes of a dispatch, checked against the limits of the device and the pipeline.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use assay_engine::{Grid, Thread};
@@ -12,10 +13,7 @@ use crate::memory::Context;
 use crate::memory::MemoryAccess;
 use crate::memory::resource::Allocation;
 use crate::program::pipeline::{LimitSource, register_pressure};
-use crate::{Buffer, Result, Size};
-
-/// `sizeof(MTLDispatchThreadgroupsIndirectArguments)`.
-const INDIRECT_LENGTH: usize = size_of::<[u32; 3]>();
+use crate::{Result, Size};
 
 pub(super) const SILENTLY_SKIPPED: &str =
     "on a real GPU the dispatch may not run, with no error, and its outputs keep their old contents";
@@ -25,23 +23,36 @@ pub(super) const SILENTLY_SKIPPED: &str =
 pub(crate) enum Extent {
     Threads(Size),
     Threadgroups(Size),
-    /// A count of threadgroups at this offset.
-    Indirect(Arc<Allocation>, usize),
+    Indirect(IndirectGrid),
 }
 
-impl Extent {
+/// The place of a count of threadgroups, or of a count of threads and the size of their threadgroups.
+#[derive(Clone)]
+pub(crate) struct IndirectGrid {
+    pub allocation: Arc<Allocation>,
+    pub bytes: Range<usize>,
+}
+
+impl IndirectGrid {
+    /// `sizes` is how many sizes lie there.
     #[track_caller]
-    pub fn indirect(device: &Context, buffer: &Buffer, offset: usize) -> Result<Self> {
-        device.check_owns(&buffer.0.device, "buffer")?;
-        if offset.is_multiple_of(align_of::<u32>())
-            && buffer.0.contains(&(offset..offset.saturating_add(INDIRECT_LENGTH)))
-        {
-            return Ok(Self::Indirect(buffer.0.clone(), offset));
+    pub fn new(device: &Context, allocation: &Arc<Allocation>, offset: usize, sizes: usize) -> Result<Self> {
+        device.check_owns(&allocation.device, "buffer")?;
+        let bytes = offset..offset.saturating_add(sizes * size_of::<[u32; 3]>());
+        if offset.is_multiple_of(align_of::<u32>()) && allocation.contains(&bytes) {
+            return Ok(Self { allocation: allocation.clone(), bytes });
         }
-        let (name, length) = (buffer.0.describe(), counted(buffer.length() as u64, "byte"));
-        let finding =
-            misuse(format!("the threadgroup count cannot be read at offset {offset} of {name}, which has {length}"));
-        Err(finding.help("it is three 32-bit numbers, at an offset that is a multiple of 4").into())
+        let (name, length) = (allocation.describe(), counted(allocation.length() as u64, "byte"));
+        let (what, numbers) = if sizes == 1 { ("threadgroup count", "three") } else { ("size of the grid", "six") };
+        let finding = misuse(format!("the {what} cannot be read at offset {offset} of {name}, which has {length}"));
+        Err(finding.help(format!("it is {numbers} 32-bit numbers, at an offset that is a multiple of 4")).into())
+    }
+
+    /// The count, and the size of the threadgroups if that counts threads.
+    pub fn read(&self, access: &MemoryAccess<'_>) -> (Size, Option<Size>) {
+        let size = |bytes| bytemuck::pod_read_unaligned::<[u32; 3]>(bytes).map(|count| count as usize).into();
+        let (count, group) = self.allocation.bytes(self.bytes.clone(), access).split_at(size_of::<[u32; 3]>());
+        (size(count), (!group.is_empty()).then(|| size(group)))
     }
 }
 
@@ -99,13 +110,12 @@ impl fmt::Display for Shape {
 /// The shape of the dispatch, unless it is invalid or empty.
 pub(super) fn validate(launch: &Launch, access: &MemoryAccess<'_>, findings: &mut Vec<Finding>) -> Option<Shape> {
     let group = launch.threads_per_threadgroup;
-    let (given, by_threadgroups) = match &launch.extent {
-        Extent::Threads(threads) => (*threads, false),
-        Extent::Threadgroups(threadgroups) => (*threadgroups, true),
-        Extent::Indirect(allocation, offset) => {
-            let counts: [u32; 3] =
-                bytemuck::pod_read_unaligned(allocation.bytes(*offset..offset + INDIRECT_LENGTH, access));
-            (counts.map(|count| count as usize).into(), true)
+    let (given, group, by_threadgroups) = match &launch.extent {
+        Extent::Threads(threads) => (*threads, group, false),
+        Extent::Threadgroups(threadgroups) => (*threadgroups, group, true),
+        Extent::Indirect(grid) => {
+            let (count, own_group) = grid.read(access);
+            (count, own_group.unwrap_or(group), own_group.is_none())
         }
     };
     let threads = if by_threadgroups { given.zip(group, usize::saturating_mul) } else { given };

@@ -242,7 +242,7 @@ impl IndirectCommandBuffer {
                 pipeline,
                 arguments,
                 residency: encoder.residency.clone(),
-                binds_residently: inherit_buffers,
+                binds_residently: inherit_buffers && !encoder.residency.is_metal4,
                 extent,
                 threads_per_threadgroup,
                 site: site.clone(),

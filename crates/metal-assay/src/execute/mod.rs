@@ -23,12 +23,12 @@ use assay_module::Kernel;
 use assay_report::{Finding, Kind, Position};
 
 pub(crate) use self::blit::{Blit, Bytes};
-pub(crate) use self::grid::Extent;
+pub(crate) use self::grid::{Extent, IndirectGrid};
 pub(crate) use self::indirect::ExecutionRange;
 pub use self::indirect::{IndirectCommandBuffer, IndirectCommandBufferDescriptor, IndirectComputeCommand};
 pub use self::log_state::{LogEntry, LogLevel, LogState};
 pub use self::pass::DispatchType;
-pub(crate) use self::pass::{Order, Pass};
+pub(crate) use self::pass::{Order, Part, Pass};
 use self::run::Run;
 pub(crate) use self::runner::Execution;
 use crate::execute::arguments::Arguments;
@@ -58,7 +58,7 @@ pub(crate) struct Launch {
     pub pipeline: ComputePipelineState,
     pub arguments: Arguments,
     pub residency: Arc<Residency>,
-    /// Binding a buffer on an encoder makes it resident. Binding it in an indirect command does not.
+    /// Binding a buffer on an encoder makes it resident. Binding it in an indirect command or an argument table does not.
     pub binds_residently: bool,
     pub extent: Extent,
     pub threads_per_threadgroup: Size,
@@ -70,6 +70,15 @@ pub(crate) struct Launch {
 impl Launch {
     fn device(&self) -> &Context {
         &self.pipeline.function().device
+    }
+
+    /// Whether its buffers are those of an indirect command.
+    pub fn binds_indirectly(&self) -> bool {
+        self.encoded_at.is_some() && !self.binds_residently
+    }
+
+    fn is_metal4(&self) -> bool {
+        self.residency.is_metal4
     }
 
     fn kernel(&self) -> &Kernel {

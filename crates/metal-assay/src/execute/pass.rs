@@ -7,9 +7,9 @@ use assay_report::{Finding, Kind, Position};
 
 use crate::execute::Command;
 use crate::memory::Context;
-use crate::memory::ordering::{Clock, Stamp, Timeline, Tracker};
+use crate::memory::ordering::{Clock, StageOrder, Stamp, Synchronization, Timeline, Tracker};
 use crate::memory::resource::Allocation;
-use crate::{Fence, Heap, Result};
+use crate::{Fence, Heap, Result, Stages};
 
 /// Whether the dispatches of an encoder wait for each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub(crate) struct Order {
     pub awaited: Clock,
     /// All its work so far, and all that precedes that. Command buffers complete in order.
     pub done: Clock,
+    stages: StageOrder,
 }
 
 pub(crate) struct Pass {
@@ -38,6 +39,15 @@ pub(crate) struct Pass {
     heaps: Vec<Arc<Tracker>>,
     waits: Vec<Fence>,
     updates: Vec<(Fence, Position)>,
+    /// Metal 4's encoders leave a pass for each of their parts.
+    pub part: Option<Part>,
+}
+
+pub(crate) struct Part {
+    /// The calls that come before its commands.
+    pub synchronizations: Vec<Synchronization>,
+    /// That of all its commands.
+    pub stage: Stages,
 }
 
 struct Use {
@@ -50,7 +60,13 @@ struct Use {
 impl Pass {
     pub fn new(dispatch_type: DispatchType) -> Self {
         let (commands, heaps, waits, updates) = Default::default();
-        Self { dispatch_type, commands, uses: BTreeMap::new(), heaps, waits, updates }
+        Self { dispatch_type, commands, uses: BTreeMap::new(), heaps, waits, updates, part: None }
+    }
+
+    /// An empty part of an encoder of Metal 4.
+    pub fn of_part() -> Self {
+        let part = Part { synchronizations: Vec::new(), stage: Stages::None };
+        Self { part: Some(part), ..Self::new(DispatchType::Concurrent) }
     }
 
     /// Notes that the call at `site` needs a resource, as Metal sees it.
@@ -95,6 +111,14 @@ impl Pass {
 
         let mut before = device.observed();
         before.join(&order.awaited);
+        if let Some(Part { synchronizations, stage }) = &self.part {
+            synchronizations.iter().for_each(|call| order.stages.synchronize(call, stamp.queue, stamp.number));
+            let stage = if self.commands.is_empty() { Stages::None } else { *stage };
+            let before = order.stages.add_part(stage, stamp.number, &before);
+            order.done.join(&before.finished);
+            order.done.join(&Clock::of(stamp.number));
+            return Timeline::of_part(stamp.clone(), before, order.stages.first_part);
+        }
         self.waits.iter().for_each(|fence| before.join(&fence.0.updated.lock()));
         trackers.clone().for_each(|(tracker, writes)| tracker.wait(stamp.queue, writes, &mut before));
 

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use assay_engine::{Access, AccessKind, Fault, FaultKind, Footprint, Outcome, Target};
 use assay_report::journal::Event;
-use assay_report::{DispatchRecord, Finding, Position};
+use assay_report::{DispatchRecord, Finding, Kind, Position};
 
-use super::{Blit, Bytes, Command, Extent, Launch, Run, bind, coverage, faults, grid, layout, log, run, trace};
+use super::{Blit, Bytes, Command, Extent, Launch, Run, bind, causes, coverage, faults, grid, layout, log, run, trace};
 use crate::execute::{ExecutionRange, Pass};
 use crate::memory::MemoryAccess;
 use crate::memory::ordering::{Actor, Barrier, Party, Timeline};
@@ -97,6 +98,7 @@ impl Runner<'_, '_> {
                     let chosen = range.read(self.access);
                     let mut read = vec![buffer.bytes(chosen.clone()).touched(AccessKind::Read)];
                     if let ExecutionRange::Indirect(allocation, bytes) = &range {
+                        self.check_resident(allocation, "the range of indirect commands is read from", &site);
                         read.push(Bytes::new(allocation, Some(bytes.clone())).touched(AccessKind::Read));
                     }
                     let party = Party { actor: Actor::IndirectCommands, site: site.clone() };
@@ -182,7 +184,21 @@ impl Runner<'_, '_> {
         Some(run)
     }
 
+    /// In Metal 4, even the memory that a command names must be in a residency set.
+    fn check_resident(&mut self, allocation: &Allocation, action: &str, site: &Position) {
+        let needs_set = self.timeline.stamp().is_metal4 && !allocation.holds_commands.load(Ordering::Relaxed);
+        let is_checked = allocation.device.options().checks.contains(Kind::NotResident) && !allocation.is_released();
+        if needs_set && is_checked && !self.execution.residency_sets.iter().any(|set| set.holds(allocation)) {
+            let message = format!("{action} {}, but that is not resident", allocation.describe());
+            let finding = Finding::new(Kind::NotResident, message).at(site.clone(), "in this call");
+            self.findings.push(causes::not_in_a_set(bind::labelled(finding, allocation)));
+        }
+    }
+
     fn blit(&mut self, blit: Blit, site: Position) {
+        for (allocation, writes) in blit.resources() {
+            self.check_resident(allocation, if writes { "a blit writes" } else { "a blit reads" }, &site);
+        }
         let synchronized = if let Blit::Synchronize(allocation) = &blit { Some(allocation.clone()) } else { None };
         self.findings.extend(self.timeline.record(Party { actor: Actor::Blit, site }, blit.run(self.access)));
         if let Some(managed) = synchronized.as_ref().and_then(|allocation| allocation.managed.as_ref()) {
@@ -210,9 +226,9 @@ impl Runner<'_, '_> {
             touched = self.conclude(run, outcomes.pop_front().expect("an engine runs one at least"), more_follows);
             run.refuse_unchecked_aliases(&touched)?;
         }
-        if let Extent::Indirect(counts, offset) = &launch.extent {
-            let bytes = Bytes::new(counts, Some(*offset..offset + size_of::<[u32; 3]>()));
-            touched.push(bytes.touched(AccessKind::Read));
+        if let Extent::Indirect(grid) = &launch.extent {
+            self.check_resident(&grid.allocation, "the size of a dispatch is read from", &launch.site);
+            touched.push(Bytes::new(&grid.allocation, Some(grid.bytes.clone())).touched(AccessKind::Read));
         }
         let actor =
             Actor::Kernel { module: launch.pipeline.function().module.clone(), indirect: launch.encoded_at.clone() };
@@ -279,8 +295,7 @@ impl Runner<'_, '_> {
         for (fault, mut finding) in faults::findings(run, &outcome.faults) {
             let timed_out = matches!(fault.kind, FaultKind::Timeout);
             if self.awaits_commit(fault) {
-                finding =
-                    finding.note("it was added to a residency set, but that counts only after the set's `commit`");
+                finding = finding.note(causes::AWAITS_COMMIT);
             }
             if let Some(culprit) = self.execution.culprit.as_ref().filter(|&culprit| culprit != kernel) {
                 finding = finding.note(format!("`{culprit}` faulted earlier in this command buffer: fix that first"));

@@ -1,5 +1,6 @@
 //! Fences, which order encoders.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -17,11 +18,17 @@ pub(crate) struct FenceState {
     pub device: Context,
     /// The encoders that updated it, and all that precedes them.
     pub updated: Mutex<Clock>,
+    /// The same for Metal 4, where a fence counts within one queue, by that queue's id.
+    pub updated_in_queue: Mutex<BTreeMap<u64, Clock>>,
 }
 
 impl Fence {
     pub(crate) fn new(device: &Context) -> Self {
-        Self(Arc::new(FenceState { device: device.clone(), updated: Mutex::default() }))
+        Self(Arc::new(FenceState {
+            device: device.clone(),
+            updated: Mutex::default(),
+            updated_in_queue: Mutex::default(),
+        }))
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {

@@ -11,6 +11,7 @@ pub(crate) mod ordering;
 mod residency_set;
 pub(crate) mod resource;
 mod sampler;
+pub(crate) mod tensor;
 pub(crate) mod texture;
 
 pub use self::buffer::Buffer;
@@ -18,7 +19,7 @@ pub(crate) use self::context::{Context, MemoryAccess};
 pub use self::fence::Fence;
 pub use self::heap::{Heap, HeapDescriptor, HeapType};
 pub use self::host_type::{HostLayout, HostMember, HostType};
-pub use self::ordering::{BarrierScope, intercept_system_calls};
+pub use self::ordering::{BarrierScope, Metal4VisibilityOptions, Stages, intercept_system_calls};
 pub use self::residency_set::ResidencySet;
 pub use self::resource::{
     HazardTrackingMode, Output, PurgeableState, Resource, ResourceOptions, ResourceUsage, StorageMode,
@@ -27,4 +28,5 @@ pub use self::sampler::{
     CompareFunction, SamplerAddressMode, SamplerBorderColor, SamplerDescriptor, SamplerMinMagFilter, SamplerMipFilter,
     SamplerReductionMode, SamplerState,
 };
+pub use self::tensor::{Tensor, TensorDataType, TensorDescriptor, TensorUsage};
 pub use self::texture::{ImageLayout, PixelFormat, Region, Texture, TextureDescriptor, TextureSwizzle, TextureType};

@@ -143,6 +143,12 @@ impl ResidencySet {
         resources.chain(members.heaps.iter().flat_map(Heap::allocations)).collect()
     }
 
+    pub(crate) fn holds(&self, allocation: &Allocation) -> bool {
+        let members = self.0.members.lock();
+        members.resources.contains_key(&allocation.id())
+            || allocation.placement.as_ref().is_some_and(|place| members.heaps.iter().any(|heap| heap.is(&place.heap)))
+    }
+
     /// Whether this memory was added since the last commit.
     pub(crate) fn awaits_commit(&self, id: u32) -> bool {
         let added = |change: &Change| match change {

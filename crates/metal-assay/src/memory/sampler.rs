@@ -178,6 +178,10 @@ impl SamplerState {
         self.bits
     }
 
+    pub(crate) fn with_resource_id(device: &Context, bits: u64) -> Self {
+        Self { bits, supports_argument_buffers: true, device: device.clone() }
+    }
+
     pub(crate) fn bits(&self) -> u64 {
         self.bits
     }

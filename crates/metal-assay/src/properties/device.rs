@@ -150,6 +150,10 @@ impl Device {
     }
 
     /// Returns the version that a new `MTLCompileOptions` has.
+    pub fn default_tensor_usage(&self) -> crate::raw::MTLTensorUsage {
+        crate::TensorDescriptor::new(Default::default(), &[]).usage.into()
+    }
+
     pub fn default_language_version(&self) -> crate::raw::MTLLanguageVersion {
         let is_metal4 =
             crate::program::library::default_language(self.options().device) >= crate::LanguageVersion::METAL_4_0;

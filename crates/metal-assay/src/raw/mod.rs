@@ -4,6 +4,7 @@
 //! description in `crates/api`.
 
 mod descriptors;
+mod metal4;
 mod protocols;
 mod reflection;
 
@@ -12,6 +13,7 @@ pub use self::descriptors::{
     make_heap, make_heap_buffer, make_heap_texture,
 };
 pub use self::generated::*;
+pub use self::metal4::{Metal4CommandEncoder, Metal4Compiler, tensor_descriptor, tensor_size_and_align};
 pub use self::protocols::{Allocation, CommandEncoder, memory_barrier, memory_barrier_with_resources};
 pub use self::reflection::{ArgumentDescriptor, Binding, make_argument_encoder, texture_of};
 pub use crate::program::argument_encoder::{id_count, numbered};
@@ -30,7 +32,8 @@ mod model {
     pub use crate::{
         CommandBufferStatus, CompareFunction, DispatchType, FunctionType, HazardTrackingMode, HeapType, LogLevel,
         MathFloatingPointFunctions, MathMode, PixelFormat, PurgeableState, SamplerAddressMode, SamplerBorderColor,
-        SamplerMinMagFilter, SamplerMipFilter, SamplerReductionMode, StorageMode, TextureSwizzle, TextureType,
+        SamplerMinMagFilter, SamplerMipFilter, SamplerReductionMode, StorageMode, TensorDataType, TextureSwizzle,
+        TextureType,
     };
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::{MTLCPUCacheMode, MTLResourceOptions};
 use crate::{
     BarrierScope, BlitCommandEncoder, Buffer, ComputeCommandEncoder, ComputePipelineState, Fence, HazardTrackingMode,
-    Heap, IndirectCommandBuffer, PurgeableState, ResidencySet, Resource, ResourceUsage, StorageMode, Texture,
+    Heap, IndirectCommandBuffer, PurgeableState, ResidencySet, Resource, ResourceUsage, StorageMode, Tensor, Texture,
     VisibleFunctionTable,
 };
 
@@ -128,6 +128,7 @@ macro_rules! resources {
 resources! {
     Buffer: Buffer::length;
     Texture: |texture: &Texture| texture.descriptor().byte_length();
+    Tensor: |tensor: &Tensor| tensor.descriptor().byte_length();
     VisibleFunctionTable: VisibleFunctionTable::entries_length;
 }
 

@@ -14,7 +14,7 @@ impl From<&DataType> for MTLDataType {
             Layout::Pointer(_) => Some(Self::Pointer),
             Layout::Opaque => {
                 let name = kind.name.replace("depth", "texture");
-                ["texture", "sampler"].into_iter().find(|it| name.starts_with(it)).and_then(Self::named)
+                ["texture", "sampler", "tensor"].into_iter().find(|it| name.starts_with(it)).and_then(Self::named)
             }
         };
         named.unwrap_or(Self::None)
@@ -73,6 +73,7 @@ impl Binding {
             ArgumentKind::Buffer { index, .. } if data_type.is_function_table() => {
                 (Type::VisibleFunctionTable, index, Access::ReadOnly)
             }
+            ArgumentKind::Buffer { index, .. } if data_type.is_tensor() => (Type::Tensor, index, Access::ReadWrite),
             ArgumentKind::Buffer { index, writable: true, constant: false, .. } => {
                 (Type::Buffer, index, Access::ReadWrite)
             }

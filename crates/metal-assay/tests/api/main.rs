@@ -9,6 +9,7 @@ mod devices;
 mod dispatches;
 mod endurance;
 mod libraries;
+mod metal4;
 mod options;
 mod ordering;
 mod records;

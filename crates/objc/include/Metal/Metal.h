@@ -27,6 +27,10 @@ typedef struct {
     uint32_t threadgroupsPerGrid[3];
 } MTLDispatchThreadgroupsIndirectArguments;
 typedef struct {
+    uint32_t threadsPerGrid[3], threadsPerThreadgroup[3];
+} MTLDispatchThreadsIndirectArguments;
+#define MTL_TENSOR_MAX_RANK 16
+typedef struct {
     uint32_t location, length;
 } MTLIndirectCommandBufferExecutionRange;
 static inline MTLIndirectCommandBufferExecutionRange MTLIndirectCommandBufferExecutionRangeMake(uint32_t location, uint32_t length) {
@@ -68,6 +72,7 @@ typedef MTLBindingAccess MTLArgumentAccess;
 typedef __autoreleasing MTLComputePipelineReflection *MTLAutoreleasedComputePipelineReflection;
 typedef __autoreleasing MTLArgument *MTLAutoreleasedArgument;
 typedef void (^MTLCommandBufferHandler)(id<MTLCommandBuffer>);
+typedef void (^MTL4CommitFeedbackHandler)(id<MTL4CommitFeedback>);
 typedef void (^MTLSharedEventNotificationBlock)(id<MTLSharedEvent>, unsigned long long);
 typedef void (^MTLNewLibraryCompletionHandler)(id<MTLLibrary>, NSError *);
 typedef void (^MTLNewComputePipelineStateCompletionHandler)(id<MTLComputePipelineState>, NSError *);

@@ -26,7 +26,7 @@ pub struct CommandBufferState {
 
 impl CommandBufferState {
     /// Prints what its kernels have logged. Their findings do not fail a call.
-    fn ran(&self, outcome: model::Result<()>) -> Result<()> {
+    pub(super) fn ran(&self, outcome: model::Result<()>) -> Result<()> {
         device().take_log().iter().for_each(|message| session::print(&format!("{message}\n")));
         match outcome {
             Ok(()) | Err(Error::Findings(_)) => Ok(()),

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use super::buffer::BufferState;
 use super::events::MTLSharedEventHandle;
+use super::object::labelled;
 use super::prelude::*;
 use super::reflection::MTLBufferBinding;
 use crate::dispatch::dispatch_get_global_queue;
@@ -45,6 +46,14 @@ impl MTLDevice {
     }
     fn supportsQueryTextureLOD(&self) -> bool {
         false
+    }
+    fn newMTL4CommandQueueWithDescriptor(
+        &self,
+        descriptor: Id<MTL4CommandQueueDescriptor>,
+        _error: ErrorOut,
+    ) -> Result<Id<MTL4CommandQueue>> {
+        let queue = MTL4CommandQueue(self.0.make_metal4_command_queue()?, descriptor.feedbackQueue.get());
+        Ok(labelled(Id::new(queue), descriptor.label.get()))
     }
     fn newSharedEventWithHandle(&self, handle: Id<MTLSharedEventHandle>) -> Id<MTLSharedEvent> {
         handle.0.clone()

@@ -125,7 +125,7 @@ impl MTLFunctionConstantValues {
 }
 
 impl MTLLibrary {
-    fn of_source(source: &str, options: Option<Id<MTLCompileOptions>>) -> Result<Self> {
+    pub(super) fn of_source(source: &str, options: Option<Id<MTLCompileOptions>>) -> Result<Self> {
         let options = options.map_or_else(|| MTLCompileOptions::default().model(), |options| options.model())?;
         let library = device().make_library(source, &options)?;
         library.precompile()?;
@@ -151,7 +151,7 @@ impl MTLLibrary {
         ))
     }
 
-    fn described(&self, descriptor: &MTLFunctionDescriptor) -> Result<MTLFunction> {
+    pub(super) fn described(&self, descriptor: &MTLFunctionDescriptor) -> Result<MTLFunction> {
         Ok(MTLFunction(self.0.make_function_with_descriptor(&FunctionDescriptor {
             name: descriptor.name.get().unwrap_or_default(),
             specialized_name: descriptor.specializedName.get(),

@@ -13,11 +13,14 @@ mod device;
 mod events;
 mod lending;
 mod library;
+mod metal4_compiler;
+mod metal4_queue;
 mod object;
 mod pipeline;
 mod reflection;
 mod residency_set;
 mod structures;
+mod tensor;
 mod texture;
 mod types;
 
@@ -38,10 +41,13 @@ mod generated {
     use super::buffer::BufferState;
     use super::command_buffer::CommandBufferState;
     use super::library::MTLFunctionConstantValues;
+    use super::metal4_queue::Metal4CommandQueueState;
     use super::object::{MTLDeviceObject, labelled, maker_of, with_maker};
     use super::pipeline::MTLPipelineBufferDescriptorArray;
     use super::prelude::*;
     use super::residency_set::ResidencySetState;
+    use super::tensor::MTLTensorExtents;
+    use crate::dispatch::OS_dispatch_queue;
     use crate::foundation::{NSDictionary, NSString, NSURL, interned};
 
     include!(concat!(env!("OUT_DIR"), "/generated.rs"));
@@ -61,11 +67,13 @@ mod prelude {
 
 const LIBRARY_DOMAIN: &str = "MTLLibraryErrorDomain";
 const COMMAND_BUFFER_DOMAIN: &str = "MTLCommandBufferErrorDomain";
+const QUEUE_DOMAIN: &str = "MTL4CommandQueueErrorDomain";
 const CAPTURE_DOMAIN: &str = "MTLCaptureErrorDomain";
 
 strings! {
     MTLLibraryErrorDomain = LIBRARY_DOMAIN,
     MTLCommandBufferErrorDomain = COMMAND_BUFFER_DOMAIN,
+    MTL4CommandQueueErrorDomain = QUEUE_DOMAIN,
     MTLCaptureErrorDomain = CAPTURE_DOMAIN,
     MTLCommandBufferEncoderInfoErrorKey = "MTLCommandBufferEncoderInfoErrorKey",
 }

@@ -42,7 +42,7 @@ impl MTLPipelineBufferDescriptorArray {
 }
 
 impl MTLComputePipelineDescriptor {
-    fn make(&self) -> Result<MTLComputePipelineState> {
+    pub(super) fn make(&self) -> Result<MTLComputePipelineState> {
         let function = self
             .computeFunction
             .get()

@@ -71,6 +71,7 @@ conversions! {
     swizzle: MTLTextureSwizzleChannels => SwizzleChannels = Self(swizzle.0);
     swizzle: SwizzleChannels => MTLTextureSwizzleChannels = Self(swizzle.0);
     id: u64 => MTLResourceID = Self(id);
+    id: MTLResourceID => u64 = id.0;
     room: SizeAndAlign => MTLSizeAndAlign = Self(room.size, room.align);
     pointer: NonNull<u8> => Pointer = Self(pointer.as_ptr().cast());
 }

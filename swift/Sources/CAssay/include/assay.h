@@ -112,6 +112,14 @@ typedef struct AssayLogHandler {
   struct AssayHandler end;
 } AssayLogHandler;
 
+// A function that is called on another thread with the feedback of a commit, which it must release.
+typedef struct AssayFeedbackHandler {
+  // Null for none.
+  void (*function)(void *context, AssayMade feedback);
+  // Its context is that of `function`. It is called, with false, once that will not be called again.
+  struct AssayHandler end;
+} AssayFeedbackHandler;
+
 // The settings of an `MPSMatrixMultiplication`.
 typedef struct AssayMultiplication {
   // Of the result.
@@ -243,6 +251,12 @@ typedef struct AssayComputePipelineDescriptor {
   uint32_t immutable_buffers;
 } AssayComputePipelineDescriptor;
 
+// An `MTLTensorExtents`: `rank` numbers, the innermost dimension's first.
+typedef struct AssayExtents {
+  const size_t *start;
+  size_t rank;
+} AssayExtents;
+
 // An `MTLTextureDescriptor`.
 typedef struct AssayTextureDescriptor {
   size_t texture_type;
@@ -284,6 +298,16 @@ typedef struct AssaySizeAndAlign {
   size_t align;
 } AssaySizeAndAlign;
 
+// An `MTLTensorDescriptor`.
+typedef struct AssayTensorDescriptor {
+  struct AssayExtents dimensions;
+  // Of rank 0 if it has none.
+  struct AssayExtents strides;
+  size_t data_type;
+  size_t usage;
+  size_t resource_options;
+} AssayTensorDescriptor;
+
 // An `MTLSamplerDescriptor`.
 typedef struct AssaySamplerDescriptor {
   size_t min_filter;
@@ -307,6 +331,14 @@ typedef struct AssayIndirectCommandBufferDescriptor {
   bool inherit_pipeline_state;
   size_t max_kernel_buffer_bind_count;
 } AssayIndirectCommandBufferDescriptor;
+
+// An `MTL4ArgumentTableDescriptor`.
+typedef struct AssayMetal4ArgumentTableDescriptor {
+  size_t max_buffer_bind_count;
+  size_t max_texture_bind_count;
+  size_t max_sampler_state_bind_count;
+  bool initialize_bindings;
+} AssayMetal4ArgumentTableDescriptor;
 
 // Null, or memory of a buffer.
 typedef void *AssayPointer;
@@ -393,6 +425,12 @@ void assay_notify(struct AssayCall *call, const struct AssayObject *event, uint6
 
 // Adds a handler to a log state.
 void assay_add_log_handler(struct AssayCall *call, const struct AssayObject *state, struct AssayLogHandler handler);
+
+// Runs command buffers of Metal 4, at once if their queue waits for nothing. Their findings do not fail the call.
+void assay_metal4_commit(struct AssayCall *call,
+                         const struct AssayObject *queue,
+                         struct AssayObjects commands,
+                         struct AssayFeedbackHandler handler);
 
 // A buffer in a heap, with the heap's storage mode. `offset` is null unless that is a placement heap.
 AssayMade assay_make_heap_buffer(struct AssayCall *call,
@@ -483,7 +521,7 @@ void assay_release(struct AssayCall *call, struct AssayObject *object);
 uint64_t assay_get(struct AssayCall *call, const struct AssayObject *object, AssayText property);
 
 // Any other property, as JSON, such as the `name` of a device, the `functionNames` of a library, the `arguments`
-// or `functionConstants` of a function, or the `error` of a command buffer.
+// or `functionConstants` of a function, or the `error` of a command buffer or of a commit's feedback.
 AssayOwnedText assay_describe(struct AssayCall *call, const struct AssayObject *object, AssayText property);
 
 // Sets what findings call a buffer, a texture or a function table. Other objects have no use for a label.
@@ -494,6 +532,14 @@ AssayMade assay_make_compute_pipeline_state(struct AssayCall *call,
                                             const struct AssayObject *device,
                                             const struct AssayObject *function,
                                             const struct AssayComputePipelineDescriptor *descriptor);
+
+// Copies a slice out of a tensor.
+void assay_get_slice(struct AssayCall *call,
+                     const struct AssayObject *tensor,
+                     struct AssayExtents origin,
+                     struct AssayExtents dimensions,
+                     struct AssayMutableBytes bytes,
+                     struct AssayExtents strides);
 
 // A texture of a device, of a heap, or in a buffer. `layout` has its offset in a placement heap, or its offset and its
 // bytes per row in a buffer, and is null otherwise.
@@ -551,6 +597,11 @@ struct AssaySizeAndAlign assay_heap_texture_size_and_align(struct AssayCall *cal
                                                            const struct AssayObject *device,
                                                            struct AssayTextureDescriptor descriptor);
 
+// The room that a tensor takes.
+struct AssaySizeAndAlign assay_tensor_size_and_align(struct AssayCall *call,
+                                                     const struct AssayObject *device,
+                                                     struct AssayTensorDescriptor descriptor);
+
 // The bytes that a texture would take in a heap.
 size_t assay_texture_length(struct AssayCall *call,
                             const struct AssayObject *device,
@@ -600,6 +651,11 @@ AssayMade assay_make_buffer_with_bytes(struct AssayCall *call,
                                        struct AssayBytes bytes,
                                        size_t options);
 
+// A tensor of zeros.
+AssayMade assay_make_tensor(struct AssayCall *call,
+                            const struct AssayObject *device,
+                            struct AssayTensorDescriptor descriptor);
+
 // A sampler with this state.
 AssayMade assay_make_sampler_state(struct AssayCall *call,
                                    const struct AssayObject *device,
@@ -641,6 +697,23 @@ AssayMade assay_make_dynamic_library(struct AssayCall *call,
                                      const struct AssayObject *device,
                                      const struct AssayObject *library);
 
+// A new queue of Metal 4.
+AssayMade assay_make_metal4_command_queue(struct AssayCall *call, const struct AssayObject *device);
+
+// An allocator for the commands of Metal 4.
+AssayMade assay_make_command_allocator(struct AssayCall *call, const struct AssayObject *device);
+
+// A command buffer of Metal 4, which has not been begun.
+AssayMade assay_make_metal4_command_buffer(struct AssayCall *call, const struct AssayObject *device);
+
+// An argument table, for the encoders of Metal 4.
+AssayMade assay_make_argument_table(struct AssayCall *call,
+                                    const struct AssayObject *device,
+                                    struct AssayMetal4ArgumentTableDescriptor descriptor);
+
+// A compiler, which makes what its device does.
+AssayMade assay_make_compiler(struct AssayCall *call, const struct AssayObject *device);
+
 // Lets the heap of a resource give its memory to others.
 void assay_make_aliasable(struct AssayCall *call, const struct AssayObject *resource);
 
@@ -652,6 +725,12 @@ AssayPointer assay_contents(struct AssayCall *call, const struct AssayObject *bu
 
 // Sends what the CPU wrote in a managed buffer to the GPU's copy.
 void assay_did_modify_range(struct AssayCall *call, const struct AssayObject *buffer, struct AssayRange range);
+
+// A tensor in the bytes of a buffer.
+AssayMade assay_make_buffer_tensor(struct AssayCall *call,
+                                   const struct AssayObject *buffer,
+                                   struct AssayTensorDescriptor descriptor,
+                                   size_t offset);
 
 // The bytes that `assay_replace_region` and `assay_get_bytes` need, or 0 where they would reject the layout.
 size_t assay_region_length(struct AssayCall *call,
@@ -668,6 +747,21 @@ void assay_replace_region(struct AssayCall *call,
 
 // All of a texture, as another pixel format.
 AssayMade assay_make_whole_texture_view(struct AssayCall *call, const struct AssayObject *texture, size_t pixel_format);
+
+// The bytes that `assay_replace_slice` and `assay_get_slice` need, or 0 where they would reject the slice.
+size_t assay_slice_length(struct AssayCall *call,
+                          const struct AssayObject *tensor,
+                          struct AssayExtents origin,
+                          struct AssayExtents dimensions,
+                          struct AssayExtents strides);
+
+// Copies a slice into a tensor.
+void assay_replace_slice(struct AssayCall *call,
+                         const struct AssayObject *tensor,
+                         struct AssayExtents origin,
+                         struct AssayExtents dimensions,
+                         struct AssayBytes bytes,
+                         struct AssayExtents strides);
 
 // Chooses where an argument encoder writes.
 void assay_set_argument_buffer(struct AssayCall *call,
@@ -895,6 +989,16 @@ void assay_copy_whole_texture(struct AssayCall *call,
                               const struct AssayObject *source,
                               const struct AssayObject *destination);
 
+// Copies between slices that have as many elements, of one type.
+void assay_copy_tensor(struct AssayCall *call,
+                       const struct AssayObject *encoder,
+                       const struct AssayObject *source,
+                       struct AssayExtents origin,
+                       struct AssayExtents dimensions,
+                       const struct AssayObject *destination,
+                       struct AssayExtents to_origin,
+                       struct AssayExtents to_dimensions);
+
 // Fills every mip level but the first.
 void assay_generate_mipmaps(struct AssayCall *call,
                             const struct AssayObject *encoder,
@@ -968,6 +1072,236 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
                                      uint64_t until_signaled_value,
                                      uint64_t timeout_ms);
 
+AssayMade assay_compile_dynamic_library(struct AssayCall *call,
+                                        const struct AssayObject *compiler,
+                                        const struct AssayObject *library);
+
+// Lets later command buffers reuse an allocator's memory, once the host has waited for the earlier ones.
+void assay_reset_allocator(struct AssayCall *call, const struct AssayObject *allocator);
+
+// Sets a slot for a buffer to a GPU address.
+void assay_table_set_address(struct AssayCall *call, const struct AssayObject *table, uint64_t address, size_t index);
+
+// Sets a slot for a buffer to a tensor or a function table.
+void assay_table_set_resource(struct AssayCall *call,
+                              const struct AssayObject *table,
+                              uint64_t resource_id,
+                              size_t buffer_index);
+
+// Sets a slot for a texture.
+void assay_table_set_texture(struct AssayCall *call,
+                             const struct AssayObject *table,
+                             uint64_t resource_id,
+                             size_t index);
+
+// Sets a slot for a sampler.
+void assay_table_set_sampler_state(struct AssayCall *call,
+                                   const struct AssayObject *table,
+                                   uint64_t resource_id,
+                                   size_t index);
+
+// Starts a command buffer afresh, without its earlier commands and residency sets.
+void assay_begin_command_buffer(struct AssayCall *call,
+                                const struct AssayObject *buffer,
+                                const struct AssayObject *allocator);
+
+// The same, and its kernels log to `log_state`.
+void assay_begin_command_buffer_with_options(struct AssayCall *call,
+                                             const struct AssayObject *buffer,
+                                             const struct AssayObject *allocator,
+                                             const struct AssayObject *log_state);
+
+// Ends a command buffer, which must come before its commit.
+void assay_end_command_buffer(struct AssayCall *call, const struct AssayObject *buffer);
+
+// Opens an encoder for dispatches, copies and fills.
+AssayMade assay_metal4_make_compute_encoder(struct AssayCall *call, const struct AssayObject *buffer);
+
+// Makes a set resident for a command buffer, until that is begun again.
+void assay_metal4_use_residency_set(struct AssayCall *call,
+                                    const struct AssayObject *buffer,
+                                    const struct AssayObject *residency_set);
+
+// Makes the rest of an encoder's work in the stages `before` wait for its work so far in the stages `after`.
+void assay_barrier_after_encoder_stages(struct AssayCall *call,
+                                        const struct AssayObject *encoder,
+                                        size_t after,
+                                        size_t before,
+                                        size_t visibility);
+
+// Makes the rest of an encoder's work wait for that of its queue's earlier encoders.
+void assay_barrier_after_queue_stages(struct AssayCall *call,
+                                      const struct AssayObject *encoder,
+                                      size_t after,
+                                      size_t before,
+                                      size_t visibility);
+
+// Makes the work of a queue's later encoders wait for all its work so far.
+void assay_barrier_after_stages(struct AssayCall *call,
+                                const struct AssayObject *encoder,
+                                size_t after,
+                                size_t before,
+                                size_t visibility);
+
+// Lets work of the queue that waits for the fence later follow an encoder's work so far in these stages.
+void assay_metal4_update_fence(struct AssayCall *call,
+                               const struct AssayObject *encoder,
+                               const struct AssayObject *fence,
+                               size_t after);
+
+// Makes the rest of an encoder's work in these stages follow the earlier updates of the fence on its queue.
+void assay_metal4_wait_for_fence(struct AssayCall *call,
+                                 const struct AssayObject *encoder,
+                                 const struct AssayObject *fence,
+                                 size_t before);
+
+// Ends an encoder of Metal 4.
+void assay_metal4_end_encoding(struct AssayCall *call, const struct AssayObject *encoder);
+
+void assay_metal4_set_pipeline(struct AssayCall *call,
+                               const struct AssayObject *encoder,
+                               const struct AssayObject *state);
+
+// Chooses the table of which each dispatch that follows takes a copy.
+void assay_set_argument_table(struct AssayCall *call,
+                              const struct AssayObject *encoder,
+                              const struct AssayObject *table);
+
+void assay_metal4_set_threadgroup_memory_length(struct AssayCall *call,
+                                                const struct AssayObject *encoder,
+                                                size_t length,
+                                                size_t index);
+
+void assay_metal4_dispatch_threads(struct AssayCall *call,
+                                   const struct AssayObject *encoder,
+                                   struct AssaySize threads,
+                                   struct AssaySize threads_per_threadgroup);
+
+void assay_metal4_dispatch_threadgroups(struct AssayCall *call,
+                                        const struct AssayObject *encoder,
+                                        struct AssaySize threadgroups,
+                                        struct AssaySize threads_per_threadgroup);
+
+// Runs as many threadgroups as the memory at a GPU address says when the dispatch starts.
+void assay_metal4_dispatch_threadgroups_indirect(struct AssayCall *call,
+                                                 const struct AssayObject *encoder,
+                                                 uint64_t address,
+                                                 struct AssaySize threads_per_threadgroup);
+
+// The same for a count of threads, and the size of their threadgroups after it.
+void assay_metal4_dispatch_threads_indirect(struct AssayCall *call,
+                                            const struct AssayObject *encoder,
+                                            uint64_t address);
+
+void assay_metal4_execute_commands(struct AssayCall *call,
+                                   const struct AssayObject *encoder,
+                                   const struct AssayObject *buffer,
+                                   struct AssayRange range);
+
+// Runs the indirect commands whose location and length lie at a GPU address.
+void assay_metal4_execute_commands_indirect(struct AssayCall *call,
+                                            const struct AssayObject *encoder,
+                                            const struct AssayObject *buffer,
+                                            uint64_t address);
+
+void assay_metal4_fill(struct AssayCall *call,
+                       const struct AssayObject *encoder,
+                       const struct AssayObject *buffer,
+                       struct AssayRange range,
+                       uint8_t value);
+
+void assay_metal4_copy_buffer(struct AssayCall *call,
+                              const struct AssayObject *encoder,
+                              const struct AssayObject *source,
+                              size_t source_offset,
+                              const struct AssayObject *destination,
+                              size_t destination_offset,
+                              size_t size);
+
+void assay_metal4_copy_buffer_to_texture(struct AssayCall *call,
+                                         const struct AssayObject *encoder,
+                                         const struct AssayObject *source,
+                                         struct AssayImageLayout layout,
+                                         const struct AssayObject *destination,
+                                         struct AssayRegion region);
+
+void assay_metal4_copy_texture_to_buffer(struct AssayCall *call,
+                                         const struct AssayObject *encoder,
+                                         const struct AssayObject *source,
+                                         struct AssayRegion region,
+                                         const struct AssayObject *destination,
+                                         struct AssayImageLayout layout);
+
+void assay_metal4_copy_texture(struct AssayCall *call,
+                               const struct AssayObject *encoder,
+                               const struct AssayObject *source,
+                               struct AssayRegion from,
+                               const struct AssayObject *destination,
+                               struct AssayRegion to);
+
+void assay_metal4_copy_texture_levels(struct AssayCall *call,
+                                      const struct AssayObject *encoder,
+                                      const struct AssayObject *source,
+                                      size_t slice,
+                                      size_t level,
+                                      const struct AssayObject *destination,
+                                      size_t to_slice,
+                                      size_t to_level,
+                                      size_t slice_count,
+                                      size_t level_count);
+
+void assay_metal4_copy_whole_texture(struct AssayCall *call,
+                                     const struct AssayObject *encoder,
+                                     const struct AssayObject *source,
+                                     const struct AssayObject *destination);
+
+void assay_metal4_copy_tensor(struct AssayCall *call,
+                              const struct AssayObject *encoder,
+                              const struct AssayObject *source,
+                              struct AssayExtents origin,
+                              struct AssayExtents dimensions,
+                              const struct AssayObject *destination,
+                              struct AssayExtents to_origin,
+                              struct AssayExtents to_dimensions);
+
+void assay_metal4_generate_mipmaps(struct AssayCall *call,
+                                   const struct AssayObject *encoder,
+                                   const struct AssayObject *texture);
+
+void assay_metal4_reset_commands(struct AssayCall *call,
+                                 const struct AssayObject *encoder,
+                                 const struct AssayObject *buffer,
+                                 struct AssayRange range);
+
+void assay_metal4_copy_commands(struct AssayCall *call,
+                                const struct AssayObject *encoder,
+                                const struct AssayObject *source,
+                                struct AssayRange range,
+                                const struct AssayObject *destination,
+                                size_t index);
+
+// Raises an event to `value` once all earlier work of the queue has finished.
+void assay_signal_event(struct AssayCall *call,
+                        const struct AssayObject *queue,
+                        const struct AssayObject *event,
+                        uint64_t value);
+
+// Holds back all later work of the queue until an event reaches `value`.
+void assay_wait_for_event(struct AssayCall *call,
+                          const struct AssayObject *queue,
+                          const struct AssayObject *event,
+                          uint64_t value);
+
+// Makes a set resident for all that a queue of Metal 4 is given from now on.
+void assay_metal4_add_residency_set(struct AssayCall *call,
+                                    const struct AssayObject *queue,
+                                    const struct AssayObject *residency_set);
+
+// Undoes that.
+void assay_metal4_remove_residency_set(struct AssayCall *call,
+                                       const struct AssayObject *queue,
+                                       const struct AssayObject *residency_set);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
@@ -979,6 +1313,11 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(add_log_handler) \
   X(add_scheduled_handler) \
   X(api_version) \
+  X(barrier_after_encoder_stages) \
+  X(barrier_after_queue_stages) \
+  X(barrier_after_stages) \
+  X(begin_command_buffer) \
+  X(begin_command_buffer_with_options) \
   X(command_dispatch_threadgroups) \
   X(command_dispatch_threads) \
   X(command_reset) \
@@ -988,12 +1327,14 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(command_set_threadgroup_memory_length) \
   X(commit) \
   X(commit_residency_set) \
+  X(compile_dynamic_library) \
   X(conclude) \
   X(constant_data) \
   X(contents) \
   X(copy_buffer) \
   X(copy_buffer_to_texture) \
   X(copy_commands) \
+  X(copy_tensor) \
   X(copy_texture) \
   X(copy_texture_levels) \
   X(copy_texture_to_buffer) \
@@ -1008,6 +1349,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(encode_matrix_multiplication) \
   X(encode_signal_event) \
   X(encode_wait_for_event) \
+  X(end_command_buffer) \
   X(end_encoding) \
   X(enqueue) \
   X(execute_commands) \
@@ -1019,6 +1361,7 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(generate_mipmaps) \
   X(get) \
   X(get_bytes) \
+  X(get_slice) \
   X(gpu_core_count) \
   X(heap_buffer_size_and_align) \
   X(heap_texture_size_and_align) \
@@ -1027,15 +1370,19 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_argument_encoder) \
   X(make_argument_encoder_for_buffer) \
   X(make_argument_encoder_with_arguments) \
+  X(make_argument_table) \
   X(make_blit_encoder) \
   X(make_buffer) \
+  X(make_buffer_tensor) \
   X(make_buffer_with_bytes) \
   X(make_buffer_with_bytes_no_copy) \
   X(make_command) \
+  X(make_command_allocator) \
   X(make_command_buffer) \
   X(make_command_buffer_with_descriptor) \
   X(make_command_queue) \
   X(make_command_queue_with_descriptor) \
+  X(make_compiler) \
   X(make_compute_encoder) \
   X(make_compute_pipeline_state) \
   X(make_default_library) \
@@ -1055,10 +1402,13 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_library_with_data) \
   X(make_limited_command_queue) \
   X(make_log_state) \
+  X(make_metal4_command_buffer) \
+  X(make_metal4_command_queue) \
   X(make_performance_shaders) \
   X(make_residency_set) \
   X(make_sampler_state) \
   X(make_shared_event) \
+  X(make_tensor) \
   X(make_texture) \
   X(make_texture_view) \
   X(make_texture_view_with_swizzle) \
@@ -1066,16 +1416,46 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(make_whole_texture_view) \
   X(memory_barrier) \
   X(memory_barrier_with_resources) \
+  X(metal4_add_residency_set) \
+  X(metal4_commit) \
+  X(metal4_copy_buffer) \
+  X(metal4_copy_buffer_to_texture) \
+  X(metal4_copy_commands) \
+  X(metal4_copy_tensor) \
+  X(metal4_copy_texture) \
+  X(metal4_copy_texture_levels) \
+  X(metal4_copy_texture_to_buffer) \
+  X(metal4_copy_whole_texture) \
+  X(metal4_dispatch_threadgroups) \
+  X(metal4_dispatch_threadgroups_indirect) \
+  X(metal4_dispatch_threads) \
+  X(metal4_dispatch_threads_indirect) \
+  X(metal4_end_encoding) \
+  X(metal4_execute_commands) \
+  X(metal4_execute_commands_indirect) \
+  X(metal4_fill) \
+  X(metal4_generate_mipmaps) \
+  X(metal4_make_compute_encoder) \
+  X(metal4_remove_residency_set) \
+  X(metal4_reset_commands) \
+  X(metal4_set_pipeline) \
+  X(metal4_set_threadgroup_memory_length) \
+  X(metal4_update_fence) \
+  X(metal4_use_residency_set) \
+  X(metal4_wait_for_fence) \
   X(notify) \
   X(refuse) \
   X(region_length) \
   X(release) \
   X(replace_region) \
+  X(replace_slice) \
+  X(reset_allocator) \
   X(reset_commands) \
   X(reset_commands_in_buffer) \
   X(set_argument) \
   X(set_argument_buffer) \
   X(set_argument_buffer_element) \
+  X(set_argument_table) \
   X(set_buffer) \
   X(set_buffer_offset) \
   X(set_bytes) \
@@ -1091,6 +1471,8 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(set_texture) \
   X(set_threadgroup_memory_length) \
   X(set_typed_bytes) \
+  X(signal_event) \
+  X(slice_length) \
   X(supports_counter_sampling) \
   X(supports_family) \
   X(supports_feature_set) \
@@ -1098,10 +1480,16 @@ bool assay_wait_until_signaled_value(struct AssayCall *call,
   X(supports_vertex_amplification_count) \
   X(synchronize) \
   X(system_value) \
+  X(table_set_address) \
+  X(table_set_resource) \
+  X(table_set_sampler_state) \
+  X(table_set_texture) \
   X(take_log) \
+  X(tensor_size_and_align) \
   X(texture_length) \
   X(update_fence) \
   X(use) \
+  X(wait_for_event) \
   X(wait_for_fence) \
   X(wait_until_completed) \
   X(wait_until_scheduled) \

@@ -80,6 +80,11 @@ extension MTLDevice {
         return MTLSizeAndAlign(raw: result)
     }
 
+    public func tensorSizeAndAlign(descriptor: MTLTensorDescriptor, file: StaticString = #filePath, line: UInt = #line) -> MTLSizeAndAlign {
+        let result = lending { loans in call(file, line) { api.tensor_size_and_align($0, handle, descriptor.raw(loans)) } }
+        return MTLSizeAndAlign(raw: result)
+    }
+
     public func makeCommandQueue(file: StaticString = #filePath, line: UInt = #line) -> (any MTLCommandQueue)? {
         let result = call(file, line) { api.make_command_queue($0, handle) }
         return result.map { CommandQueue($0, file, line) }
@@ -125,6 +130,11 @@ extension MTLDevice {
         return result.map { Texture($0, file, line).echoing("allowGPUOptimizedContents", descriptor.allowGPUOptimizedContents) }
     }
 
+    public func makeTensor(descriptor: MTLTensorDescriptor, file: StaticString = #filePath, line: UInt = #line) throws -> any MTLTensor {
+        let result = try lending { loans in try attempt(file, line) { api.make_tensor($0, handle, descriptor.raw(loans)) } }
+        return Tensor(result, file, line)
+    }
+
     public func makeSamplerState(descriptor: MTLSamplerDescriptor, file: StaticString = #filePath, line: UInt = #line) -> (any MTLSamplerState)? {
         let result = lending { loans in call(file, line) { api.make_sampler_state($0, handle, descriptor.raw(loans)) } }
         return result.map { SamplerState($0, file, line).labelled(descriptor.label) }
@@ -152,6 +162,36 @@ extension MTLDevice {
 
     public func makeDynamicLibrary(url: URL, file: StaticString = #filePath, line: UInt = #line) throws -> any MTLDynamicLibrary {
         throw refusal("dynamic libraries in files", file, line)
+    }
+
+    public func makeMTL4CommandQueue(file: StaticString = #filePath, line: UInt = #line) -> (any MTL4CommandQueue)? {
+        let result = call(file, line) { api.make_metal4_command_queue($0, handle) }
+        return result.map { Metal4CommandQueue($0, file, line) }
+    }
+
+    public func makeCommandAllocator(file: StaticString = #filePath, line: UInt = #line) -> (any MTL4CommandAllocator)? {
+        let result = call(file, line) { api.make_command_allocator($0, handle) }
+        return result.map { Metal4CommandAllocator($0, file, line) }
+    }
+
+    public func makeCommandAllocator(descriptor: MTL4CommandAllocatorDescriptor, file: StaticString = #filePath, line: UInt = #line) throws -> any MTL4CommandAllocator {
+        let result = try attempt(file, line) { api.make_command_allocator($0, handle) }
+        return Metal4CommandAllocator(result, file, line).labelled(descriptor.label)
+    }
+
+    public func makeCommandBuffer(file: StaticString = #filePath, line: UInt = #line) -> (any MTL4CommandBuffer)? {
+        let result = call(file, line) { api.make_metal4_command_buffer($0, handle) }
+        return result.map { Metal4CommandBuffer($0, file, line) }
+    }
+
+    public func makeArgumentTable(descriptor: MTL4ArgumentTableDescriptor, file: StaticString = #filePath, line: UInt = #line) throws -> any MTL4ArgumentTable {
+        let result = try lending { loans in try attempt(file, line) { api.make_argument_table($0, handle, descriptor.raw(loans)) } }
+        return Metal4ArgumentTable(result, file, line).labelled(descriptor.label)
+    }
+
+    public func makeCompiler(descriptor: MTL4CompilerDescriptor, file: StaticString = #filePath, line: UInt = #line) throws -> any MTL4Compiler {
+        let result = try attempt(file, line) { api.make_compiler($0, handle) }
+        return Metal4Compiler(result, file, line).labelled(descriptor.label)
     }
 }
 
@@ -200,6 +240,11 @@ extension MTLBuffer {
         return result.map { Texture($0, file, line).echoing("allowGPUOptimizedContents", descriptor.allowGPUOptimizedContents).keeping(self) }
     }
 
+    public func makeTensor(descriptor: MTLTensorDescriptor, offset: Int, file: StaticString = #filePath, line: UInt = #line) throws -> any MTLTensor {
+        let result = try lending { loans in try attempt(file, line) { api.make_buffer_tensor($0, handle, descriptor.raw(loans), offset) } }
+        return Tensor(result, file, line).keeping(self)
+    }
+
     public func addDebugMarker(_ marker: String, range: Range<Int>) {}
 
     public func removeAllDebugMarkers() {}
@@ -239,6 +284,18 @@ extension MTLTexture {
         let result = call(file, line) { api.make_texture_view($0, handle, caseName(pixelFormat), textureType.raw, levels.raw, slices.raw) }
         return result.map { Texture($0, file, line).keeping(self) }
     }
+}
+
+public protocol MTLTensor: MTLResource {}
+
+final class Tensor: Object, MTLTensor, @unchecked Sendable {}
+
+extension MTLTensor {
+    public var gpuResourceID: MTLResourceID { MTLResourceID(raw: number("gpuResourceID")) }
+    public var dataType: MTLTensorDataType { MTLTensorDataType(rawValue: .init(truncatingIfNeeded: number("dataType"))) ?? MTLTensorDataType.float32 }
+    public var usage: MTLTensorUsage { MTLTensorUsage(rawValue: .init(truncatingIfNeeded: number("usage"))) }
+    public var buffer: (any MTLBuffer)? { maker(Buffer.self) }
+    public var bufferOffset: Int { Int(truncatingIfNeeded: number("bufferOffset")) }
 }
 
 public protocol MTLSamplerState: _MTLDeviceObject {}
@@ -751,6 +808,10 @@ extension MTLBlitCommandEncoder {
         call(file, line) { api.copy_whole_texture($0, handle, source.handle, destination.handle) }
     }
 
+    public func copy(from source: any MTLTensor, sourceOrigin origin: MTLTensorExtents, sourceDimensions dimensions: MTLTensorExtents, to destination: any MTLTensor, destinationOrigin toOrigin: MTLTensorExtents, destinationDimensions toDimensions: MTLTensorExtents, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.copy_tensor($0, handle, source.handle, origin.raw, dimensions.raw, destination.handle, toOrigin.raw, toDimensions.raw) }
+    }
+
     public func generateMipmaps(for texture: any MTLTexture, file: StaticString = #filePath, line: UInt = #line) {
         call(file, line) { api.generate_mipmaps($0, handle, texture.handle) }
     }
@@ -870,4 +931,255 @@ extension MTLSharedEvent {
         let result = call(file, line) { api.wait_until_signaled_value($0, handle, untilSignaledValue, timeoutMs) }
         return result
     }
+}
+
+public protocol MTL4Compiler: _MTLDeviceObject {}
+
+final class Metal4Compiler: Object, MTL4Compiler, @unchecked Sendable {}
+
+extension MTL4Compiler {
+    public func makeDynamicLibrary(library: any MTLLibrary, file: StaticString = #filePath, line: UInt = #line) throws -> any MTLDynamicLibrary {
+        let result = try attempt(file, line) { api.compile_dynamic_library($0, handle, library.handle) }
+        return DynamicLibrary(result, file, line)
+    }
+}
+
+public protocol MTL4CommandAllocator: _MTLDeviceObject {}
+
+final class Metal4CommandAllocator: Object, MTL4CommandAllocator, @unchecked Sendable {}
+
+extension MTL4CommandAllocator {
+    public func allocatedSize() -> UInt64 { UInt64(truncatingIfNeeded: number("allocatedSize")) }
+
+    public func reset(file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.reset_allocator($0, handle) }
+    }
+}
+
+public protocol MTL4ArgumentTable: _MTLDeviceObject {}
+
+final class Metal4ArgumentTable: Object, MTL4ArgumentTable, @unchecked Sendable {}
+
+extension MTL4ArgumentTable {
+    public func setAddress(_ address: UInt64, index: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.table_set_address($0, handle, address, index) }
+    }
+
+    public func setResource(_ resourceID: MTLResourceID, bufferIndex: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.table_set_resource($0, handle, resourceID.raw, bufferIndex) }
+    }
+
+    public func setTexture(_ resourceID: MTLResourceID, index: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.table_set_texture($0, handle, resourceID.raw, index) }
+    }
+
+    public func setSamplerState(_ resourceID: MTLResourceID, index: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.table_set_sampler_state($0, handle, resourceID.raw, index) }
+    }
+}
+
+public protocol MTL4CommandBuffer: _MTLDeviceObject {}
+
+final class Metal4CommandBuffer: Object, MTL4CommandBuffer, @unchecked Sendable {}
+
+extension MTL4CommandBuffer {
+    public func beginCommandBuffer(allocator: any MTL4CommandAllocator, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.begin_command_buffer($0, handle, allocator.handle) }
+    }
+
+    public func beginCommandBuffer(allocator: any MTL4CommandAllocator, options: MTL4CommandBufferOptions, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.begin_command_buffer_with_options($0, handle, allocator.handle, options.logState?.handle) }
+    }
+
+    public func endCommandBuffer(file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.end_command_buffer($0, handle) }
+    }
+
+    public func makeComputeCommandEncoder(file: StaticString = #filePath, line: UInt = #line) -> (any MTL4ComputeCommandEncoder)? {
+        let result = call(file, line) { api.metal4_make_compute_encoder($0, handle) }
+        return result.map { Metal4ComputeCommandEncoder($0, file, line).keeping(self) }
+    }
+
+    public func useResidencySet(_ residencySet: any MTLResidencySet, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_use_residency_set($0, handle, residencySet.handle) }
+    }
+
+    public func useResidencySets(_ residencySets: [any MTLResidencySet], file: StaticString = #filePath, line: UInt = #line) {
+        for place in residencySets.indices {
+            call(file, line) { api.metal4_use_residency_set($0, handle, residencySets[place].handle) }
+        }
+    }
+
+    public func pushDebugGroup(_ name: String) {}
+
+    public func popDebugGroup() {}
+}
+
+public protocol MTL4CommandEncoder: _MTLDeviceObject {}
+
+extension MTL4CommandEncoder {
+    public var commandBuffer: (any MTL4CommandBuffer)? { maker(Metal4CommandBuffer.self) }
+
+    public func barrier(afterEncoderStages after: MTLStages, beforeEncoderStages before: MTLStages, visibilityOptions visibility: MTL4VisibilityOptions = MTL4VisibilityOptions.device, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.barrier_after_encoder_stages($0, handle, after.raw, before.raw, visibility.raw) }
+    }
+
+    public func barrier(afterQueueStages after: MTLStages, beforeStages before: MTLStages, visibilityOptions visibility: MTL4VisibilityOptions = MTL4VisibilityOptions.device, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.barrier_after_queue_stages($0, handle, after.raw, before.raw, visibility.raw) }
+    }
+
+    public func barrier(afterStages after: MTLStages, beforeQueueStages before: MTLStages, visibilityOptions visibility: MTL4VisibilityOptions = MTL4VisibilityOptions.device, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.barrier_after_stages($0, handle, after.raw, before.raw, visibility.raw) }
+    }
+
+    public func updateFence(_ fence: any MTLFence, afterEncoderStages after: MTLStages, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_update_fence($0, handle, fence.handle, after.raw) }
+    }
+
+    public func waitForFence(_ fence: any MTLFence, beforeEncoderStages before: MTLStages, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_wait_for_fence($0, handle, fence.handle, before.raw) }
+    }
+
+    public func endEncoding(file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_end_encoding($0, handle) }
+    }
+
+    public func pushDebugGroup(_ name: String) {}
+
+    public func popDebugGroup() {}
+
+    public func insertDebugSignpost(_ name: String) {}
+}
+
+public protocol MTL4ComputeCommandEncoder: MTL4CommandEncoder {}
+
+final class Metal4ComputeCommandEncoder: Object, MTL4ComputeCommandEncoder, @unchecked Sendable {}
+
+extension MTL4ComputeCommandEncoder {
+    public func setComputePipelineState(_ state: any MTLComputePipelineState, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_set_pipeline($0, handle, state.handle) }
+    }
+
+    public func setArgumentTable(_ table: (any MTL4ArgumentTable)?, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.set_argument_table($0, handle, table?.handle) }
+    }
+
+    public func setThreadgroupMemoryLength(_ length: Int, index: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_set_threadgroup_memory_length($0, handle, length, index) }
+    }
+
+    public func dispatchThreads(threadsPerGrid threads: MTLSize, threadsPerThreadgroup: MTLSize, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_dispatch_threads($0, handle, threads.raw, threadsPerThreadgroup.raw) }
+    }
+
+    public func dispatchThreadgroups(threadgroupsPerGrid threadgroups: MTLSize, threadsPerThreadgroup: MTLSize, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_dispatch_threadgroups($0, handle, threadgroups.raw, threadsPerThreadgroup.raw) }
+    }
+
+    public func dispatchThreadgroups(indirectBuffer address: UInt64, threadsPerThreadgroup: MTLSize, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_dispatch_threadgroups_indirect($0, handle, address, threadsPerThreadgroup.raw) }
+    }
+
+    public func dispatchThreads(indirectBuffer address: UInt64, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_dispatch_threads_indirect($0, handle, address) }
+    }
+
+    public func executeCommands(buffer: any MTLIndirectCommandBuffer, range: Range<Int>, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_execute_commands($0, handle, buffer.handle, range.raw) }
+    }
+
+    public func executeCommands(buffer: any MTLIndirectCommandBuffer, indirectBuffer address: UInt64, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_execute_commands_indirect($0, handle, buffer.handle, address) }
+    }
+
+    public func fill(buffer: any MTLBuffer, range: Range<Int>, value: UInt8, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_fill($0, handle, buffer.handle, range.raw, value) }
+    }
+
+    public func copy(sourceBuffer source: any MTLBuffer, sourceOffset: Int, destinationBuffer destination: any MTLBuffer, destinationOffset: Int, size: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_buffer($0, handle, source.handle, sourceOffset, destination.handle, destinationOffset, size) }
+    }
+
+    public func copy(sourceBuffer source: any MTLBuffer, sourceOffset offset: Int, sourceBytesPerRow row: Int, sourceBytesPerImage image: Int, sourceSize size: MTLSize, destinationTexture destination: any MTLTexture, destinationSlice slice: Int, destinationLevel level: Int, destinationOrigin origin: MTLOrigin, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_buffer_to_texture($0, handle, source.handle, layout(offset, row, image), destination.handle, region(level, slice, origin, size)) }
+    }
+
+    public func copy(sourceTexture source: any MTLTexture, sourceSlice slice: Int, sourceLevel level: Int, sourceOrigin origin: MTLOrigin, sourceSize size: MTLSize, destinationBuffer destination: any MTLBuffer, destinationOffset offset: Int, destinationBytesPerRow row: Int, destinationBytesPerImage image: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_texture_to_buffer($0, handle, source.handle, region(level, slice, origin, size), destination.handle, layout(offset, row, image)) }
+    }
+
+    public func copy(sourceTexture source: any MTLTexture, sourceSlice slice: Int, sourceLevel level: Int, sourceOrigin origin: MTLOrigin, sourceSize size: MTLSize, destinationTexture destination: any MTLTexture, destinationSlice toSlice: Int, destinationLevel toLevel: Int, destinationOrigin toOrigin: MTLOrigin, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_texture($0, handle, source.handle, region(level, slice, origin, size), destination.handle, region(toLevel, toSlice, toOrigin, size)) }
+    }
+
+    public func copy(sourceTexture source: any MTLTexture, sourceSlice slice: Int, sourceLevel level: Int, destinationTexture destination: any MTLTexture, destinationSlice toSlice: Int, destinationLevel toLevel: Int, sliceCount: Int, levelCount: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_texture_levels($0, handle, source.handle, slice, level, destination.handle, toSlice, toLevel, sliceCount, levelCount) }
+    }
+
+    public func copy(sourceTexture source: any MTLTexture, destinationTexture destination: any MTLTexture, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_whole_texture($0, handle, source.handle, destination.handle) }
+    }
+
+    public func copy(sourceTensor source: any MTLTensor, sourceOrigin origin: MTLTensorExtents, sourceDimensions dimensions: MTLTensorExtents, destinationTensor destination: any MTLTensor, destinationOrigin toOrigin: MTLTensorExtents, destinationDimensions toDimensions: MTLTensorExtents, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_tensor($0, handle, source.handle, origin.raw, dimensions.raw, destination.handle, toOrigin.raw, toDimensions.raw) }
+    }
+
+    public func generateMipmaps(texture: any MTLTexture, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_generate_mipmaps($0, handle, texture.handle) }
+    }
+
+    public func resetCommands(buffer: any MTLIndirectCommandBuffer, range: Range<Int>, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_reset_commands($0, handle, buffer.handle, range.raw) }
+    }
+
+    public func copyCommands(sourceBuffer source: any MTLIndirectCommandBuffer, sourceRange range: Range<Int>, destinationBuffer destination: any MTLIndirectCommandBuffer, destinationIndex index: Int, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_copy_commands($0, handle, source.handle, range.raw, destination.handle, index) }
+    }
+
+    public func optimizeContents(forGPUAccess texture: any MTLTexture) {}
+
+    public func optimizeContents(forCPUAccess texture: any MTLTexture) {}
+
+    public func optimizeCommands(buffer: any MTLIndirectCommandBuffer, range: Range<Int>) {}
+}
+
+public protocol MTL4CommandQueue: _MTLDeviceObject {}
+
+extension MTL4CommandQueue {
+    public func signalEvent(_ event: any MTLEvent, value: UInt64, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.signal_event($0, handle, event.handle, value) }
+    }
+
+    public func waitForEvent(_ event: any MTLEvent, value: UInt64, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.wait_for_event($0, handle, event.handle, value) }
+    }
+
+    public func addResidencySet(_ residencySet: any MTLResidencySet, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_add_residency_set($0, handle, residencySet.handle) }
+    }
+
+    public func addResidencySets(_ residencySets: [any MTLResidencySet], file: StaticString = #filePath, line: UInt = #line) {
+        for place in residencySets.indices {
+            call(file, line) { api.metal4_add_residency_set($0, handle, residencySets[place].handle) }
+        }
+    }
+
+    public func removeResidencySet(_ residencySet: any MTLResidencySet, file: StaticString = #filePath, line: UInt = #line) {
+        call(file, line) { api.metal4_remove_residency_set($0, handle, residencySet.handle) }
+    }
+
+    public func removeResidencySets(_ residencySets: [any MTLResidencySet], file: StaticString = #filePath, line: UInt = #line) {
+        for place in residencySets.indices {
+            call(file, line) { api.metal4_remove_residency_set($0, handle, residencySets[place].handle) }
+        }
+    }
+}
+
+public protocol MTL4CommitFeedback: _MTLObject {}
+
+final class Metal4CommitFeedback: Object, MTL4CommitFeedback, @unchecked Sendable {}
+
+extension MTL4CommitFeedback {
+    public var gpuStartTime: Double { describe("gpuStartTime") }
+    public var gpuEndTime: Double { describe("gpuEndTime") }
 }

@@ -123,6 +123,43 @@ open class MTLTextureDescriptor: NSObject, NSCopying {
     }
 }
 
+open class MTLTensorDescriptor: NSObject, NSCopying {
+    open var dimensions: MTLTensorExtents = MTLTensorExtents()
+    open var strides: MTLTensorExtents? = nil
+    open var dataType: MTLTensorDataType = MTLTensorDataType.float32
+    open var usage: MTLTensorUsage = MTLTensorUsage(rawValue: .init(truncatingIfNeeded: Device.shared.number("defaultTensorUsage")))
+    open var resourceOptions: MTLResourceOptions = []
+
+    open var cpuCacheMode: MTLCPUCacheMode {
+        get { resourceOptions.cpuCacheMode }
+        set { resourceOptions.cpuCacheMode = newValue }
+    }
+
+    open var storageMode: MTLStorageMode {
+        get { resourceOptions.storageMode }
+        set { resourceOptions.storageMode = newValue }
+    }
+
+    open var hazardTrackingMode: MTLHazardTrackingMode {
+        get { resourceOptions.hazardTrackingMode }
+        set { resourceOptions.hazardTrackingMode = newValue }
+    }
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTLTensorDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTLTensorDescriptor) {
+        dimensions = other.dimensions
+        strides = other.strides
+        dataType = other.dataType
+        usage = other.usage
+        resourceOptions = other.resourceOptions
+    }
+}
+
 open class MTLSamplerDescriptor: NSObject, NSCopying {
     open var minFilter: MTLSamplerMinMagFilter = MTLSamplerMinMagFilter.nearest
     open var magFilter: MTLSamplerMinMagFilter = MTLSamplerMinMagFilter.nearest
@@ -456,5 +493,249 @@ open class MTLVisibleFunctionTableDescriptor: NSObject, NSCopying {
 
     func assign(_ other: MTLVisibleFunctionTableDescriptor) {
         functionCount = other.functionCount
+    }
+}
+
+open class MTL4CompilerDescriptor: NSObject, NSCopying {
+    open var label: String? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4CompilerDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4CompilerDescriptor) {
+        label = other.label
+    }
+}
+
+open class MTL4CompilerTaskOptions: NSObject, NSCopying {
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4CompilerTaskOptions()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4CompilerTaskOptions) {
+    }
+}
+
+open class MTL4LibraryDescriptor: NSObject, NSCopying {
+    open var source: String? = nil
+    open var options: MTLCompileOptions? = nil
+    open var name: String? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4LibraryDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4LibraryDescriptor) {
+        source = other.source
+        options = other.options
+        name = other.name
+    }
+}
+
+open class MTL4FunctionDescriptor: NSObject, NSCopying {
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4FunctionDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4FunctionDescriptor) {
+    }
+}
+
+open class MTL4LibraryFunctionDescriptor: MTL4FunctionDescriptor {
+    open var name: String? = nil
+    open var library: (any MTLLibrary)? = nil
+
+    open override func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4LibraryFunctionDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4LibraryFunctionDescriptor) {
+        name = other.name
+        library = other.library
+    }
+}
+
+open class MTL4SpecializedFunctionDescriptor: MTL4FunctionDescriptor {
+    open var functionDescriptor: MTL4FunctionDescriptor? = nil
+    open var specializedName: String? = nil
+    open var constantValues: MTLFunctionConstantValues? = nil
+
+    open override func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4SpecializedFunctionDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4SpecializedFunctionDescriptor) {
+        functionDescriptor = other.functionDescriptor
+        specializedName = other.specializedName
+        constantValues = other.constantValues
+    }
+}
+
+open class MTL4StaticLinkingDescriptor: NSObject, NSCopying {
+    open var functionDescriptors: [MTL4FunctionDescriptor]? = nil
+    open var privateFunctionDescriptors: [MTL4FunctionDescriptor]? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4StaticLinkingDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4StaticLinkingDescriptor) {
+        functionDescriptors = other.functionDescriptors
+        privateFunctionDescriptors = other.privateFunctionDescriptors
+    }
+}
+
+open class MTL4PipelineStageDynamicLinkingDescriptor: NSObject, NSCopying {
+    open var maxCallStackDepth: Int = 1
+    open var preloadedLibraries: [any MTLDynamicLibrary] = []
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4PipelineStageDynamicLinkingDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4PipelineStageDynamicLinkingDescriptor) {
+        maxCallStackDepth = other.maxCallStackDepth
+        preloadedLibraries = other.preloadedLibraries
+    }
+}
+
+open class MTL4PipelineOptions: NSObject, NSCopying {
+    open var shaderValidation: MTLShaderValidation = MTLShaderValidation.default
+    open var shaderReflection: MTL4ShaderReflection = []
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4PipelineOptions()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4PipelineOptions) {
+        shaderValidation = other.shaderValidation
+        shaderReflection = other.shaderReflection
+    }
+}
+
+open class MTL4ComputePipelineDescriptor: NSObject, NSCopying {
+    open var label: String? = nil
+    open var options: MTL4PipelineOptions? = nil
+    open var computeFunctionDescriptor: MTL4FunctionDescriptor? = nil
+    open var threadGroupSizeIsMultipleOfThreadExecutionWidth: Bool = false
+    open var maxTotalThreadsPerThreadgroup: Int = 0
+    open var requiredThreadsPerThreadgroup: MTLSize = MTLSize()
+    open var supportBinaryLinking: Bool = false
+    open var staticLinkingDescriptor: MTL4StaticLinkingDescriptor? = MTL4StaticLinkingDescriptor()
+    open var supportIndirectCommandBuffers: MTL4IndirectCommandBufferSupportState = MTL4IndirectCommandBufferSupportState.disabled
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4ComputePipelineDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4ComputePipelineDescriptor) {
+        label = other.label
+        options = other.options
+        computeFunctionDescriptor = other.computeFunctionDescriptor
+        threadGroupSizeIsMultipleOfThreadExecutionWidth = other.threadGroupSizeIsMultipleOfThreadExecutionWidth
+        maxTotalThreadsPerThreadgroup = other.maxTotalThreadsPerThreadgroup
+        requiredThreadsPerThreadgroup = other.requiredThreadsPerThreadgroup
+        supportBinaryLinking = other.supportBinaryLinking
+        staticLinkingDescriptor = other.staticLinkingDescriptor
+        supportIndirectCommandBuffers = other.supportIndirectCommandBuffers
+    }
+}
+
+open class MTL4CommandAllocatorDescriptor: NSObject, NSCopying {
+    open var label: String? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4CommandAllocatorDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4CommandAllocatorDescriptor) {
+        label = other.label
+    }
+}
+
+open class MTL4CommandBufferOptions: NSObject, NSCopying {
+    open var logState: (any MTLLogState)? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4CommandBufferOptions()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4CommandBufferOptions) {
+        logState = other.logState
+    }
+}
+
+open class MTL4ArgumentTableDescriptor: NSObject, NSCopying {
+    open var maxBufferBindCount: Int = 0
+    open var maxTextureBindCount: Int = 0
+    open var maxSamplerStateBindCount: Int = 0
+    open var initializeBindings: Bool = false
+    open var supportAttributeStrides: Bool = false
+    open var label: String? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4ArgumentTableDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4ArgumentTableDescriptor) {
+        maxBufferBindCount = other.maxBufferBindCount
+        maxTextureBindCount = other.maxTextureBindCount
+        maxSamplerStateBindCount = other.maxSamplerStateBindCount
+        initializeBindings = other.initializeBindings
+        supportAttributeStrides = other.supportAttributeStrides
+        label = other.label
+    }
+
+    func raw(_ loans: Loans) -> AssayMetal4ArgumentTableDescriptor {
+        AssayMetal4ArgumentTableDescriptor(
+            max_buffer_bind_count: maxBufferBindCount,
+            max_texture_bind_count: maxTextureBindCount,
+            max_sampler_state_bind_count: maxSamplerStateBindCount,
+            initialize_bindings: initializeBindings)
+    }
+}
+
+open class MTL4CommandQueueDescriptor: NSObject, NSCopying {
+    open var label: String? = nil
+    open var feedbackQueue: DispatchQueue? = nil
+
+    open func copy(with zone: NSZone? = nil) -> Any {
+        let copy = MTL4CommandQueueDescriptor()
+        copy.assign(self)
+        return copy
+    }
+
+    func assign(_ other: MTL4CommandQueueDescriptor) {
+        label = other.label
+        feedbackQueue = other.feedbackQueue
     }
 }

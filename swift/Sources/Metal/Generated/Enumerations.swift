@@ -379,6 +379,7 @@ public enum MTLBindingType: Int, Sendable {
     case texture = 2
     case sampler = 3
     case visibleFunctionTable = 24
+    case tensor = 37
 }
 
 public enum MTLBindingAccess: UInt, Sendable {
@@ -464,6 +465,7 @@ public enum MTLDataType: UInt, Sendable {
     case bfloat2 = 122
     case bfloat3 = 123
     case bfloat4 = 124
+    case tensor = 140
 }
 
 public enum MTLTextureType: UInt, Sendable {
@@ -680,4 +682,108 @@ public enum MTLCompareFunction: UInt, Sendable {
     case notEqual = 5
     case greaterEqual = 6
     case always = 7
+}
+
+public enum MTLTensorDataType: Int, Sendable {
+    case float32 = 3
+    case float16 = 16
+    case bfloat16 = 121
+    case int8 = 45
+    case uint8 = 49
+    case int16 = 37
+    case uint16 = 41
+    case int32 = 29
+    case uint32 = 33
+    case int4 = 143
+    case uint4 = 144
+    case none = 0
+}
+
+public struct MTLTensorUsage: OptionSet, Hashable, Sendable {
+    public let rawValue: UInt
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    public static let compute = Self(rawValue: 1)
+    public static let render = Self(rawValue: 2)
+    public static let machineLearning = Self(rawValue: 4)
+}
+
+public struct MTLStages: OptionSet, Hashable, Sendable {
+    public let rawValue: UInt
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    public static let vertex = Self(rawValue: 1)
+    public static let fragment = Self(rawValue: 2)
+    public static let tile = Self(rawValue: 4)
+    public static let object = Self(rawValue: 8)
+    public static let mesh = Self(rawValue: 16)
+    public static let resourceState = Self(rawValue: 67108864)
+    public static let dispatch = Self(rawValue: 134217728)
+    public static let blit = Self(rawValue: 268435456)
+    public static let accelerationStructure = Self(rawValue: 536870912)
+    public static let machineLearning = Self(rawValue: 1073741824)
+    public static let all = Self(rawValue: 9223372036854775807)
+}
+
+public struct MTL4VisibilityOptions: OptionSet, Hashable, Sendable {
+    public let rawValue: UInt
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    public static let device = Self(rawValue: 1)
+    public static let resourceAlias = Self(rawValue: 2)
+}
+
+public let MTL4CommandQueueErrorDomain = "MTL4CommandQueueErrorDomain"
+
+public struct MTL4CommandQueueError: _MTLError {
+    public enum Code: Int, Sendable {
+        case none = 0
+        case timeout = 1
+        case notPermitted = 2
+        case outOfMemory = 3
+        case deviceRemoved = 4
+        case accessRevoked = 5
+        case `internal` = 6
+    }
+
+    public static let none = Code.none
+    public static let timeout = Code.timeout
+    public static let notPermitted = Code.notPermitted
+    public static let outOfMemory = Code.outOfMemory
+    public static let deviceRemoved = Code.deviceRemoved
+    public static let accessRevoked = Code.accessRevoked
+    public static let `internal` = Code.`internal`
+    public static let errorDomain = MTL4CommandQueueErrorDomain
+
+    public let code: Code
+    public let description: String
+
+    init(_ code: Code, _ description: String) {
+        (self.code, self.description) = (code, description)
+    }
+}
+
+/// Lets `catch` name a code.
+public func ~= (code: MTL4CommandQueueError.Code, error: any Error) -> Bool {
+    (error as? MTL4CommandQueueError)?.code == code
+}
+
+public struct MTL4ShaderReflection: OptionSet, Hashable, Sendable {
+    public let rawValue: UInt
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    public static let bindingInfo = Self(rawValue: 1)
+    public static let bufferTypeInfo = Self(rawValue: 2)
+}
+
+public enum MTL4IndirectCommandBufferSupportState: Int, Sendable {
+    case disabled = 0
+    case enabled = 1
+}
+
+public enum MTL4CompilerTaskStatus: Int, Sendable {
+    case none = 0
+    case scheduled = 1
+    case compiling = 2
+    case finished = 3
 }

@@ -128,6 +128,7 @@ extension MTLSizeAndAlign {
 
 extension MTLResourceID {
     init(raw: UInt64) { self.init(_impl: raw) }
+    var raw: UInt64 { _impl }
 }
 
 func region(_ level: Int, _ slice: Int, _ origin: MTLOrigin, _ size: MTLSize) -> AssayRegion {

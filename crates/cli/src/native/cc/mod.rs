@@ -78,6 +78,10 @@ fn compile(flags: &Flags, sources: &Sources) -> Result<u8, Failure> {
         command.args(["-Wl,-z,nostart-stop-gc,--push-state,--as-needed", "-lMetal", "-l:libstdc++.so.6", "-lm"]);
         command.args(openblas.iter().flat_map(|library| [Path::new("-Xlinker"), library])).arg("-Wl,--pop-state");
         command.arg(sdk.flag("-Wl,-rpath,", "lib")).arg(sdk.flag("-Wl,-rpath-link,", "lib/bundled"));
+        // On a Mac a library also has the search paths of what loads it, and so finds those that lie beside it.
+        command.args(
+            (is_as_mac() && flags.arguments.iter().any(|flag| flag == "-shared")).then_some("-Wl,-rpath,$ORIGIN"),
+        );
     }
     note_build();
     let status = status_of(&mut command)?;

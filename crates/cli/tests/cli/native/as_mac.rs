@@ -176,3 +176,14 @@ fn a_crate_finds_what_libc_has_only_on_a_mac() {
     let outcome = folder.exec("--as-mac -- cargo run --quiet --offline --target-dir target");
     assert_eq!(outcome.stdout, "(0, 1)\n", "{}", outcome.stderr);
 }
+
+#[test]
+fn a_library_finds_the_one_beside_it() {
+    let folder = Folder::new();
+    folder.write("inner.c", "int inner(void) { return 7; }");
+    folder.write("outer.c", "int inner(void); int outer(void) { return inner(); }");
+    folder.write("main.c", "int outer(void); int main(void) { return outer(); }");
+    let build = "mkdir lib && cc -dynamiclib inner.c -o lib/libinner.so && cc -dynamiclib outer.c -Llib -linner -o lib/libouter.so \
+                 && cc main.c -Llib -louter -Wl,-rpath,@loader_path/lib";
+    assert_eq!(folder.shell("--as-mac", &format!("{build} && ./a.out || echo $?")).exits(0).stdout, "7\n");
+}

@@ -78,7 +78,6 @@ fn the_flags_of_xcrun_are_settings_of_their_own() {
     folder.assay(&format!("xcrun metal -c {flags} -std=metal3.1 k.metal")).exits(0);
     folder.assay(&format!("xcrun metal -c {flags} k.metal")).exits(1);
     folder.assay("xcrun metal -c -std=metal9 k.metal").exits(2).says(&["`metal9`"]);
-    folder.assay("xcrun metal -c -std=metal4.0 k.metal").exits(3).says(&["metal4.0"]);
 }
 
 #[test]
@@ -116,7 +115,7 @@ fn jobs_and_checks_choose_the_language_and_the_arithmetic() {
         folder.run("job.toml").finds_nothing();
     }
     folder.assay("check --std metal3.1 k.metal").exits(0);
-    folder.assay("check --std metal4.1 k.metal").exits(3);
+    folder.assay("check --std metal4.1 k.metal").exits(0);
 }
 
 #[test]

@@ -10,11 +10,11 @@ use parking_lot::{Mutex, MutexGuard};
 use super::host_thread::HostThread;
 use super::polls::Polls;
 use super::schedule::{Item, Submission};
-use super::{CommandQueue, Event, handlers};
+use super::{CommandQueue, Encoding, Event, handlers};
 use crate::call_site::{call_site, misuse};
 use crate::execute::Pass;
 use crate::memory::ordering::Clock;
-use crate::memory::resource::Owner;
+use crate::memory::resource::{Owner, Residency};
 use crate::watch::check_interrupt;
 use crate::{BlitCommandEncoder, ComputeCommandEncoder, Device, DispatchType, Error, LogState, ResidencySet, Result};
 
@@ -110,7 +110,7 @@ impl CommandBuffer {
     /// Opens a blit encoder.
     #[track_caller]
     pub fn make_blit_command_encoder(&self) -> BlitCommandEncoder {
-        BlitCommandEncoder::new(self)
+        BlitCommandEncoder::new(Encoding::open(self, Pass::new(DispatchType::Serial)))
     }
 
     /// Opens a serial compute encoder.
@@ -125,7 +125,7 @@ impl CommandBuffer {
         &self,
         dispatch_type: DispatchType,
     ) -> ComputeCommandEncoder {
-        ComputeCommandEncoder::new(self, dispatch_type)
+        ComputeCommandEncoder::new(Encoding::open(self, Pass::new(dispatch_type)), dispatch_type, Residency::default())
     }
 
     /// Whether it keeps alive what its commands use.
@@ -229,6 +229,21 @@ impl CommandBuffer {
         }
         drop((from, to));
         earlier
+    }
+
+    /// Moves all that it has recorded to a new command buffer of this queue, which retains nothing.
+    #[track_caller]
+    pub(super) fn move_to(&self, queue: &CommandQueue) -> Self {
+        let moved = Self::new(queue, false, self.0.log_state.clone());
+        std::mem::swap(&mut *self.0.state.lock(), &mut *moved.0.state.lock());
+        std::mem::swap(&mut *self.0.report.lock(), &mut *moved.0.report.lock());
+        std::mem::swap(&mut *self.0.failure.lock(), &mut *moved.0.failure.lock());
+        moved
+    }
+
+    /// Whether the host has learnt that it has finished.
+    pub(super) fn is_known_to_have_finished(&self) -> bool {
+        self.has_finished() && self.device().observed().includes(&self.0.state.lock().done)
     }
 
     /// Where the encoder that is open was made.

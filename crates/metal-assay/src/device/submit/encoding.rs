@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::CommandBuffer;
 use super::schedule::Item;
 use crate::call_site::{call_site, misuse};
-use crate::execute::Pass;
+use crate::execute::{Part, Pass};
+use crate::memory::ordering::Synchronization;
 use crate::memory::resource::Allocation;
-use crate::{Device, DispatchType, Fence, Result};
+use crate::{Device, Fence, Result, Stages};
 
 #[derive(Clone)]
 pub(crate) struct Encoding {
@@ -18,12 +19,12 @@ pub(crate) struct Encoding {
 impl Encoding {
     /// Opens the next encoder of a command buffer.
     #[track_caller]
-    pub fn open(command_buffer: &CommandBuffer, dispatch_type: DispatchType) -> Self {
+    pub fn open(command_buffer: &CommandBuffer, pass: Pass) -> Self {
         let mut state = command_buffer.state_before_commit("an encoder is made for");
         command_buffer.close_encoder(&mut state, "an encoder is made");
         state.encoders += 1;
         state.open = Some((state.encoders, call_site()));
-        state.items.push_back(Item::Pass(Pass::new(dispatch_type)));
+        state.items.push_back(Item::Pass(pass));
         Self { command_buffer: command_buffer.clone(), number: state.encoders }
     }
 
@@ -62,6 +63,34 @@ impl Encoding {
     pub fn wait_for_fence(&self, fence: &Fence) {
         let (owned, site) = (self.device().check_owns(&fence.0.device, "fence"), call_site());
         self.with_pass(|pass| owned.and_then(|()| pass.wait_for_fence(fence, site)));
+    }
+
+    /// For an encoder of Metal 4, makes the commands that follow belong to this stage.
+    pub fn enter(&self, stage: Stages) {
+        self.with_part(|part| part.stage != stage, |part| part.stage = stage);
+    }
+
+    /// For an encoder of Metal 4, adds a barrier or a call on a fence.
+    #[track_caller]
+    pub fn synchronize(&self, call: Result<Synchronization>) {
+        self.accept(call.map(|call| self.with_part(|_| true, |part| part.synchronizations.push(call))));
+    }
+
+    /// Changes the last part of an open encoder, or a new one if the last has commands and `ends` there.
+    fn with_part(&self, ends: impl FnOnce(&Part) -> bool, change: impl FnOnce(&mut Part)) {
+        let mut state = self.command_buffer.0.state.lock();
+        if state.open.as_ref().is_none_or(|&(open, _)| open != self.number) {
+            return;
+        }
+        if let Some(Item::Pass(Pass { part: Some(last), commands, .. })) = state.items.back()
+            && !commands.is_empty()
+            && ends(last)
+        {
+            state.items.push_back(Item::Pass(Pass::of_part()));
+        }
+        if let Some(Item::Pass(Pass { part: Some(part), .. })) = state.items.back_mut() {
+            change(part);
+        }
     }
 
     #[track_caller]

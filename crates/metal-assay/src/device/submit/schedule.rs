@@ -91,7 +91,8 @@ impl Submission {
             return;
         }
         let (device, queue) = (buffer.device(), &buffer.0.queue.0);
-        let stamp = Arc::new(Stamp { number: *encoders, queue: queue.id, report: Arc::downgrade(&buffer.0.report) });
+        let (is_metal4, report) = (pass.part.is_some(), Arc::downgrade(&buffer.0.report));
+        let stamp = Arc::new(Stamp { number: *encoders, queue: queue.id, is_metal4, report });
         *encoders += 1;
         let mut access = device.lock_memory();
         let timeline = pass.begin(device, &stamp, &mut queue.order.lock());

@@ -2,6 +2,7 @@
 //!
 //! Only arguments that the specialised kernel still uses are checked, as in Metal.
 
+mod argument_table;
 mod tables;
 mod textures;
 
@@ -76,9 +77,10 @@ pub(super) fn validate<'a>(
     sets: &[ResidencySet],
     findings: &mut Vec<Finding>,
 ) -> Option<Bound<'a>> {
-    let bound = launch.arguments.allocations().filter(|_| launch.binds_residently);
+    let is_resident = |it: &Arc<Allocation>| launch.binds_residently || sets.iter().any(|set| set.holds(it));
+    let bound = launch.arguments.allocations().filter(is_resident);
     // A framework's set holds thousands of buffers, and most kernels can reach none of them.
-    let can_reach = launch.pipeline.executable.needs().follows_addresses || !launch.binds_residently;
+    let can_reach = launch.pipeline.executable.needs().follows_addresses || launch.binds_indirectly();
     let declared =
         can_reach.then(|| launch.residency.allocations().chain(sets.iter().flat_map(ResidencySet::allocations)));
     let declared = declared.into_iter().flatten();
@@ -87,7 +89,7 @@ pub(super) fn validate<'a>(
         .flat_map(Allocation::with_descriptors)
         .map(|allocation| (allocation.id(), allocation))
         .collect();
-    let mut binder = Binder { launch, resident, findings };
+    let mut binder = Binder { launch, sets, resident, findings };
 
     let arguments = launch.kernel().arguments.iter().zip(&launch.pipeline.executable.needs().active);
     let values: Vec<_> = arguments.map(|(argument, &active)| binder.value(argument, active)).collect();
@@ -107,6 +109,7 @@ impl<F: Fn() -> String> std::fmt::Display for Lazily<F> {
 
 struct Binder<'a, 'f> {
     launch: &'a Launch,
+    sets: &'f [ResidencySet],
     resident: BTreeMap<u32, Arc<Allocation>>,
     findings: &'f mut Vec<Finding>,
 }
@@ -144,6 +147,7 @@ impl<'a> Binder<'a, '_> {
 
     fn buffer(&mut self, argument: &Argument, index: usize) -> Option<Value<'a>> {
         let buffers = &self.launch.arguments.buffers;
+        self.check_slots(argument, "buffer", buffers, index..index + 1)?;
         let Some(set) = buffers.get(&index) else {
             let finding = self
                 .missing(argument, "buffer", index, buffers.keys().collect())
@@ -151,7 +155,14 @@ impl<'a> Binder<'a, '_> {
                 .help(format!("{VALIDATION_STOPS}; without it the kernel may read zeros or fault"));
             return self.refuse(finding);
         };
-        self.check_table(argument, set)?;
+        if let Some((given, help)) = tables::wrong_sort(argument, set) {
+            let (message, label) =
+                (format!("`{}` is given {given}", argument.name), format!("declared as `{}`", argument.data_type.name));
+            let finding =
+                self.finding(Kind::InvalidBinding, argument, message, label).at(set.site.clone(), "bound here");
+            return self
+                .refuse(finding.help(help).help(format!("{VALIDATION_STOPS}; without it the result is undefined")));
+        }
         let (allocation, offset) = match &set.value {
             BufferArgument::Buffer { allocation, offset } => (allocation, *offset),
             BufferArgument::Bytes(bytes, _) => {
@@ -162,7 +173,7 @@ impl<'a> Binder<'a, '_> {
         self.check_length(argument, set, allocation.length().saturating_sub(offset))?;
 
         let (name, data_type) = (Lazily(|| argument_name(argument, allocation.label())), &argument.data_type);
-        if !self.launch.binds_residently && u32::try_from(offset).is_err() {
+        if self.launch.binds_indirectly() && u32::try_from(offset).is_err() {
             let message =
                 format!("{name} is bound in an indirect command at offset {offset}, which needs more than 32 bits");
             let finding = labelled(self.finding(Kind::InvalidBinding, argument, message, String::new()), allocation)
@@ -198,6 +209,9 @@ impl<'a> Binder<'a, '_> {
         }
         if !self.resident.contains_key(&allocation.id()) {
             let kernel = &self.launch.kernel().name;
+            if self.launch.is_metal4() {
+                return self.outside_sets(argument, set, allocation);
+            }
             if allocation.is_released() {
                 let message = format!("`{kernel}` uses {name} through an indirect command buffer, but it was released");
                 let finding = self

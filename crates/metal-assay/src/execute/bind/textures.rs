@@ -48,12 +48,13 @@ impl<'a> Binder<'a, '_> {
     fn handles<T>(
         &mut self,
         argument: &Argument,
-        name: &str,
+        name: &'static str,
         table: &BTreeMap<usize, Set<T>>,
         first: usize,
         handle: fn(&T) -> u64,
     ) -> Option<Value<'a>> {
         let indices = first..first + elements(argument).1;
+        self.check_slots(argument, name, table, indices.clone())?;
         if table.range(indices.clone()).next().is_none() {
             let finding = self
                 .missing(argument, name, first, table.keys().collect())

@@ -131,7 +131,8 @@ pub(super) fn unmapped(run: &Run<'_>, fault: &Fault, access: &Access) -> Finding
     if let Some(allocation) = run.launch.device().allocation(id) {
         let rest = format!("{} through its GPU address, but it is not resident", allocation.describe());
         let finding = labelled(accessing(run, fault, Kind::NotResident, access, &rest), &allocation);
-        return causes::not_resident(finding, "the dispatch");
+        let is_metal4 = run.launch.is_metal4();
+        return if is_metal4 { causes::not_in_a_set(finding) } else { causes::not_resident(finding, "the dispatch") };
     }
     let (rest, cause) = match id {
         0 => ("through a null pointer", "if it comes from an argument buffer, write a buffer's `gpuAddress` there"),

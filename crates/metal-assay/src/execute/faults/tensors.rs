@@ -4,6 +4,7 @@ use assay_engine::{Divergence, Fault, Rule, SIMD_WIDTH};
 use assay_report::{Finding, Kind, Severity, counted};
 
 use super::{Site, located};
+use crate::TensorDataType;
 use crate::execute::Run;
 
 const UNDEFINED: &str = "on a real GPU the values are undefined";
@@ -47,10 +48,11 @@ fn words(rule: Rule, [a, b, c]: [i64; 3]) -> (String, &'static str) {
         Rule::BoundRank => {
             (format!("declares a tensor of {b} dimensions, and is given one of {a}"), "give both sides the same rank")
         }
-        Rule::BoundType => (
-            format!("declares a tensor of the `MTLTensorDataType` {b}, and is given one of {a}"),
-            "give both sides the same element type",
-        ),
+        Rule::BoundType => {
+            let name = |raw| TensorDataType::NAMES.iter().find(|(_, it)| *it as i64 == raw).map(|(name, _)| *name);
+            let [given, declared] = [a, b].map(|raw| name(raw).map_or("another type".into(), |it| format!("`{it}`")));
+            (format!("declares a tensor of {declared}, and is given one of {given}"), "give both sides the same type")
+        }
         Rule::Index => (
             format!("indexes {} {b} of a tensor that has {}", unit(a), there()),
             "the column comes first, as in `t[x, y]`; `get` and `set` pass over what lies outside",

@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 
 use assay_cpu::Cpu;
 use assay_cuda::{AlsoPtx, Cuda};
-use assay_engine::Engine;
+use assay_engine::{Address, Engine};
 use assay_profile::Limits;
 use assay_report::journal::Event;
 use assay_report::{EngineKind, Finding, Kind, Report};
@@ -149,6 +149,13 @@ impl Context {
 
     pub(crate) fn allocation(&self, id: u32) -> Option<Arc<Allocation>> {
         self.0.allocations.lock().get(&id).and_then(Weak::upgrade)
+    }
+
+    /// The live memory that a GPU address leads to, and the offset there, which may lie past its end.
+    pub(crate) fn resolve(&self, address: u64) -> Option<(Arc<Allocation>, usize)> {
+        let Address { id, offset } = Address::decode(address);
+        let allocation = self.allocation(id).filter(|allocation| !allocation.bound_contents().is_released())?;
+        Some((allocation, offset.try_into().ok()?))
     }
 
     pub(crate) fn allocations(&self) -> Vec<Arc<Allocation>> {

@@ -8,7 +8,7 @@ use assay_report::{Finding, Kind, Severity, counted};
 
 use super::history::{Record, Times};
 use super::party::{self, Side};
-use super::{History, Party, Stamp};
+use super::{Actor, History, Party, Stamp};
 use crate::memory::resource::Allocation;
 
 /// What lies between two accesses that nothing orders.
@@ -25,6 +25,51 @@ pub(super) enum Gap {
     Queues,
     /// The later one is the host's.
     InFlight,
+    Metal4(Lack),
+}
+
+/// The call that would order two accesses, of which one at least is Metal 4's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lack {
+    EncoderBarrier,
+    QueueBarrier,
+    /// There is a barrier, which flushes no cache.
+    Visibility,
+    /// There is one, but the accesses are to aliases.
+    AliasVisibility,
+    Event,
+    HostWait,
+}
+
+impl Lack {
+    fn cure(self, earlier: &Party, later: &Party) -> String {
+        let [after, before] = [earlier, later].map(|party| match party.actor {
+            Actor::Blit => "MTLStageBlit",
+            _ => "MTLStageDispatch",
+        });
+        match self {
+            Self::EncoderBarrier => format!(
+                "Metal 4 orders nothing by itself, even in one encoder: between the two, call \
+                 `barrierAfterEncoderStages:{after} beforeEncoderStages:{before}`"
+            ),
+            Self::QueueBarrier => format!(
+                "Metal 4 does not order the encoders of a queue: in the later one, call \
+                 `barrierAfterQueueStages:{after} beforeStages:{before}`, or use a fence for those stages"
+            ),
+            Self::Visibility => {
+                "the barrier between them flushes no cache: give it `MTL4VisibilityOptionDevice`".into()
+            }
+            Self::AliasVisibility => {
+                "the barrier between them does not cover aliases: give it `MTL4VisibilityOptionResourceAlias`".into()
+            }
+            Self::Event => "they are on different queues, which Metal 4 neither tracks nor orders by fences: \
+                signal an event after the one, and have the other's queue wait for it"
+                .into(),
+            Self::HostWait => "`commit` only starts the work: have the queue signal a shared event, and wait for that \
+                before the CPU touches these bytes, or touch them in a feedback handler"
+                .into(),
+        }
+    }
 }
 
 /// The worst and most recent conflict of an access with those before it, and the encoder of the other side.
@@ -50,6 +95,10 @@ pub(super) fn find(
             let gap = gap(&earlier.times, id)?;
             let (first, second, bytes) = conflict(&earlier.footprint, later)
                 .or_else(|| between_atomics(&earlier.footprint, footprint, shift))?;
+            // A read leaves nothing in a cache to flush.
+            if first == Read && matches!(gap, Gap::Metal4(Lack::Visibility | Lack::AliasVisibility)) {
+                return None;
+            }
             let byte = bytes.ranges().next()?.start;
             let sides = [
                 Side::new(party, footprint, second, byte.saturating_add_signed(-shift)),
@@ -195,7 +244,7 @@ impl Hazard<'_> {
         let is_tracked = self.allocation.tracker.is_some();
         match self.gap {
             Gap::OneCommand => finding.help("one command cannot use both of two aliases: give each a place of its own"),
-            Gap::NoBarrier if later.party.indirect().is_some() && later.party.site == earlier.party.site => finding
+            Gap::NoBarrier | Gap::Metal4(Lack::EncoderBarrier) if later.party.indirect().is_some() && later.party.site == earlier.party.site => finding
                 .help("the commands of an indirect command buffer run at the same time: call `setBarrier` on the later one"),
             Gap::NoBarrier => finding.help(
                 "the dispatches of a concurrent encoder run at the same time: call `memoryBarrier` between them \
@@ -232,6 +281,7 @@ impl Hazard<'_> {
                 }
                 finding.severity(Severity::Warning).note("the resource is tracked, but Metal does not say that tracking reaches across queues")
             }
+            Gap::Metal4(lack) => finding.help(lack.cure(earlier.party, later.party)),
             Gap::InFlight => finding.help(
                 "`commit` only starts the work: call `waitUntilCompleted` before the CPU touches these bytes, \
                  or touch them in a completion handler",

@@ -175,7 +175,7 @@ mod tests {
         let (mut history, party) = (History::default(), Arc::new(Party { actor: Actor::Blit, site: call_site() }));
         let mut before = Clock::default();
         for number in 0..1000 {
-            let times = Times::new(Arc::new(Stamp { number, queue: 0, report: Weak::new() }), 0);
+            let times = Times::new(Arc::new(Stamp { number, queue: 0, is_metal4: false, report: Weak::new() }), 0);
             let footprint = Footprint { written: (number % 3..number % 3 + 1).into(), ..Footprint::default() };
             history.push(Record { times, party: party.clone(), footprint }, &before);
             assert!(!history.is_settled(&Clock::default()) && history.records.len() <= 4);

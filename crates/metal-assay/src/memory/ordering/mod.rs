@@ -7,6 +7,7 @@
 //! Between encoders the unit is the whole encoder: frameworks wait for a fence after their last dispatch, and rely on
 //! the driver to move the wait to the start. Each encoder gets a [`Clock`] of those that precede it, from tracked
 //! resources, fences, events and what the host has waited for. Inside an encoder, barriers divide the work into phases.
+//! Metal 4 orders by [`stages`] instead.
 //!
 //! Work runs as soon as the calls allow, so the host's own accesses precede whatever has not run yet, and need no record.
 //!
@@ -18,6 +19,7 @@ mod hazard;
 mod history;
 mod managed;
 mod party;
+mod stages;
 mod tracking;
 
 use std::cell::RefCell;
@@ -31,12 +33,14 @@ use parking_lot::Mutex;
 pub(crate) use self::clock::Clock;
 pub use self::guard::intercept_system_calls;
 pub(crate) use self::guard::{Opened, View, learn, stop_watching, watch};
-use self::hazard::Gap;
 pub(crate) use self::hazard::conflicts;
+use self::hazard::{Gap, Lack};
 pub(crate) use self::history::History;
 use self::history::{Record, Times};
 pub(crate) use self::managed::Managed;
 pub(crate) use self::party::{Actor, Party};
+pub use self::stages::{Metal4VisibilityOptions, Stages};
+pub(crate) use self::stages::{Predecessors, Reach, StageOrder, Synchronization};
 pub(crate) use self::tracking::Tracker;
 use crate::call_site::call_site;
 use crate::memory::Context;
@@ -46,6 +50,7 @@ use crate::memory::resource::Allocation;
 pub(crate) struct Stamp {
     pub number: u64,
     pub queue: u64,
+    pub is_metal4: bool,
     /// The findings of its command buffer.
     pub report: Weak<Mutex<Report>>,
 }
@@ -86,6 +91,8 @@ impl Barrier {
 pub(crate) struct Timeline {
     stamp: Arc<Stamp>,
     before: Clock,
+    /// For a part of an encoder of Metal 4: all that it follows, and the number of the encoder's first part.
+    part: Option<(Predecessors, u64)>,
     /// How many barriers there were so far.
     phase: u64,
     /// The phase that the last barrier for each kind of memory began.
@@ -107,12 +114,19 @@ impl Timeline {
         Self {
             stamp,
             before,
+            part: None,
             phase: 0,
             buffers: 0,
             textures: 0,
             resources: BTreeMap::new(),
             watched: RefCell::default(),
         }
+    }
+
+    pub fn of_part(stamp: Arc<Stamp>, before: Predecessors, first_part: u64) -> Self {
+        let mut timeline = Self::new(stamp, before.visible.clone());
+        timeline.part = Some((before, first_part));
+        timeline
     }
 
     pub fn stamp(&self) -> &Arc<Stamp> {
@@ -158,6 +172,21 @@ impl Timeline {
 
     /// What lies between an earlier access, to the memory `id`, and one to `allocation` now. `None` if they are ordered.
     fn gap(&self, earlier: &Times, allocation: &Allocation, id: u32) -> Option<Gap> {
+        let gap = self.gap_among_encoders(earlier, allocation, id);
+        let lack = match (&self.part, gap) {
+            (_, Some(Gap::Queues)) if self.stamp.is_metal4 || earlier.stamp.is_metal4 => Lack::Event,
+            (Some((before, _)), None) if id != allocation.id() && earlier.stamp.number != self.stamp.number => {
+                (!earlier.is_in(&before.visible_to_aliases)).then_some(Lack::AliasVisibility)?
+            }
+            (Some((before, _)), Some(_)) if earlier.is_in(&before.finished) => Lack::Visibility,
+            (Some((_, first_part)), Some(_)) if earlier.stamp.number < *first_part => Lack::QueueBarrier,
+            (Some(_), Some(_)) => Lack::EncoderBarrier,
+            _ => return gap,
+        };
+        Some(Gap::Metal4(lack))
+    }
+
+    fn gap_among_encoders(&self, earlier: &Times, allocation: &Allocation, id: u32) -> Option<Gap> {
         if earlier.is_in(&self.before) {
             return None;
         }
@@ -196,7 +225,9 @@ pub(crate) fn host_access(
 /// Reports the hazard of an access of the host, if it has one, after `amend` has had it.
 fn check_host(allocation: &Allocation, site: Position, footprint: &Footprint, amend: impl FnOnce(Finding) -> Finding) {
     let party = Party { actor: Actor::Host, site };
-    let in_flight = hazard::find(allocation, &party, footprint, |_, _| Some(Gap::InFlight));
+    let gap =
+        |earlier: &Times, _| Some(if earlier.stamp.is_metal4 { Gap::Metal4(Lack::HostWait) } else { Gap::InFlight });
+    let in_flight = hazard::find(allocation, &party, footprint, gap);
     let stale =
         allocation.managed.as_ref().and_then(|managed| managed.lock().host_access(allocation, &party, footprint));
     if let Some((finding, stamp)) = in_flight.or(stale) {

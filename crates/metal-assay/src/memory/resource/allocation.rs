@@ -16,6 +16,7 @@ use crate::memory::MemoryAccess;
 use crate::memory::heap::Placement;
 use crate::memory::host_type::TypedRange;
 use crate::memory::ordering::{self, History, Managed, Tracker, View};
+use crate::memory::tensor::TensorView;
 use crate::memory::texture::Role;
 use crate::{Error, HazardTrackingMode, ResourceOptions, Result, StorageMode};
 
@@ -34,7 +35,9 @@ pub struct Allocation {
     pub(crate) is_write_combined: AtomicBool,
     /// A buffer has one too, once a texture is made over it.
     pub(crate) texture_role: OnceLock<Role>,
-    /// The descriptors of the textures whose pixels it holds.
+    /// The tensor whose descriptor it is.
+    pub(crate) tensor: OnceLock<TensorView>,
+    /// The descriptors of the textures and the tensors whose contents it holds.
     pub(crate) descriptors: Mutex<Vec<Weak<Self>>>,
     pub(crate) storage_mode: StorageMode,
     pub(crate) placement: Option<Placement>,
@@ -94,6 +97,7 @@ impl Allocation {
             holds_commands: AtomicBool::default(),
             is_write_combined: AtomicBool::default(),
             texture_role: OnceLock::new(),
+            tensor: OnceLock::new(),
             descriptors: Mutex::default(),
             storage_mode,
             tracker: match &placement {
@@ -121,6 +125,15 @@ impl Allocation {
 
     pub(crate) fn label(&self) -> Option<String> {
         self.label.lock().clone()
+    }
+
+    /// Labels a descriptor and its contents. A resource that only lends it those keeps a label of its own.
+    pub(crate) fn set_descriptor_label(&self, contents: &Self, label: &str) {
+        let earlier = self.label.lock().replace(label.to_owned());
+        let mut of_contents = contents.label.lock();
+        if *of_contents == earlier {
+            *of_contents = Some(label.to_owned());
+        }
     }
 
     /// What a message calls it.
@@ -276,20 +289,31 @@ impl Allocation {
         &mut bytes[range]
     }
 
-    pub(crate) fn add_descriptor(&self, descriptor: &Arc<Self>) {
-        let mut descriptors = self.descriptors.lock();
-        descriptors.retain(|known| known.strong_count() > 0);
-        descriptors.push(Arc::downgrade(descriptor));
-    }
-
-    /// All that is resident once it is: itself, and the descriptors of the textures that show it.
+    /// All that is resident once it is: itself, and the descriptors of the textures and the tensors that show it.
     pub(crate) fn with_descriptors(self: Arc<Self>) -> impl Iterator<Item = Arc<Self>> {
         let descriptors: Vec<_> = self.descriptors.lock().iter().filter_map(Weak::upgrade).collect();
         descriptors.into_iter().chain([self])
     }
 
     pub(crate) fn is_descriptor(&self) -> bool {
-        matches!(self.texture_role.get(), Some(Role::Descriptor))
+        matches!(self.texture_role.get(), Some(Role::Descriptor(_))) || self.tensor.get().is_some()
+    }
+
+    /// The memory of the resource that a buffer index has, if this is bound there.
+    pub(crate) fn bound_contents(self: &Arc<Self>) -> &Arc<Self> {
+        self.tensor.get().map_or(self, |tensor| &tensor.elements)
+    }
+
+    /// A descriptor for kernels to read, which is resident whenever this memory is. `contents` is given its address.
+    pub(crate) fn make_descriptor(&self, length: usize, contents: impl FnOnce(u64, &mut [u8])) -> Result<Arc<Self>> {
+        let blueprint = Blueprint { length, is_buffer: false, options: Default::default() };
+        let descriptor = Self::new(&self.device, blueprint, None)?;
+        let address = descriptor.memory.gpu_address();
+        descriptor.write(0..length, &mut self.device.lock_memory(), |bytes| contents(address, bytes));
+        let mut descriptors = self.descriptors.lock();
+        descriptors.retain(|known| known.strong_count() > 0);
+        descriptors.push(Arc::downgrade(&descriptor));
+        Ok(descriptor)
     }
 
     pub(crate) fn holds_texels(&self) -> bool {

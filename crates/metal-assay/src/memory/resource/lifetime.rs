@@ -42,7 +42,7 @@ impl Drop for Owner {
         let observed = allocation.device.observed();
         let user = lifetime.users.iter().find(|user| !user.retains && !observed.contains(user.stamp.number));
         if let Some(user) = user
-            && let Some(finding) = lifetime.released(allocation, &user.site)
+            && let Some(finding) = lifetime.released(allocation, &user.stamp, &user.site)
         {
             user.stamp.add_finding(&allocation.device, finding);
         }
@@ -93,9 +93,13 @@ impl Lifetime {
         matches!(self.purgeable, PurgeableState::Volatile | PurgeableState::Empty)
     }
 
-    fn released(&self, allocation: &Allocation, used_at: &Position) -> Option<Finding> {
-        let help = "nothing keeps it alive for the work: hold it until the command buffer has completed, \
-                    as in a completion handler, or use a command buffer that retains its references";
+    fn released(&self, allocation: &Allocation, user: &Stamp, used_at: &Position) -> Option<Finding> {
+        let help = if user.is_metal4 {
+            "Metal 4 keeps nothing alive for the work: hold it, or leave it in its residency set, until that has completed"
+        } else {
+            "nothing keeps it alive for the work: hold it until the command buffer has completed, \
+             as in a completion handler, or use a command buffer that retains its references"
+        };
         self.finding(allocation, "released", used_at, help)
     }
 
@@ -140,7 +144,7 @@ impl Allocation {
     pub(crate) fn add_user(&self, stamp: &Arc<Stamp>, site: &Position, retains: bool) -> Option<Finding> {
         let (mut lifetime, observed) = (self.lifetime.lock(), self.device.observed());
         if lifetime.is_released() {
-            return lifetime.released(self, site);
+            return lifetime.released(self, stamp, site);
         }
         lifetime.users.retain(|user| user.stamp.queue != stamp.queue && !observed.contains(user.stamp.number));
         lifetime.users.push(User { stamp: stamp.clone(), site: site.clone(), retains });

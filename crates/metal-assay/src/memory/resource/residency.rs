@@ -12,6 +12,8 @@ use crate::{Heap, ResourceUsage};
 pub(crate) struct Residency {
     used: BTreeMap<u32, Used>,
     heaps: Vec<Heap>,
+    /// Whether it is an encoder of Metal 4, which declares nothing and makes nothing resident by binding it.
+    pub is_metal4: bool,
 }
 
 #[derive(Clone)]
@@ -22,6 +24,10 @@ struct Used {
 }
 
 impl Residency {
+    pub fn of_metal4() -> Self {
+        Self { is_metal4: true, ..Self::default() }
+    }
+
     pub fn add(&mut self, allocation: Arc<Allocation>, usage: ResourceUsage, site: Position) {
         let used = self.used.entry(allocation.id()).or_insert(Used { allocation, read_only: Some(site) });
         if usage != ResourceUsage::Read {

@@ -53,7 +53,7 @@ pub struct ImageLayout {
 #[derive(Clone)]
 pub struct Texture(Arc<TextureState>, Option<Arc<Owner>>);
 
-struct TextureState {
+pub(crate) struct TextureState {
     descriptor: TextureDescriptor,
     levels: Vec<Level>,
     texels: Arc<Allocation>,
@@ -132,14 +132,19 @@ impl Texture {
     ) -> Result<Self> {
         let device = &texels.device;
         let bytes = descriptor.for_kernels(texels.memory.gpu_address(), &levels, device.options().device);
-        let blueprint = Blueprint { length: bytes.len(), is_buffer: false, options: Default::default() };
-        let header = Allocation::new(device, blueprint, None)?;
-        header.write(0..bytes.len(), &mut device.lock_memory(), |header| header.copy_from_slice(&bytes));
-        header.texture_role.get_or_init(|| Role::Descriptor);
-        texels.add_descriptor(&header);
+        let header = texels.make_descriptor(bytes.len(), |_, header| header.copy_from_slice(&bytes))?;
         texels.texture_role.get_or_init(|| Role::Texels(descriptor.clone(), levels.clone()));
         let (descriptor, start_in_parent, usage_bits) = (descriptor.clone(), OnceLock::new(), OnceLock::new());
-        Ok(Self(Arc::new(TextureState { descriptor, levels, texels, header, start_in_parent, usage_bits }), owner))
+        let state = Arc::new(TextureState { descriptor, levels, texels, header, start_in_parent, usage_bits });
+        state.header.texture_role.get_or_init(|| Role::Descriptor(Arc::downgrade(&state)));
+        Ok(Self(state, owner))
+    }
+
+    /// A handle for commands to the live texture that has this `gpuResourceID`.
+    pub(crate) fn with_resource_id(device: &Context, id: u64) -> Option<Self> {
+        let (header, 0) = device.resolve(id)? else { return None };
+        let Role::Descriptor(state) = header.texture_role.get()? else { return None };
+        state.upgrade().filter(|state| !state.texels.is_released()).map(|state| Self(state, None))
     }
 
     /// A handle for commands, which does not keep it from being released.
@@ -159,12 +164,7 @@ impl Texture {
 
     /// Sets what reports call it.
     pub fn set_label(&self, label: &str) {
-        let earlier = self.0.header.label.lock().replace(label.to_owned());
-        // A buffer or a texture that holds the pixels keeps a label of its own.
-        let mut of_texels = self.0.texels.label.lock();
-        if *of_texels == earlier {
-            *of_texels = Some(label.to_owned());
-        }
+        self.0.header.set_descriptor_label(&self.0.texels, label);
     }
 
     /// What stands for it in an argument buffer. A kernel may use it there while it is resident.

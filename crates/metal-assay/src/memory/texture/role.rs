@@ -1,12 +1,14 @@
 //! What a block of memory is to a texture, for those who know only the memory.
 
+use std::sync::Weak;
+
 use super::descriptor::Level;
-use super::{Region, TextureDescriptor, TextureType};
+use super::{Region, TextureDescriptor, TextureState, TextureType};
 
 /// Where several textures share memory, it is that of the first.
 pub(crate) enum Role {
     /// The descriptor as kernels read it.
-    Descriptor,
+    Descriptor(Weak<TextureState>),
     Texels(TextureDescriptor, Vec<Level>),
 }
 
