@@ -88,6 +88,8 @@ pub enum FaultKind {
         result: Number,
         /// The name of the result's type, such as `short`.
         to: &'static str,
+        /// Whether the value is a count, and the result is then compared or bounded.
+        is_count: bool,
     },
     /// NaN or infinity is made from finite operands.
     NonFinite {

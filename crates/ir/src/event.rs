@@ -86,6 +86,8 @@ pub enum Event {
         from: NumberType,
         /// The type of the result.
         to: NumberType,
+        /// Whether the value is a count, and the result is then compared or bounded.
+        is_count: bool,
     },
     /// `(result, operands…)`, as the bits of floats: only the result is NaN or infinite.
     NonFinite {

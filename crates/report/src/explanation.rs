@@ -115,6 +115,7 @@ impl Kind {
                 &[
                     "Widen an operand before multiplying: `long(row) * stride`. Widening the product is too late.",
                     "Where wrapping is meant, as in a hash, compute in uint.",
+                    "Bound a count before it becomes a short: `short(min(int(TILE), rows - first))`.",
                 ],
             ),
             Self::FastMath => (

@@ -75,7 +75,8 @@ kinds! {
          command buffer are skipped."
     IntegerOverflow "integer-overflow"
         "A signed overflow reaches an address or device memory."
-        "A signed overflow, also in a sum or product across lanes, reaches device memory or an address."
+        "A signed overflow, also in a sum or product across lanes, reaches device memory or an address. Or a difference is \
+         cut to a `short` that cannot hold it, and is then compared or bounded."
     NotResident "not-resident"
         "A resource is reached indirectly and was never made resident."
         "A resource is bound only in an indirect command, or reached through an argument buffer, and the encoder has \

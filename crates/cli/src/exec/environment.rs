@@ -38,7 +38,7 @@ pub fn command(arguments: &Exec, directory: &Path, journal: &Path) -> io::Result
     }
     // For the scripts that answer as a Mac does.
     let named = arguments.options.given().into_iter().find(|(name, _)| *name == "device");
-    let release = Release::of(named.and_then(|(_, device)| Profile::named(&device.to_string())).unwrap_or_default());
+    let release = Release::of(named.and_then(|(_, device)| Profile::named(device)).unwrap_or_default());
     command.env("ASSAY_MACOS", release.macos).env("ASSAY_DARWIN", release.darwin);
     // The report is ours to write.
     command.env_remove("ASSAY_FORMAT").env_remove("ASSAY_REPORT");

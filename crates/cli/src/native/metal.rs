@@ -55,7 +55,7 @@ impl Call {
         let (options, mut text) = (options_of(self.flags.clone())?, String::new());
         for input in &self.inputs {
             let source = match piped(input)? {
-                Some(bytes) => Source::Text { name: "<stdin>".into(), text: assay_report::decode(&bytes).into() },
+                Some(bytes) => Source::Text { name: "<stdin>".into(), text: assay_report::decode(&bytes) },
                 None => Source::File(input.clone()),
             };
             let expanded = match options.expand(&source) {

@@ -8,6 +8,7 @@ mod booleans;
 mod components;
 mod contraction;
 mod copies;
+mod counts;
 mod defined;
 mod entry;
 mod excess;
@@ -40,6 +41,7 @@ use rustc_hash::FxHashMap;
 use crate::{limits, link};
 
 pub use components::Components;
+pub use counts::COUNT;
 pub use entry::{ARGUMENT, ATTRIBUTE};
 pub use excess::EXCESS;
 pub use fast_math::{assumes_finite, may_be_regrouped};
@@ -129,6 +131,9 @@ pub fn prepare(
     // An optimiser moves a guarded division above its guard, and merges conversions with other truncations.
     let is_kept = |kind: &Kind| !source.is_optimised || !matches!(kind, Kind::NonFinite | Kind::Narrowing);
     strict::mark(module, &Vec::from_iter(module.definitions()), &checks.iter().copied().filter(is_kept).collect());
+    if checks.contains(&Kind::IntegerOverflow) && !source.is_optimised {
+        counts::mark(module);
+    }
     let (unset_variables, components) = mark_source(module, &entries, source);
     if checks.contains(&Kind::IntegerOverflow) {
         folded::add_witnesses(module, overflows);

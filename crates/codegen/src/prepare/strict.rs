@@ -84,7 +84,7 @@ pub fn is_in_source(function: Value) -> bool {
     function.instructions().into_iter().any(|at| source_position(at).is_some())
 }
 
-fn marker(module: &Module, builder: &Builder, name: &str, values: &[Value]) {
+pub fn marker(module: &Module, builder: &Builder, name: &str, values: &[Value]) {
     let (name, types) = signature(name, values);
     builder.call(module.declare(&name, module.void(), &types), values);
 }

@@ -30,9 +30,12 @@ pub fn report(exec: &mut Executor<'_>, event: &Event, arrival: Arrival<'_>) {
             FaultKind::Violation { rule, operands: [0, 1, 2].map(|index| exec.operand(index, lane) as i64) }
         }
         Event::DivisionByZero => FaultKind::DivisionByZero,
-        Event::Narrowing { from, to } => {
-            FaultKind::Narrowing { value: number(exec, 0, lane, from), result: number(exec, 1, lane, to), to: name(to) }
-        }
+        Event::Narrowing { from, to, is_count } => FaultKind::Narrowing {
+            value: number(exec, 0, lane, from),
+            result: number(exec, 1, lane, to),
+            to: name(to),
+            is_count,
+        },
         Event::NonFinite { operands } => FaultKind::NonFinite {
             operands: (1..=operands).map(|index| exec.real_operand(index, lane)).collect(),
             result: exec.real_operand(0, lane),

@@ -21,3 +21,22 @@ kernel void difference(device int* data, uint i [[thread_position_in_grid]]) {
 kernel void hash(device int* data, uint i [[thread_position_in_grid]]) {
     data[i] = uint(data[i]) * 1103515245u + 12345u;
 }
+
+kernel void bounded_late(device int* data, constant int& rows, uint thread_index [[thread_position_in_grid]]) {
+    int i = thread_index;
+    data[i] = short(min(32, rows - 32 * i));
+}
+
+kernel void compared(device int* data, constant int& rows, uint thread_index [[thread_position_in_grid]]) {
+    int i = thread_index;
+    const int left = max(0, rows - 32 * i);
+    data[i] = left < 32 ? 0 : 1;
+}
+
+// Serial numbers wrap on purpose, and a count that does not fit is not looked at.
+kernel void meant(device int* data, constant int& rows, uint thread_index [[thread_position_in_grid]]) {
+    int i = thread_index;
+    ushort sent = rows + 20000, seen = i;
+    short left = rows - i;
+    data[i] = short(sent - seen) < 0 && i > 0 && left > 2;
+}

@@ -1,4 +1,4 @@
-//! Turns the markers of the opt-in checks into tests.
+//! Turns the markers of the opt-in checks, and those of counts, into tests.
 
 use assay_ir::IntPredicate::{Eq, Ne};
 use assay_ir::{Binary, Cast, Emit, Event, FloatPredicate, Math, NumberType, Op, Type, Value};
@@ -6,7 +6,7 @@ use assay_llvm::{self as llvm, Opcode, TypeKind};
 use assay_module::{Layout, Scalar};
 
 use super::{Importer, Result, arithmetic};
-use crate::prepare::{DIVISION, FINITE, NARROWING, argument_behind};
+use crate::prepare::{COUNT, DIVISION, FINITE, NARROWING, argument_behind};
 
 pub(super) fn real_type(ty: llvm::Type) -> NumberType {
     match ty.kind() {
@@ -26,8 +26,8 @@ pub fn check<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, name: &str)
         let mut args = vec![becomes_infinite(importer, &numbers[1..], numbers[0])];
         args.extend(numbers.iter().map(|&number| importer.bits_of(number)));
         (Event::NonFinite { operands: numbers.len() - 1 }, args)
-    } else if name.starts_with(NARROWING) {
-        narrowing(importer, call)?
+    } else if name.starts_with(NARROWING) || name.starts_with(COUNT) {
+        narrowing(importer, call, name.starts_with(COUNT))?
     } else {
         return Ok(false);
     };
@@ -52,7 +52,7 @@ fn becomes_infinite(importer: &mut Importer, operands: &[Value], result: Value) 
     })
 }
 
-fn narrowing<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -> Result<(Event, Vec<Value>)> {
+fn narrowing<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, is_count: bool) -> Result<(Event, Vec<Value>)> {
     let (value, result) =
         (arithmetic::number(importer, call.operand(0))?, arithmetic::number(importer, call.operand(1))?);
     let sign = call.operand(2).as_int().filter(|&sign| sign < 2).map(|sign| sign == 1);
@@ -85,7 +85,7 @@ fn narrowing<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -> Result<(
         Type::Int(bits) => NumberType::Integer { bits, is_signed: sign != Some(false) },
         _ => real_type(call.operand(1).ty()),
     };
-    Ok((Event::Narrowing { from, to }, vec![misfits, importer.bits_of(value), importer.bits_of(result)]))
+    Ok((Event::Narrowing { from, to, is_count }, vec![misfits, importer.bits_of(value), importer.bits_of(result)]))
 }
 
 /// The sign of the buffer's elements, if an integer is stored straight into one.

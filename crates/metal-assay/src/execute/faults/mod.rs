@@ -59,7 +59,8 @@ fn describe(run: &Run<'_>, fault: &Fault) -> Finding {
         FaultKind::Stuck(stuck) => hangs::stuck(run, fault, stuck),
         FaultKind::FastMath { reliance, operands } => fast_math::describe(run, fault, *reliance, *operands),
         FaultKind::DivisionByZero => numbers::division_by_zero(run, fault),
-        FaultKind::Narrowing { value, result, to } => numbers::narrowing(run, fault, *value, *result, to),
+        FaultKind::Narrowing { value, result, to, is_count: true } => numbers::count(run, fault, *value, *result, to),
+        FaultKind::Narrowing { value, result, to, .. } => numbers::narrowing(run, fault, *value, *result, to),
         FaultKind::NonFinite { operands, result } => numbers::non_finite(run, fault, operands, *result),
     };
     let finding = finding.count(if is_hang(fault) { 1 } else { fault.count });

@@ -1,5 +1,5 @@
-//! Arithmetic that loses its value. It is often meant, so these are warnings, and but for a NaN that is
-//! stored they are looked for only on request.
+//! Arithmetic that loses its value. It is often meant, so most of these are warnings, and are looked for only on request.
+//! A NaN that is stored and a count that is cut are always looked for.
 
 use assay_engine::{Fault, Number, Party};
 use assay_report::{Finding, Kind, Position, Severity};
@@ -33,6 +33,15 @@ pub(super) fn narrowing(run: &Run<'_>, fault: &Fault, value: Number, result: Num
     warning(run, fault, Kind::Narrowing, &action, &format!("{value} becomes {result}"))
         .help(format!("use a wider type than `{to}`, or clamp the value before it is converted"))
         .help(on_a_gpu)
+}
+
+pub(super) fn count(run: &Run<'_>, fault: &Fault, value: Number, result: Number, to: &str) -> Finding {
+    let (value, result) = (number(value), number(result));
+    let action = format!("cuts a count of {value} to `{to}` before it is bounded");
+    warning(run, fault, Kind::IntegerOverflow, &action, &format!("{value} becomes {result}"))
+        .severity(Severity::Error)
+        .help(format!("bound the count first, as in `{to}(min(int(TILE), rows - first))`, or keep it in an `int`"))
+        .help("a real GPU drops the high bits too, so a large input has tiles that are left out or cut short")
 }
 
 pub(super) fn non_finite(run: &Run<'_>, fault: &Fault, operands: &[f64], result: f64) -> Finding {

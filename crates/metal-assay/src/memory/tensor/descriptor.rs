@@ -146,7 +146,9 @@ impl TensorDescriptor {
             Some(format!(
                 "a tensor of `{name}` is aligned to {alignment} bytes, but has the offset {offset} and rows of {row}"
             ))
-        } else if self.usage.machine_learning && (offset != 0 || row % MACHINE_LEARNING_ALIGNMENT != 0 || !is_dense) {
+        } else if self.usage.machine_learning
+            && (offset != 0 || !row.is_multiple_of(MACHINE_LEARNING_ALIGNMENT) || !is_dense)
+        {
             Some(format!(
                 "a tensor for machine learning has the offset 0, rows of a multiple of {MACHINE_LEARNING_ALIGNMENT} \
                  bytes, and no other gaps"
