@@ -3,12 +3,12 @@
 import Foundation
 
 public protocol _MTLError: CustomNSError, LocalizedError, CustomStringConvertible, CustomDebugStringConvertible {
-    associatedtype Code: RawRepresentable<UInt>
+    associatedtype Code: RawRepresentable where Code.RawValue: BinaryInteger
     var code: Code { get }
 }
 
 extension _MTLError {
-    public var errorCode: Int { code.raw }
+    public var errorCode: Int { Int(code.rawValue) }
     public var errorDescription: String? { description }
     public var debugDescription: String { description }
     public var errorUserInfo: [String: Any] { [NSLocalizedDescriptionKey: description] }
