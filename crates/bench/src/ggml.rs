@@ -23,9 +23,10 @@ pub fn directory() -> Result<PathBuf> {
 }
 
 pub fn report(filter: &str, limits: &Limits) -> Result<()> {
-    let kernels: [(_, &dyn Fn() -> Kernel); 3] = [
+    let kernels: [(_, &dyn Fn() -> Kernel); 4] = [
         ("llama-mat-vec", &|| real::mat_vec(14_336)),
         ("llama-mat-mat", &|| real::mat_mat(Weights::Q4, 1024, 128)),
+        ("llama-mat-mat-tensor", &|| real::tensor_mat_mat(Weights::Q4, 1024, 128)),
         ("llama-attention", &|| real::attention(512, 8)),
     ];
     for (row, (_, make)) in kernels.iter().filter(|(name, _)| name.contains(filter)).enumerate() {

@@ -1,4 +1,4 @@
-//! Three kernels of llama.cpp, at the widths of a model with eight billion weights.
+//! Kernels of llama.cpp, at the widths of a model with eight billion weights.
 
 use std::path::Path;
 
@@ -17,6 +17,8 @@ const WIDTH: usize = 4096;
 pub struct Kernel {
     pub title: String,
     file: &'static str,
+    /// Whether it is llama.cpp's version for the tensor API, on an M5.
+    has_tensors: bool,
     name: String,
     constants: FunctionConstantValues,
     fields: Fields,
@@ -74,10 +76,15 @@ pub struct Loaded<'a> {
 }
 
 impl<'a> Loaded<'a> {
-    pub fn new(kernel: &'a Kernel, sources: &Path, options: Options) -> Result<Self> {
+    pub fn new(kernel: &'a Kernel, sources: &Path, mut options: Options) -> Result<Self> {
+        let mut compile = CompileOptions::default();
+        if kernel.has_tensors {
+            options.set("device", "m5")?;
+            compile.defines.push(("GGML_METAL_HAS_TENSOR".into(), "1".into()));
+        }
         let (device, metal) = (Device::new(options)?, sources.join("ggml-metal"));
         let file = metal.join("kernels").join(kernel.file);
-        let compile = CompileOptions { include: vec![metal, sources.to_owned()], ..CompileOptions::default() };
+        compile.include = vec![metal, sources.to_owned()];
         let library = device.make_library_from_files(&[file], &compile)?;
         let function = library.make_function_with_constants(&kernel.name, &kernel.constants)?;
         Ok(Self {
@@ -151,6 +158,7 @@ pub fn mat_vec(rows: usize) -> Kernel {
     Kernel {
         title: format!("Q4_0 mat-vec, {rows} x {WIDTH}"),
         file: "mul_mv.metal",
+        has_tensors: false,
         name: "kernel_mul_mv_q4_0_f32".into(),
         constants: constants(&[(600, 2i16), (602, 1), (603, 1), (604, 1)], &[605]),
         fields: product_fields(rows, Weights::Q4.name_and_block().1, 1),
@@ -170,6 +178,7 @@ pub fn mat_mat(weights: Weights, rows: usize, tokens: usize) -> Kernel {
     Kernel {
         title: format!("{} mat-mat, {rows} x {WIDTH} x {tokens}", name.to_uppercase()),
         file: "mul_mm.metal",
+        has_tensors: false,
         name: format!("kernel_mul_mm_{name}_f32"),
         constants: constants(&[(702, 1i16), (703, 1), (704, 1), (705, 1)], &[700, 701]),
         fields: product_fields(rows, block, tokens),
@@ -184,6 +193,17 @@ pub fn mat_mat(weights: Weights, rows: usize, tokens: usize) -> Kernel {
     }
 }
 
+pub fn tensor_mat_mat(weights: Weights, rows: usize, tokens: usize) -> Kernel {
+    let plain = mat_mat(weights, rows, tokens);
+    Kernel {
+        title: format!("{}, with tensors", plain.title),
+        has_tensors: true,
+        threadgroup_memory: 4096,
+        threadgroups: [tokens / 128, rows / 64],
+        ..plain
+    }
+}
+
 /// Flash attention with no mask, sinks, bias, soft cap or padding.
 pub fn attention(tokens: usize, heads: usize) -> Kernel {
     let (shared_heads, width) = (heads / 4, 128);
@@ -191,6 +211,7 @@ pub fn attention(tokens: usize, heads: usize) -> Kernel {
     Kernel {
         title: format!("Flash attention, {heads} heads x {tokens} x {tokens} x {width}"),
         file: "fa_f16.metal",
+        has_tensors: false,
         name: "kernel_flash_attn_ext_f16_dk128_dv128".into(),
         constants: constants(&[(320, width as i32), (321, width as i32), (322, 4)], &[300, 301, 302, 303, 304, 310]),
         fields: Fields::default()

@@ -26,6 +26,7 @@ mod rope;
 mod scan;
 mod sort;
 mod sweep;
+mod tensors;
 mod transforms;
 mod translated;
 

@@ -82,6 +82,10 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn values(&self) -> Vec<f64> {
+        self.ty.decode(&self.buffer.to_vec())
+    }
+
     #[track_caller]
     pub fn assert_close(&self, kernel: &str, want: &[f64]) {
         self.assert_within(kernel, want, self.ty.tolerance());
@@ -90,7 +94,7 @@ impl Output {
     /// The tolerance is relative to each value plus the mean magnitude, since sums cancel.
     #[track_caller]
     pub fn assert_within(&self, kernel: &str, want: &[f64], tolerance: f64) {
-        let got = self.ty.decode(&self.buffer.to_vec());
+        let got = self.values();
         assert_eq!(got.len(), want.len(), "the length of the output of {kernel}");
         let typical = want.iter().map(|value| value.abs()).sum::<f64>() / want.len() as f64;
         let close = |index: usize| (got[index] - want[index]).abs() <= tolerance * (want[index].abs() + typical);

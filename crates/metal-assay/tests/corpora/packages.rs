@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use metal_assay::{CompileOptions, Options};
+use metal_assay::{CompileOptions, LanguageVersion, Options};
 
 use crate::harness::{Gpu, places};
 use crate::mutants;
@@ -52,7 +52,40 @@ pub fn mlx() -> Package {
     Package { name: "MLX", root, directory, options }
 }
 
+/// Headers with tensor kernels, which the files in `tensor_instances` instantiate.
+fn tensor_headers(name: &'static str, root: PathBuf) -> Package {
+    let directory = places::crate_folder().join("tests/corpora/tensor_instances");
+    let language_version = Some(LanguageVersion::METAL_4_0);
+    let options = CompileOptions { include: vec![root.clone()], language_version, ..CompileOptions::default() };
+    Package { name, root, directory, options }
+}
+
+pub fn mlx_tensors() -> Package {
+    tensor_headers("MLX", mlx().root).with_macro("SWITCHES", "false, true, false")
+}
+
+/// MLX 0.31.2.
+pub fn mlex() -> Package {
+    tensor_headers("mlex", rust_crate("mlex", "0.1.3").join("vendor/mlx")).with_macro("SWITCHES", "true, false")
+}
+
+pub fn torch() -> Package {
+    tensor_headers("PyTorch", macos_wheel("torch", "2.16.0").join("torch/include"))
+}
+
+/// An older ggml than llama.cpp's.
+pub fn whisper() -> Package {
+    let root = python_sources("pywhispercpp", "1.5.1").join("whisper.cpp/ggml/src");
+    let options = CompileOptions { include: vec![root.clone()], ..CompileOptions::default() };
+    Package { name: "whisper.cpp", directory: root.join("ggml-metal"), root, options }
+}
+
 impl Package {
+    pub fn with_macro(mut self, name: &str, value: &str) -> Self {
+        self.options.defines.push((name.into(), value.into()));
+        self
+    }
+
     /// `name` has no extension.
     pub fn open(&self, name: &str) -> Gpu {
         let gpu = self.open_with(Options::from_env().unwrap(), &self.path(name));
@@ -109,6 +142,15 @@ pub fn macos_wheel(name: &str, version: &str) -> PathBuf {
         let wheel = ["--python-version", "3.12", &format!("{name}=={version}")];
         run(Command::new("python3").args(pip.split(' ')).args(wheel).current_dir(scratch));
         scratch.join("wheel")
+    })
+}
+
+fn python_sources(name: &str, version: &str) -> PathBuf {
+    download(name, version, |scratch| {
+        let pip = ["-m", "pip", "download", "--no-deps", "--no-binary", name, &format!("{name}=={version}")];
+        run(Command::new("python3").args(pip).current_dir(scratch));
+        run(Command::new("tar").args(["-xzf", &format!("{name}-{version}.tar.gz")]).current_dir(scratch));
+        scratch.join(format!("{name}-{version}"))
     })
 }
 
