@@ -149,7 +149,7 @@ pub struct Check {
     /// Define a macro; its value is 1 unless given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
-    /// The version of the language [default: metal3.2]
+    /// The version of the language [default: metal4.0 on m5 and a19, otherwise metal3.2]
     #[arg(long, value_name = "VERSION")]
     pub std: Option<metal_assay::LanguageVersion>,
     /// Set a function constant, by name or index; one left unset counts as unknown
