@@ -1,5 +1,6 @@
 """Metal 4's command API, and the tensors that a host makes."""
 
+import itertools
 import queue
 
 import metal_assay as assay
@@ -30,7 +31,7 @@ def transpose_twice(has_barrier):
     with commands.make_compute_command_encoder() as encoder:
         encoder.set_compute_pipeline_state(pipeline)
         encoder.set_argument_table(table)
-        for source, target in zip(tensors, tensors[1:]):
+        for source, target in itertools.pairwise(tensors):
             table.set_resource(source.gpu_resource_id, 0)
             table.set_resource(target.gpu_resource_id, 1)
             encoder.dispatch_threads(source.dimensions, (2, 2))

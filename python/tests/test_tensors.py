@@ -168,7 +168,11 @@ def test_packed_weights(element, values):
         auto result = tensor(c, Shape(16, 16));
         matmul2d<matmul2d_descriptor(16, 16, dynamic_length_v<int>, false, true), execution_simdgroup>().run(left, right, result);
     }}"""
-    a, codes, bits = numbers(1, (16, 512)), np.random.default_rng(2).integers(len(values), size=(16, 512)), len(values).bit_length() - 1
+    a, codes, bits = (
+        numbers(1, (16, 512)),
+        np.random.default_rng(2).integers(len(values), size=(16, 512)),
+        len(values).bit_length() - 1,
+    )
     packed = (codes.reshape(-1, 8 // bits) << np.arange(0, 8, bits)).sum(1).astype(np.uint8)
     out = run(source, a, packed, np.zeros((16, 16), np.float32), std="metal4.1")
     np.testing.assert_array_equal(out, a.astype(float) @ values[codes].T)
@@ -198,7 +202,9 @@ def test_convolution():
         convolution2d<descriptor, execution_simdgroups<2>>().run(source, window, result);
     }"""
     image, weights = numbers(1, (5, 6, 4)), numbers(2, (3, 3, 4, 8))
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(image.astype(float), ((1, 1), (1, 1), (0, 0))), (3, 3), (0, 1))
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.pad(image.astype(float), ((1, 1), (1, 1), (0, 0))), (3, 3), (0, 1)
+    )
     out = run(source, image, weights, np.zeros((5, 6, 8), np.float32), threads=64)
     np.testing.assert_array_equal(out, np.einsum("hwcyx,yxco->hwo", windows, weights))
 
@@ -214,4 +220,31 @@ def test_interleave_and_threadgroup_float_atomics():
         x[i] = interleave(deinterleave(x[i]).yx) + uint(atomic_load_explicit(&sum, memory_order_relaxed));
     }"""
     x = np.random.default_rng(1).integers(1 << 30, size=64).astype(np.uint32)
-    np.testing.assert_array_equal(run(source, x, threads=64, std="metal4.1"), (x >> 1 & 0x55555555 | x << 1 & 0xAAAAAAAA) + 32)
+    np.testing.assert_array_equal(
+        run(source, x, threads=64, std="metal4.1"), (x >> 1 & 0x55555555 | x << 1 & 0xAAAAAAAA) + 32
+    )
+
+
+def test_generic_pointers_reach_and_tell_each_space():
+    source = """
+    struct Counter {
+        int count;
+        Counter(int start) : count(start) {}
+        Counter& add(const int& step) { count += step; return *this; }
+    };
+    struct Held { int* place; };
+    int space(const int* p) { return is_thread_addrspace(p) + 2 * is_threadgroup_addrspace(p) + 4 * is_device_addrspace(p); }
+    void count(atomic_int* total) { atomic_fetch_add_explicit(total, 1, memory_order_relaxed); }
+
+    kernel void k(device int4* out, uint i [[thread_position_in_grid]]) {
+        threadgroup int shared[4];
+        int own;
+        int* places[] = {&own, shared + i, (device int*)&out[i], nullptr};
+        Held held = {places[i]};
+        if (held.place) (new (held.place) Counter(10 * i))->add(1).add(2);
+        device int* in_device = addrspace_cast<device int*>(held.place);
+        out[i] = int4(held.place ? *held.place : -1, space(held.place), in_device ? *in_device : -1, 0);
+        count((device atomic_int*)(out + 4));
+    }"""
+    expected = [[3, 1, -1, 0], [13, 2, -1, 0], [23, 4, 23, 0], [-1, 0, -1, 0], [4, 0, 0, 0]]
+    np.testing.assert_array_equal(run(source, np.zeros((5, 4), np.int32), threads=4, std="metal4.1"), expected)

@@ -6,9 +6,9 @@ import time
 # The tokeniser would import PyTorch, which takes no part.
 sys.modules["torch"] = None  # type: ignore[assignment]
 
-import mlx.core as mx  # noqa: E402
-from mlx_lm import load  # noqa: E402
-from mlx_lm.generate import generate_step  # noqa: E402
+import mlx.core as mx
+from mlx_lm import load
+from mlx_lm.generate import generate_step
 
 PROMPT, TOKENS = 64, 16
 TEXT = (

@@ -1,4 +1,4 @@
-//! The rules for tensors that the standard library tests by itself.
+//! The rules that the standard library tests by itself. Most are for tensors.
 
 use assay_report::Kind;
 use serde::{Deserialize, Serialize};
@@ -59,4 +59,6 @@ rules! {
     PartialSimdgroup InactiveLane,
     /// `(SIMD-groups, threads)`: a scope of several SIMD-groups is the whole threadgroup.
     ScopeSize InvalidDispatch,
+    /// `(address space)`: a generic pointer is cast to the space that it leads into.
+    AddressSpace OutOfBounds,
 }

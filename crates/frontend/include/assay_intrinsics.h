@@ -7,7 +7,7 @@
 // integer division never traps. The library's floating-point operators are never fused or regrouped,
 // and a subnormal float counts as zero.
 //
-// `op`, `width`, `flags`, `scope`, `permute`, `element`, `kind`, `axis` and `rule` must be constants once everything is inlined.
+// `op`, `width`, `flags`, `scope`, `permute`, `element`, `kind`, `axis`, `space` and `rule` must be constants once everything is inlined.
 
 enum __assay_op {
   __assay_add, __assay_mul, __assay_smin, __assay_smax, __assay_umin, __assay_umax, __assay_and,
@@ -35,7 +35,7 @@ enum __assay_rule {
   __assay_first_stride, __assay_partial_block, __assay_packed_start, __assay_packed_stride, __assay_bound_rank,
   __assay_bound_type, __assay_tensor_index, __assay_static_extent, __assay_slice_origin, __assay_distant_slice,
   __assay_slot, __assay_unmapped_iterator, __assay_incompatible_input, __assay_depths, __assay_two_columns,
-  __assay_partial_simdgroup, __assay_scope_size,
+  __assay_partial_simdgroup, __assay_scope_size, __assay_address_space,
 };
 
 enum __assay_array_kind { __assay_array, __assay_vector, __assay_matrix };
@@ -106,6 +106,11 @@ __ASSAY_EFFECT unsigned __assay_pending_copy(int is_to_device);
 
 // Gives `pointer` back, and says that the accesses through it are `coherent(device)`.
 __ASSAY_PURE void *__assay_coherent(const volatile void *pointer);
+
+// Whether a generic pointer leads into the address space with this number. A null one leads into none.
+__ASSAY_PURE bool __assay_is_in_space(const volatile void *pointer, unsigned space);
+// Reports a pointer that is not null, and leads into another.
+__ASSAY_EFFECT void __assay_expect_space(const volatile void *pointer, unsigned space);
 
 // Says that the calling function is an `operator[]` into `length` elements of `size` bytes. All are literals.
 __ASSAY_EFFECT void __assay_subscript(__assay_array_kind kind, unsigned long length, unsigned long size);

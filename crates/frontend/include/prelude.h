@@ -58,6 +58,7 @@
 #include "prelude/tensor/convolution.h"
 #endif
 #if __ASSAY_LANGUAGE__ >= 410
+#include "prelude/generic.h"
 #include "prelude/interleave.h"
 #include "prelude/ordering.h"
 #endif

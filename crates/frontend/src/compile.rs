@@ -55,7 +55,6 @@ impl Program {
     pub fn compile(&self, toolchain: &Toolchain, options: &Options, selection: Selection) -> Result<Module, Error> {
         let (tokens, version) = (&self.tokens, options.language_version);
         unsupported::check_tokens(tokens, &self.draft, &self.entry_points.function_constants)?;
-        unsupported::check_pointers(tokens, &self.draft, version)?;
         let mut errors = restrictions::check(tokens, &self.draft, &self.entry_points, version);
 
         let mut draft = self.draft.clone();
@@ -85,6 +84,7 @@ impl Program {
             visible,
             constants,
             thread_casts: restrictions::thread_casts(tokens),
+            thread_pointers: (version >= LanguageVersion::METAL_4_1).then(|| restrictions::thread_pointers(tokens)),
             inequalities: restrictions::inequalities(tokens),
             arithmetic: Rules::new(tokens, options),
             logs: !options.disable_logging,
@@ -156,6 +156,7 @@ mod tests {
             restrictions::check(&tokens, &draft, &entry_points, version);
             restrictions::warnings(&tokens, &draft, &entry_points);
             restrictions::thread_casts(&tokens);
+            restrictions::thread_pointers(&tokens);
             for kernel in &entry_points.kernels {
                 rewrite::keep_kernel(&tokens, &mut draft, kernel);
             }

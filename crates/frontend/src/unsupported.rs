@@ -9,7 +9,6 @@ use crate::rewrite::{self, Draft};
 use crate::syntax::{BINDINGS, Scope, Tokens};
 use crate::{LanguageVersion, restrictions};
 
-const GENERIC_POINTERS: &str = "Metal 4.1's pointers without an address space";
 const RAY_TRACING: &str = "ray tracing";
 const SPARSE_TEXTURES: &str = "sparse textures";
 const IMAGEBLOCKS: &str = "imageblocks";
@@ -56,20 +55,13 @@ fn later_feature(tokens: &Tokens, i: usize, error: &str, version: LanguageVersio
     }
     match tokens.at(i) {
         _ if version < LanguageVersion::METAL_4_1 => None,
-        "addrspace_cast" | "is_device_addrspace" | "is_threadgroup_addrspace" | "is_thread_addrspace" => {
-            Some(GENERIC_POINTERS)
+        _ if mentions("new") && error.contains("address space") => {
+            Some("Metal 4.1's placement `new` with a result that is not generic")
         }
-        "new" => Some("Metal 4.1's placement `new`"),
         name => (tokens.at(i - 1) == "." && (name == "read" || name.starts_with("block_read"))
             || error.starts_with("too many arguments") && mentions("read"))
         .then_some("Metal 4.1's further ways to read a texture"),
     }
-}
-
-/// Refuses a source of Metal 4.1 that has a generic pointer.
-pub fn check_pointers(tokens: &Tokens, draft: &Draft, version: LanguageVersion) -> Result<(), Error> {
-    let first = (version >= LanguageVersion::METAL_4_1).then(|| restrictions::first_generic_pointer(tokens, draft));
-    first.flatten().map_or(Ok(()), |i| Err(Error::unsupported(GENERIC_POINTERS, tokens.position(i))))
 }
 
 fn library_feature(tokens: &Tokens, i: usize) -> Option<&'static str> {

@@ -30,7 +30,11 @@ const NAMES: [(u16, &str); 8] = [
         400,
         "tensor extents dextents tensor_inline tensor_handle cooperative_tensor execution_simdgroup* mpp int4b_format",
     ),
-    (410, "memory_order_acquire memory_order_release memory_order_acq_rel interleave deinterleave addrspace_cast"),
+    (
+        410,
+        "memory_order_acquire memory_order_release memory_order_acq_rel interleave deinterleave addrspace_cast \
+         is_device_addrspace is_thread_addrspace is_threadgroup_addrspace",
+    ),
 ];
 
 impl LanguageVersion {

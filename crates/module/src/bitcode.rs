@@ -32,6 +32,16 @@ pub mod address_space {
     pub const DEVICE: u32 = 1;
     pub const THREADGROUP: u32 = 3;
     pub const CONSTANT: u32 = 4;
+
+    /// Metal's keyword for it.
+    pub fn name(address_space: u32) -> &'static str {
+        match address_space {
+            DEVICE => "device",
+            THREADGROUP => "threadgroup",
+            CONSTANT => "constant",
+            _ => "thread",
+        }
+    }
 }
 
 /// How the name of each function that an engine provides begins.

@@ -12,7 +12,19 @@ from . import _torch_extensions as extensions
 from . import _torch_overrides as overrides
 from . import _torch_refusals as refusals
 from ._torch_extensions import Caller
-from ._torch_marks import EITHER, MPS, Place, any_marked, is_marked, mark, mark_new, names_mps, place_named, place_of, tensors
+from ._torch_marks import (
+    EITHER,
+    MPS,
+    Place,
+    any_marked,
+    is_marked,
+    mark,
+    mark_new,
+    names_mps,
+    place_named,
+    place_of,
+    tensors,
+)
 from ._torch_outputs import check_reads
 
 _Mode: Any = torch.overrides.TorchFunctionMode
@@ -38,7 +50,11 @@ class PretendMps(_Mode):  # type: ignore[misc]
         if extensions.library is None:
             return _imitate(func, args, kwargs)
         caller = _caller_inside(func)
-        if caller is Caller.PYTHON and refusals.operator_name(func) not in _NEED_NO_ELEMENTS and any_marked([args, kwargs]):
+        if (
+            caller is Caller.PYTHON
+            and refusals.operator_name(func) not in _NEED_NO_ELEMENTS
+            and any_marked([args, kwargs])
+        ):
             # On a Mac it would be later in the stream.
             extensions.synchronize()
         return extensions.call_as(caller, _imitate, func, args, kwargs)

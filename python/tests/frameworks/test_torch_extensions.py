@@ -161,7 +161,9 @@ def test_threads_share_the_stream(e: Any, x: Any) -> None:
 
 def test_load_inline(x: Any, tmp_path: Path) -> None:
     options = {"extra_cflags": ["-ObjC++", "-fobjc-arc"], "extra_ldflags": ["-framework", "Metal"]}
-    module = torch.utils.cpp_extension.load_inline("inline", INLINE, functions="clear", build_directory=str(tmp_path), **options)
+    module = torch.utils.cpp_extension.load_inline(
+        "inline", INLINE, functions="clear", build_directory=str(tmp_path), **options
+    )
     module.clear(x)
     assert values(x) == line(0)
 

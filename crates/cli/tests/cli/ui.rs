@@ -110,6 +110,7 @@ suites! {
     coherence "default"
     coverage "default"
     fast_math "default"
+    generic_pointers "default"
     hangs "default"
     harmless_races "default"
     host_calls "default"

@@ -104,6 +104,9 @@ template <class T> __ASSAY_INLINE bool __compare_exchange(volatile void *object,
   __ASSAY_MODIFY(space, fetch_xor, __atomic_integer, __assay_xor, operand)
 __ASSAY_ATOMICS(device)
 __ASSAY_ATOMICS(threadgroup)
+#if __ASSAY_LANGUAGE__ >= 410
+__ASSAY_ATOMICS(/* generic */)
+#endif
 #undef __ASSAY_MODIFY
 #undef __ASSAY_ATOMICS
 

@@ -55,6 +55,7 @@ template <class F> __ASSAY_INLINE auto __ordered(memory_order before, memory_ord
   __ASSAY_ORDERED(space, fetch_or) __ASSAY_ORDERED(space, fetch_xor)
 __ASSAY_ATOMICS(device)
 __ASSAY_ATOMICS(threadgroup)
+__ASSAY_ATOMICS(/* generic */)
 #undef __ASSAY_ORDERED
 #undef __ASSAY_ATOMICS
 

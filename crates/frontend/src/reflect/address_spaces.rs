@@ -3,17 +3,20 @@
 //! clang itself casts to the default address space to copy a structure, call a method or bind a const reference.
 //! So such a cast is the user's only if the source spells it out, keeps it in a pointer, or passes it to a function.
 //! Blind spot: a `const thread` reference that a constructor or an operator takes, which stands for all spaces here.
+//!
+//! From Metal 4.1 on the default space is also the generic one, so only a variable or a parameter that says `thread` is held to that.
 
 use std::collections::HashSet;
 
 use assay_llvm::{Module, Node, Opcode, Value};
-use assay_module::address_space::{CONSTANT, DEVICE, THREAD, THREADGROUP};
+use assay_module::address_space::{DEVICE, THREAD, THREADGROUP, name};
 use assay_module::{Diagnostic, LIBRARY};
 use assay_report::Position;
 
+use super::Declared;
 use super::types::{self, Bare, operand};
 
-pub fn check(module: &Module, thread_casts: &HashSet<Position>) -> Vec<Diagnostic> {
+pub fn check(module: &Module, Declared { thread_casts, thread_pointers, .. }: &Declared) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for function in module.functions().into_iter() {
         let Some(subprogram) = function.subprogram() else { continue };
@@ -24,9 +27,13 @@ pub fn check(module: &Module, thread_casts: &HashSet<Position>) -> Vec<Diagnosti
                 let Some((from, to)) = conversion(operand) else { continue };
                 let position = || operand.position().or(instruction.position());
                 let is_spelled = || !thread_casts.is_empty() && position().is_some_and(|p| thread_casts.contains(&p));
-                let is_wrong = match (from, to) {
-                    (THREAD, _) => !makes_any_object,
-                    (_, THREAD) => is_kept(instruction, i) || is_spelled(),
+                let is_wrong = match (from, to, thread_pointers) {
+                    (THREAD, DEVICE | THREADGROUP, Some(_)) => false,
+                    (DEVICE | THREADGROUP, THREAD, Some(declared)) => {
+                        is_spelled() || is_kept(instruction, i) && goes_to(instruction, i, declared)
+                    }
+                    (THREAD, ..) => !makes_any_object,
+                    (_, THREAD, _) => is_kept(instruction, i) || is_spelled(),
                     _ => true,
                 };
                 if let Some(position) = is_wrong.then(position).flatten().filter(|p| !p.file.starts_with(LIBRARY)) {
@@ -38,6 +45,35 @@ pub fn check(module: &Module, thread_casts: &HashSet<Position>) -> Vec<Diagnosti
         }
     }
     errors
+}
+
+/// Has each cast from a generic pointer to a named space checked when it runs, and says whether there is any.
+pub fn mark_generic_casts(module: &Module) -> bool {
+    let is_narrowing = |cast: &Value| {
+        matches!(conversion(*cast), Some((THREAD, DEVICE | THREADGROUP)))
+            && cast.position().is_some_and(|position| !position.file.starts_with(LIBRARY))
+    };
+    let casts = Vec::from_iter(module.definitions().flat_map(Value::instructions).filter(is_narrowing));
+    let builder = module.builder();
+    for &cast in &casts {
+        let expect = module.declare("__assay_expect_space", module.void(), &[module.pointer(), module.int(32)]);
+        let space = module.int(32).constant(cast.ty().address_space().unwrap_or(THREAD).into());
+        builder.before(cast);
+        builder.locate_like(cast);
+        builder.call(expect, &[cast.operand(0), space]);
+    }
+    !casts.is_empty()
+}
+
+/// Whether a store or a call gives its operand to a variable or a parameter that is declared at one of these positions.
+fn goes_to(instruction: Value, operand: usize, declared: &HashSet<Position>) -> bool {
+    let is_store = |user: &Value| user.opcode() == Some(Opcode::LLVMStore);
+    let parameter = || instruction.called_function()?.parameters().nth(operand);
+    let store = Some(instruction).filter(is_store).or_else(|| parameter()?.users().into_iter().find(is_store));
+    store.is_some_and(|store| {
+        let mut variables = store.function().into_iter().flat_map(Value::variables);
+        variables.any(|variable| variable.storage == Some(store.operand(1)) && declared.contains(&variable.position))
+    })
 }
 
 /// The two address spaces, if `value` casts a pointer to an object.
@@ -79,13 +115,4 @@ fn is_constructor_or_destructor(subprogram: Node) -> bool {
 
 fn is_this(parameter: Node) -> bool {
     parameter.storage().is_object_pointer
-}
-
-fn name(address_space: u32) -> &'static str {
-    match address_space {
-        DEVICE => "device",
-        THREADGROUP => "threadgroup",
-        CONSTANT => "constant",
-        _ => "thread",
-    }
 }

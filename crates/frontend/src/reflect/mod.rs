@@ -36,6 +36,8 @@ pub struct Declared<'a> {
     pub constants: Vec<(&'a str, Position)>,
     /// Where the source casts to a `thread` pointer or reference.
     pub thread_casts: HashSet<Position>,
+    /// If the language has generic pointers, where the source declares `thread` ones, which look the same to clang.
+    pub thread_pointers: Option<HashSet<Position>>,
     /// Where the source has `!=`.
     pub inequalities: HashSet<Position>,
     pub arithmetic: Rules,
@@ -93,13 +95,14 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
     });
     errors.extend(variables.iter().flat_map(|variable| thread_attributes::check(slice::from_ref(&variable.argument))));
     errors.extend(globals::check_mutable(&module, &variables));
-    errors.extend(address_spaces::check(&module, &declared.thread_casts));
+    errors.extend(address_spaces::check(&module, declared));
     operators::check(&module, &declared.inequalities, &mut errors, &mut warnings);
     Error::reject(errors)?;
 
     let variables = named(&variables);
     let has_imports = link::imports(&module).next().is_some();
     let mut changed = globals::skip_threadgroup_constructors(&module);
+    changed |= declared.thread_pointers.is_some() && address_spaces::mark_generic_casts(&module);
     changed |= arithmetic::mark(&module, &declared.arithmetic);
     changed |= !declared.logs && drop_logging(&module);
     for (kernel, filled) in kernels.iter_mut().filter(|(_, filled)| !filled.is_empty()) {

@@ -12,7 +12,7 @@ use assay_module::Diagnostic;
 
 pub use self::later_cxx::inequalities;
 use self::pointers::PlainTypes;
-pub use self::pointers::thread_casts;
+pub use self::pointers::{thread_casts, thread_pointers};
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
 use crate::syntax::{EntryPoints, Scope, Tokens};
@@ -68,7 +68,7 @@ fn is_after_parameters(tokens: &Tokens, i: usize) -> bool {
 pub fn check(tokens: &Tokens, draft: &Draft, entry_points: &EntryPoints, version: LanguageVersion) -> Vec<Diagnostic> {
     let types = PlainTypes::find(tokens);
     let violation = |i| {
-        let message = violation(tokens, &types, i)
+        let message = violation(tokens, &types, i, version)
             .or_else(|| variables::check_local(tokens, entry_points, i))
             .or_else(|| later_cxx::check(tokens, i, version));
         message.map(|message| Diagnostic::new(message, tokens.position(i)))
@@ -89,7 +89,7 @@ pub fn check(tokens: &Tokens, draft: &Draft, entry_points: &EntryPoints, version
     errors
 }
 
-fn violation(tokens: &Tokens, types: &PlainTypes, i: usize) -> Option<String> {
+fn violation(tokens: &Tokens, types: &PlainTypes, i: usize, version: LanguageVersion) -> Option<String> {
     match tokens.at(i) {
         word @ ("double" | "goto" | "virtual") => Some(format!("'{word}' is not supported in Metal")),
         "long" if tokens.at(i + 1) == "long" => {
@@ -104,19 +104,15 @@ fn violation(tokens: &Tokens, types: &PlainTypes, i: usize) -> Option<String> {
         "half" if is_declared_name(tokens, types, i) || is_assigned_name(tokens, i) => {
             Some("'half' is a type in Metal, and cannot name a variable: choose another name".into())
         }
-        declarator @ ("*" | "&") if pointers::lacks_address_space(tokens, types, i) => {
+        declarator @ ("*" | "&")
+            if version < LanguageVersion::METAL_4_1 && pointers::lacks_address_space(tokens, types, i) =>
+        {
             let kind = if declarator == "*" { "pointer" } else { "reference" };
             Some(format!("a {kind} type must name its address space: device, constant, threadgroup or thread"))
         }
         _ if bfloat::is_float_initializer(tokens, i) => Some(bfloat::MESSAGE.into()),
         _ => None,
     }
-}
-
-/// The first pointer or reference that names no address space, which from Metal 4.1 on is a generic one.
-pub fn first_generic_pointer(tokens: &Tokens, draft: &Draft) -> Option<usize> {
-    let types = PlainTypes::find(tokens);
-    draft.kept().find(|&i| matches!(tokens.at(i), "*" | "&") && pointers::lacks_address_space(tokens, &types, i))
 }
 
 pub fn is_statement_start(tokens: &Tokens, i: usize) -> bool {

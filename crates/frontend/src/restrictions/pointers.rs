@@ -132,3 +132,16 @@ pub fn thread_casts(tokens: &Tokens) -> HashSet<Position> {
         .map(|i| tokens.position(i))
         .collect()
 }
+
+/// The positions of the variables and parameters that are declared as `thread` pointers or references.
+pub fn thread_pointers(tokens: &Tokens) -> HashSet<Position> {
+    let name = |space: usize| {
+        let ends_type = |&i: &usize| matches!(tokens.at(i), "*" | "&" | "&&" | "," | ";" | "=" | "(" | "{" | ">");
+        let declarator = tokens.outermost(space..tokens.statement(space).end).find(ends_type)?;
+        let name = tokens.forward(declarator + 1).find(|&i| tokens.at(i) != "const")?;
+        let is_declared = matches!(tokens.at(declarator), "*" | "&" | "&&") && tokens.is_word(name);
+        // The tokens of a macro share a position, which then says nothing.
+        (is_declared && tokens.position(name) != tokens.position(space)).then(|| tokens.position(name))
+    };
+    tokens.indices().filter(|&i| tokens.at(i) == "thread").filter_map(name).collect()
+}

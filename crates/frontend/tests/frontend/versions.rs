@@ -63,6 +63,25 @@ fn what_metal_4_1_has_and_assay_lacks_is_refused_by_name() {
 }
 
 #[test]
+fn a_generic_pointer_takes_any_memory_but_constant_and_a_thread_pointer_does_not() {
+    let source = |callee: &str, space: &str, body: &str| {
+        format!("void f({callee} int* a) {{}}\nkernel void k({space} int* p) {{\n{body}\n}}")
+    };
+    for body in ["f(p);", "const int* q = p;", "const int& r = *p;"] {
+        outcome(&of_version("metal4.1"), &source("const", "device", body)).unwrap();
+        outcome(&of_version("metal4.0"), &source("const", "device", body)).unwrap_err();
+        outcome(&of_version("metal4.1"), &source("const", "constant", body)).unwrap_err();
+    }
+    for body in
+        ["f(p);", "thread const int* q = p;", "static_cast<thread int*>(p);", "static_cast<threadgroup int*>(p);"]
+    {
+        let error = outcome(&of_version("metal4.1"), &source("thread", "device", body)).unwrap_err().to_string();
+        assert!(error.contains("to thread memory") || error.contains("only a generic pointer"), "{error}");
+    }
+    outcome(&of_version("metal4.1"), &source("", "", "")).unwrap_err();
+}
+
+#[test]
 fn metal_4_is_based_on_cxx17() {
     for text in ["template <auto N> struct S {};", "template <class T> struct S { S(T) {} }; void f() { S s(1); }"] {
         assert!(outcome(&of_version("metal3.2"), text).unwrap_err().to_string().contains("C++"));

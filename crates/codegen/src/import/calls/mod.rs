@@ -1,5 +1,6 @@
 //! The calls that inlining leaves: the library's intrinsics, LLVM's, and those that cannot run.
 
+mod spaces;
 mod strict;
 
 use assay_engine::{AccessKind, BuildError, CallFault, LogCall, Reliance, Rule, SIMD_WIDTH, TextureUse};
@@ -192,6 +193,8 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
             importer.program.unset_variables.push(UnsetVariable { kind, position });
             return Ok(Some(importer.leaf(Op::Unset(importer.program.unset_variables.len() - 1), Type::I32)));
         }
+        "is_in_space" => return spaces::is_in(importer, call).map(Some),
+        "expect_space" => return spaces::expect(importer, call).map(Some),
         "needs" => return Ok(None),
         "violation" if call.operand(1).as_int() == Some(0) => return Ok(None),
         "violation" => {

@@ -8,7 +8,7 @@ use crate::execute::Run;
 
 pub(super) fn describe(run: &Run<'_>, fault: &Fault, divergence: &Divergence) -> Finding {
     if divergence.is_operation {
-        return super::tensors::partial_scope(run, fault, divergence);
+        return super::rules::partial_scope(run, fault, divergence);
     }
     let ignores_returned = run.launch.device().options().device.barriers_ignore_returned_threads();
     let (barrier, group, severity, on_a_gpu) = if divergence.is_simdgroup {

@@ -8,7 +8,7 @@ mod memory;
 mod numbers;
 mod races;
 mod roots;
-mod tensors;
+mod rules;
 mod textures;
 mod values;
 
@@ -54,7 +54,7 @@ fn describe(run: &Run<'_>, fault: &Fault) -> Finding {
         FaultKind::BarrierDivergence(divergence) => barriers::describe(run, fault, divergence),
         FaultKind::InvalidCall { reason, operands } => calls::describe(run, fault, *reason, *operands),
         FaultKind::InvalidTexture { used, format } => textures::describe(run, fault, *used, *format),
-        FaultKind::Violation { rule, operands } => tensors::describe(run, fault, *rule, *operands),
+        FaultKind::Violation { rule, operands } => rules::describe(run, fault, *rule, *operands),
         FaultKind::Timeout => hangs::timeout(run, fault),
         FaultKind::Stuck(stuck) => hangs::stuck(run, fault, stuck),
         FaultKind::FastMath { reliance, operands } => fast_math::describe(run, fault, *reliance, *operands),

@@ -1,6 +1,7 @@
-//! Broken rules for tensors and their operations.
+//! Broken rules of the standard library: those of tensors and their operations, and of generic pointers.
 
 use assay_engine::{Divergence, Fault, Rule, SIMD_WIDTH};
+use assay_module::address_space;
 use assay_report::{Finding, Kind, Severity, counted};
 
 use super::{Site, located};
@@ -105,6 +106,10 @@ fn words(rule: Rule, [a, b, c]: [i64; 3]) -> (String, &'static str) {
         Rule::ScopeSize => (
             format!("runs a tensor operation for {a} SIMD-groups in a threadgroup of {b} threads"),
             "`execution_simdgroups<N>` needs threadgroups of exactly 32 N threads",
+        ),
+        Rule::AddressSpace => (
+            format!("casts a generic pointer to `{}`, but it leads into other memory", address_space::name(a as u32)),
+            "use `addrspace_cast`, which gives null for another address space, or keep the pointer generic",
         ),
     }
 }
