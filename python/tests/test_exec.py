@@ -179,3 +179,13 @@ def test_a_program_by_itself_names_the_filters_that_matched_nothing(pattern: str
     result = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (status, "filled\n")
     assert "known.toml:2 matched nothing" in result.stderr and ("no kernel matches" in result.stderr) == bool(status)
+
+
+def test_pyobjc_takes_an_array_whose_type_has_no_buffer_format() -> None:
+    program = """
+import Metal, numpy as np
+for given in np.arange(3).astype("datetime64[s]"), np.arange(6)[::2] // 2:
+    buffer = Metal.MTLCreateSystemDefaultDevice().newBufferWithBytes_length_options_(given, 24, 0)
+    print(np.frombuffer(buffer.contents().as_buffer(24), np.int64))
+"""
+    assert execute("--", sys.executable, "-c", program, status=0).stdout == "[0 1 2]\n" * 2

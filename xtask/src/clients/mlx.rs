@@ -141,7 +141,9 @@ impl Harness for Doctest {
     }
 }
 
-const PYTEST: [&str; 5] = ["python", "-m", "pytest", "-p", "no:cacheprovider"];
+/// Left alone, pytest would take the settings and the root of this checkout, which MLX's source lies in.
+const PYTEST: [&str; 7] =
+    ["python", "-m", "pytest", "-p", "no:cacheprovider", "--config-file=/dev/null", "--rootdir=."];
 
 struct Pytest;
 

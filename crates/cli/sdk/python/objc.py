@@ -263,7 +263,8 @@ def _to_c(value: Any, encoding: str, keyword: str, kept: list[Any]) -> Any:
         element = _C_TYPES.get(encoding[1:], c_void_p)
         kept.append((element * len(value))(*(_to_c(item, encoding[1:], keyword, kept) for item in value)))
     else:
-        view = memoryview(value)
+        # A view needs a format, which NumPy lacks for types such as `bfloat16`.
+        view = memoryview(value.view(f"V{value.itemsize}") if type(value).__module__ == "numpy" else value)
         array = ctypes.c_ubyte * view.nbytes
         is_shared = view.c_contiguous and not view.readonly
         kept.append(array.from_buffer(view) if is_shared else array.from_buffer_copy(view.tobytes()))

@@ -40,6 +40,9 @@ static inline MTLIndirectCommandBufferExecutionRange MTLIndirectCommandBufferExe
 typedef uint64_t MTLGPUAddress;
 typedef unsigned long long MTLTimestamp;
 
+NS_INLINE MTLClearColor MTLClearColorMake(double red, double green, double blue, double alpha) {
+    return (MTLClearColor){red, green, blue, alpha};
+}
 NS_INLINE MTLSize MTLSizeMake(NSUInteger width, NSUInteger height, NSUInteger depth) {
     return (MTLSize){width, height, depth};
 }

@@ -72,7 +72,8 @@ fn is_plumbing(file: &str) -> bool {
     let is_metal_cpp = name.ends_with(".hpp") && ["MTL", "NS", "Metal."].iter().any(|start| name.starts_with(start));
     let is_binding = |directory: &str| BINDING_CRATES.iter().any(|start| directory.starts_with(start));
     let is_standard = ["/rustc/", "/rustlib/", "/include/c++/"].iter().any(|part| file.contains(part));
-    let is_pytorch = ["/include/ATen/", "/include/c10/", "/include/torch/", "/include/pybind11/"];
+    let is_pytorch =
+        ["/include/ATen/", "/include/c10/", "/include/torch/", "/include/pybind11/", "/pytorch/include/assay/"];
     let is_installed = Path::new(file).starts_with("/usr/include") || is_pytorch.iter().any(|part| file.contains(part));
     is_metal_cpp || is_standard || is_installed || file.split('/').any(is_binding)
 }

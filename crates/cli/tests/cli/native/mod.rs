@@ -5,6 +5,7 @@ mod early;
 mod examples;
 mod faults;
 mod filters;
+mod frameworks;
 mod metal4;
 mod system;
 mod tools;

@@ -62,6 +62,8 @@ pub(super) struct State {
     pub encoders: usize,
     /// The number of the encoder that is open, and where it was made.
     pub open: Option<(usize, Position)>,
+    /// The encoders that were ended for the host, which has been told so, and may still end them itself.
+    pub ended_for_host: Vec<usize>,
     /// By the ids of their memory.
     pub retained: BTreeMap<u32, Arc<Owner>>,
     residency_sets: Vec<ResidencySet>,
@@ -367,7 +369,8 @@ impl CommandBuffer {
     /// Ends an encoder that the host should have ended before `event`.
     #[track_caller]
     pub(super) fn close_encoder(&self, state: &mut State, event: &str) {
-        if let Some((_, made)) = state.open.take() {
+        if let Some((number, made)) = state.open.take() {
+            state.ended_for_host.push(number);
             let finding = misuse(format!("{event} while an encoder is still open")).at(made, "the open encoder");
             self.note(finding.help("call `endEncoding` first: on a real device this stops the program").into());
         }

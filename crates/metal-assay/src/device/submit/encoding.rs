@@ -95,7 +95,9 @@ impl Encoding {
 
     #[track_caller]
     pub fn end(&self) {
-        self.accept(Ok(()));
+        if !self.command_buffer.0.state.lock().ended_for_host.contains(&self.number) {
+            self.accept(Ok(()));
+        }
         self.command_buffer.0.state.lock().open.take_if(|(open, _)| *open == self.number);
     }
 
