@@ -29,11 +29,15 @@ struct convolution2d_descriptor {
 
 // An operand of the product whose elements a function gives.
 template <class F> struct __computed {
+  static constexpr bool takes_any_order = true;
   F element;
 
   __ASSAY_INLINE bool covers(metal::__layouts::place) const { return true; }
-  template <bool> __ASSAY_INLINE void block(metal::__layouts::place corner, float *values) const {
-    for (uint i = 0; i < 2; ++i) values[i] = element(corner.row + metal::__matrix_row(), corner.column + metal::__matrix_column() + i);
+  template <bool, class Order> __ASSAY_INLINE void strip(metal::__layouts::place corner, float *values) const {
+    for (uint n = 0; n < Order::steps * 2; ++n) {
+      auto at = metal::__product::moved(metal::__product::moved(corner, Order::of_lane()), Order::of_element(n / 2, n % 2));
+      values[n] = element(at.row, at.column);
+    }
   }
 };
 

@@ -159,7 +159,7 @@ template <matmul2d_descriptor D, class Scope, class...> struct matmul2d {
 
     constexpr bool accumulates = D.matmul_mode == matmul2d_descriptor::mode::multiply_accumulate;
     typedef cooperative_tensor_destination_t<Left, Right, typename Result::value_type> Cooperative;
-    metal::__product::multiply_into<accumulates, D.k == 16 ? 2 : 4, Cooperative>(
+    metal::__product::multiply_into<accumulates, __has_static_k && D.k % 32 ? 2 : 4, Cooperative>(
         result, __operand_of<true>(left, depth), __operand_of<false>(right, depth), depth);
   }
 };

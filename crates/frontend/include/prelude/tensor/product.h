@@ -22,9 +22,33 @@ template <class Scope> __ASSAY_INLINE void enter() {
 
 template <class T> __ASSAY_INLINE T from_lane(T value, uint lane) { return __shuffle<__assay_simd_permute>(value, lane); }
 
-// An operand gives `block<IsWhole>(corner, values)`: this lane's two elements of the block with that corner.
+// A strip is `Steps` blocks along K. An operand gives `strip<IsWhole, Order>(corner, values)`: this lane's two elements of each.
 // It `covers` a rectangle if none of that needs a mask.
+//
+// The terms of a sum may come in any order that both operands agree on. Where the blocks are interleaved along K, a lane's
+// elements are neighbours in memory, and make one access.
+template <bool IsLeft, uint Steps, bool IsInterleaved> struct order {
+  static constexpr bool is_left = IsLeft;
+  static constexpr uint steps = Steps, within = IsInterleaved ? Steps : 1, between = IsInterleaved ? 1 : 8;
+
+  static __ASSAY_CONSTEXPR place of_block(uint step) { return IsLeft ? place{0, step * between} : place{step * between, 0}; }
+  static __ASSAY_CONSTEXPR place of_element(uint step, uint element) {
+    return {of_block(step).row, of_block(step).column + element * (IsLeft ? within : 1)};
+  }
+  static __ASSAY_INLINE place of_lane() {
+    return IsLeft ? place{__matrix_row(), __matrix_column() * within} : place{__matrix_row() * within, __matrix_column()};
+  }
+  // Calls `f(step, element)` in the order of the addresses, for an operand that is stored with K first or not.
+  template <bool IsAlongK, class F> static __ASSAY_INLINE void each(F f) {
+    constexpr bool has_runs = IsAlongK && (IsInterleaved || !IsLeft);
+    __each<Steps * 2>([&](auto n) __ASSAY_LAMBDA { f(has_runs ? n % Steps : n / 2, has_runs ? n / Steps : n % 2); });
+  }
+};
+
+__ASSAY_CONSTEXPR place moved(place a, place b) { return {a.row + b.row, a.column + b.column}; }
+
 template <class View, bool IsTransposed> struct in_memory {
+  static constexpr bool takes_any_order = true;
   View view;
   uint rows, columns;
 
@@ -37,18 +61,21 @@ template <class View, bool IsTransposed> struct in_memory {
     if ((at.row < rows) & (at.column < columns)) value = view.number(offset(at));
     return value;
   }
-  template <bool IsWhole> __ASSAY_INLINE void block(place corner, float *values) const {
-    place own = {__matrix_row(), __matrix_column()};
+  template <bool IsWhole, class Order> __ASSAY_INLINE void strip(place corner, float *values) const {
+    place own = moved(corner, Order::of_lane());
     if constexpr (IsWhole) {
-      ulong first = offset(corner) + offset(own);
-      if constexpr (View::is_packed || View::bits == 8) {
-        values[0] = view.number(first), values[1] = view.number(first + offset({0, 1}));
-      } else {
-        values[0] = view.first[first], values[1] = (view.first + first)[offset({0, 1})];
-      }
+      ulong first = offset(corner) + offset(Order::of_lane());
+      // No store may come between the loads, or the engine would not join them.
+      float loaded[Order::steps * 2];
+      Order::template each<Order::is_left != IsTransposed>([&](uint step, uint element) __ASSAY_LAMBDA {
+        place at = Order::of_element(step, element), line = IsTransposed ? place{0, at.column} : place{at.row, 0};
+        float &value = loaded[step * 2 + element];
+        if constexpr (View::is_packed || View::bits == 8) value = view.number(first + offset(at));
+        else value = (view.first + (first + offset(line)))[IsTransposed ? at.row : at.column];
+      });
+      __each<Order::steps * 2>([&](auto n) __ASSAY_LAMBDA { values[n] = loaded[n]; });
     } else {
-      values[0] = element({corner.row + own.row, corner.column + own.column});
-      values[1] = element({corner.row + own.row, corner.column + own.column + 1});
+      for (uint n = 0; n < Order::steps * 2; ++n) values[n] = element(moved(own, Order::of_element(n / 2, n % 2)));
     }
   }
 };
@@ -80,40 +107,42 @@ template <class Layout, bool IsTransposed, class Sum, class T> __ASSAY_INLINE vo
 }
 
 template <class Tensor, bool IsTransposed> struct in_slots {
+  static constexpr bool takes_any_order = false;
   const Tensor &tensor;
 
   __ASSAY_INLINE bool covers(place) const { return true; }
-  template <bool> __ASSAY_INLINE void block(place corner, float *values) const {
-    block_of<typename Tensor::__Matrix, IsTransposed>(tensor.__slots, corner, values);
+  template <bool, class Order> __ASSAY_INLINE void strip(place corner, float *values) const {
+    for (uint step = 0; step < Order::steps; ++step) {
+      block_of<typename Tensor::__Matrix, IsTransposed>(tensor.__slots, moved(corner, Order::of_block(step)), values + step * 2);
+    }
   }
 };
 
-// Copies `down` by `across` blocks. A row of the strip has `Width`.
-template <uint Width, class Operand>
-__ASSAY_INLINE void copy_strip(const Operand &operand, place corner, uint down, uint across, float *strip) {
+// Copies `Count` strips that lie side by side.
+template <uint Count, class Order, class Operand> __ASSAY_INLINE void copy_strips(const Operand &operand, place corner, float *strips) {
   auto copy = [&](auto is_whole) __ASSAY_LAMBDA {
-    for (uint i = 0; i < down; ++i) {
-      for (uint j = 0; j < across; ++j) {
-        operand.template block<is_whole>({corner.row + i * 8, corner.column + j * 8}, strip + (i * Width + j) * 2);
-      }
+    for (uint i = 0; i < Count; ++i) {
+      place step = Order::is_left ? place{i * 8, 0} : place{0, i * 8};
+      operand.template strip<is_whole, Order>(moved(corner, step), strips + i * Order::steps * 2);
     }
   };
-  if (operand.covers({corner.row + down * 8, corner.column + across * 8})) copy(true_type());
+  place size = Order::is_left ? place{Count * 8, Order::steps * 8} : place{Order::steps * 8, Count * 8};
+  if (operand.covers(moved(corner, size))) copy(true_type());
   else copy(false_type());
 }
 
-// Adds to `sums`, in the layout `Blocks`. A strip is `Steps` blocks deep.
+// Adds to `sums`, in the layout `Blocks`. A cooperative operand has a whole number of strips along K.
 template <class Blocks, uint Steps, class Sum, class Left, class Right>
 __ASSAY_INLINE void add_product(Sum *sums, const Left &left, const Right &right, uint depth) {
   constexpr uint height = Blocks::height, width = Blocks::width;
   // The blocks whose sums stay in registers, and share the shuffles of their factors.
   constexpr uint high = height % 2 ? 1 : 2, wide = width % 2 ? 1 : 2;
-  float a[height * Steps * 2] = {}, b[Steps * width * 2] = {};
+  constexpr bool is_interleaved = Left::takes_any_order && Right::takes_any_order;
+  float a[height * Steps * 2], b[width * Steps * 2];
   place corner = Blocks::corner();
   for (uint start = 0; start < depth; start += Steps * 8) {
-    uint steps = min(Steps, parts(depth - start, 8));
-    copy_strip<Steps>(left, {corner.row, start}, height, steps, a);
-    copy_strip<width>(right, {start, corner.column}, steps, width, b);
+    copy_strips<height, order<true, Steps, is_interleaved>>(left, {corner.row, start}, a);
+    copy_strips<width, order<false, Steps, is_interleaved>>(right, {start, corner.column}, b);
     for (uint top = 0; top < height; top += high) {
       for (uint side = 0; side < width; side += wide) {
         Sum own[high * wide * 2];
@@ -121,9 +150,9 @@ __ASSAY_INLINE void add_product(Sum *sums, const Left &left, const Right &right,
           __each<high * wide * 2>([&](auto n) __ASSAY_LAMBDA { f(own[n], top + n / 2 / wide, side + n / 2 % wide, n % 2); });
         };
         each([&](Sum &sum, uint i, uint j, uint element) __ASSAY_LAMBDA { sum = sums[Blocks::first_slot(i, j) + element]; });
-        for (uint k = 0; k < steps; ++k) {
+        for (uint k = 0; k < Steps; ++k) {
           each([&](Sum &sum, uint i, uint j, uint element) __ASSAY_LAMBDA {
-            const float *x = a + (i * Steps + k) * 2, *y = b + (k * width + j) * 2;
+            const float *x = a + (i * Steps + k) * 2, *y = b + (j * Steps + k) * 2;
             // Eight products of bytes have an exact sum as a float.
             if constexpr (__is_integral(Sum)) sum += uint(int(__assay_matrix_multiply(x[0], x[1], y[0], y[1], 0, element)));
             else sum = __assay_matrix_multiply(x[0], x[1], y[0], y[1], sum, element);
