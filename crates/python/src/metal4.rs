@@ -1,6 +1,5 @@
 //! The commits of Metal 4, and the block of its encoder.
 
-use metal_assay::{Error, Finding};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -29,8 +28,7 @@ impl Metal4CommandQueue {
                 }),
                 None => queue.commit(&all),
             }?;
-            let errors = Vec::from_iter(feedback.findings().into_iter().filter(Finding::is_error));
-            if errors.is_empty() { Ok(feedback) } else { Err(Error::Findings(errors)) }
+            feedback.check().map(|()| feedback)
         })?;
         Ok(Metal4CommitFeedback(self.0.sibling(feedback)))
     }

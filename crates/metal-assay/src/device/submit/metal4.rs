@@ -7,7 +7,7 @@ use std::sync::Arc;
 use assay_report::{Finding, Kind, Position};
 use parking_lot::Mutex;
 
-use super::{CommandBuffer, CommandQueue, Encoding, Event};
+use super::{CommandBuffer, CommandBufferStatus, CommandQueue, Encoding, Event};
 use crate::call_site::{bad_call, call_site, misuse};
 use crate::execute::Pass;
 use crate::{Device, Error, LogState, Metal4ComputeCommandEncoder, ResidencySet, Result};
@@ -284,6 +284,20 @@ impl Metal4CommitFeedback {
     /// What encoding and running the command buffers has found so far, warnings and notes included.
     pub fn findings(&self) -> Vec<Finding> {
         self.0.iter().flat_map(CommandBuffer::findings).collect()
+    }
+
+    /// Fails with the errors so far. If the work has run, a failure counts as a wait, as the host then lets go of what it used.
+    #[track_caller]
+    pub fn check(&self) -> Result<()> {
+        let errors = Vec::from_iter(self.findings().into_iter().filter(Finding::is_error));
+        if errors.is_empty() {
+            return Ok(());
+        }
+        if self.last().has_reached(CommandBufferStatus::Completed) {
+            // It could only fail with some of the same errors.
+            self.last().wait_until_completed().ok();
+        }
+        Err(Error::Findings(errors))
     }
 
     /// When they were committed, in seconds since the machine started.
