@@ -113,7 +113,8 @@ impl Program {
             for limit in module.kernels.iter_mut().map(|kernel| &mut kernel.max_total_threads_per_threadgroup) {
                 *limit = limit.or(options.max_total_threads_per_threadgroup);
             }
-            return Ok(Module { is_fast_math: options.math != MathMode::Safe, ..module });
+            let has_generic_pointers = declared.thread_pointers.is_some();
+            return Ok(Module { is_fast_math: options.math != MathMode::Safe, has_generic_pointers, ..module });
         }
     }
 }

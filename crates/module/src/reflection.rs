@@ -26,6 +26,8 @@ pub struct Module {
     pub has_imports: bool,
     /// Whether it was compiled in another math mode than `safe`.
     pub is_fast_math: bool,
+    /// Whether it was compiled from Metal 4.1 or later, whose generic pointers change how functions are called.
+    pub has_generic_pointers: bool,
     /// Whether an optimiser has run on it, so that it no longer has the form of its source.
     pub is_optimised: bool,
     /// The LLVM global of each program-scope variable with a thread attribute or a binding, and the argument that

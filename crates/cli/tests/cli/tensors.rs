@@ -53,3 +53,42 @@ fn a_capture_repeats_its_fault() {
     folder.assay_with(&[("ASSAY_CAPTURE", "captured")], "run job.toml").exits(1).says(&fault);
     folder.assay("run captured/job.toml").exits(1).says(&fault);
 }
+
+#[test]
+fn a_kernel_that_assumes_one_chips_layout_is_wrong_on_another() {
+    let folder = Folder::with_kernel(
+        "using namespace mpp::tensor_ops;
+        using Matrix = metal::tensor<device half, metal::dextents<int, 2>>;
+        kernel void k(Matrix a, device half* c, constant bool& asks, uint lane [[thread_index_in_simdgroup]]) {
+            matmul2d<matmul2d_descriptor(16, 16), metal::execution_simdgroup> product;
+            auto tile = product.get_destination_cooperative_tensor<Matrix, Matrix, half>();
+            tile.load(a);
+            uint row = (lane / 4 & 4) + (lane / 2 & 3), column = (lane / 4 & 2) * 2 + lane % 2 * 2;
+            for (ushort i = 0; i < 8; ++i) {
+                auto at = tile.get_multidimensional_index(i);
+                c[asks ? at[1] * 16 + at[0] : (row + i / 4 * 8) * 16 + column + i / 2 % 2 * 8 + i % 2] = tile[i];
+            }
+        }",
+    );
+    for (device, asks, is_right) in [("m4", false, true), ("m5", false, false), ("m4", true, true), ("m5", true, true)]
+    {
+        let job = format!(
+            "source = 'k.metal'
+            device = '{device}'
+            std = 'metal4.0'
+            buffers.a = {{ type = 'half', count = 256, fill = 'iota' }}
+            buffers.c = {{ type = 'half', count = 256 }}
+            expect.c = {{ values = {:?} }}
+            [[step]]
+            dispatch = 'k'
+            threads = [32]
+            threads_per_threadgroup = [32]
+            bind = {{ a = {{ buffer = 'a', extents = [16, 16] }}, c = 'c', asks = {asks} }}",
+            Vec::from_iter(0..256)
+        );
+        folder.write("job.toml", job);
+        let outcome = folder.run("job.toml").exits(i32::from(!is_right));
+        let kinds = Vec::from_iter(outcome.list("findings").iter().map(|finding| finding["kind"].clone()));
+        assert_eq!(kinds, Vec::from_iter((!is_right).then_some("mismatch")), "{device}");
+    }
+}

@@ -320,3 +320,16 @@ fn preloaded_libraries_come_before_those_compiled_against() {
     gives(run(&gpu, &replaced, |_| {}), |i| 100 + i % 2 * 100 + 10 * i);
     fails(gpu.device.make_dynamic_library(&gpu.library), Kind::ApiMisuse, "without an install name");
 }
+
+#[test]
+fn code_of_metal_4_1_links_only_with_its_own_kind() {
+    let gpu = Gpu::new(SOURCE);
+    let link = |version: &str| {
+        let options = CompileOptions { language_version: version.parse().ok(), ..CompileOptions::default() };
+        let library = gpu.device.make_library("[[visible]] int same(int x) { return x; }", &options).unwrap();
+        let function = library.make_function("same").unwrap();
+        try_pipeline(&gpu, "each", |descriptor| descriptor.linked_functions.functions = vec![function])
+    };
+    link("metal4.0").unwrap();
+    assert!(link("metal4.1").is_err_and(|error| error.to_string().contains("links code of Metal 4.1 with")));
+}

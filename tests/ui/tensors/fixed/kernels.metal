@@ -40,6 +40,16 @@ kernel void too_large(device half* a, device float* c) {
     matmul2d<TILE, execution_simdgroup>().run(left, left, result);
 }
 
+// A kernel that stores its slots itself must bound them: the result has 16 columns and 12 rows.
+kernel void own_tail(device float* c) {
+    matmul2d<TILE, execution_simdgroup> product;
+    auto result = product.get_destination_cooperative_tensor<Matrix<device half>, Matrix<device half>, float>();
+    for (ushort i = 0; i < result.get_capacity(); ++i) {
+        auto at = result.get_multidimensional_index(i);
+        if (at[1] < 12) c[at[1] * 16 + at[0]] = result[i];
+    }
+}
+
 kernel void indexed(device float* c, uint i [[thread_position_in_grid]]) {
     auto wide = Matrix<device float>(c, Shape(8, 4));
     wide[i, 0] = 1;

@@ -96,6 +96,9 @@ impl Linkage {
         if parts.iter().any(|part| part.module.is_optimised != kernel.module.is_optimised) {
             return Err(Error::unsupported("linking code from a binary library with code from source"));
         }
+        if parts.iter().any(|part| part.module.has_generic_pointers != kernel.module.has_generic_pointers) {
+            kernel.device.enforce(vec![mixed_versions(kernel)])?;
+        }
         let result = match assay_frontend::link(&kernel.module, &parts, u32::try_from(depth).unwrap_or(u32::MAX)) {
             Ok(result) => result,
             Err(LinkError::Mismatch(part)) => return Err(mismatch(kernel, functions[part]).into()),
@@ -197,6 +200,18 @@ fn mismatch(kernel: &Function, function: &Function) -> Finding {
     .kernel(kernel.name())
     .at(function.position().clone(), "defined here")
     .help("declare it in a header that both sources include")
+}
+
+#[track_caller]
+fn mixed_versions(kernel: &Function) -> Finding {
+    let name = kernel.name();
+    bad_call(
+        Kind::ApiMisuse,
+        format!("the pipeline of `{name}` links code of Metal 4.1 with code of an earlier version"),
+    )
+    .kernel(name)
+    .help("compile the kernel and all that it links with one language version")
+    .help("generic pointers change how functions are called, so a real GPU may give wrong results, with no error")
 }
 
 #[track_caller]
