@@ -30,6 +30,7 @@ pub fn environment(sh: &Shell) -> Result<PathBuf> {
 pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
     let (environment, requirements) = (environment(sh)?, sh.read_file(format!("{TESTS}/requirements.txt"))?);
     support::write_launcher(&environment)?;
+    support::prepend_to_path(sh, &environment.join("bin"))?;
     sh.set_var("LD_PRELOAD", environment.join(CPP_LIBRARY));
     sh.set_var("PYTHONPATH", root().join("python"));
     let suites: [Suite<Frameworks>; _] = [
@@ -89,8 +90,7 @@ impl Frameworks<'_> {
     fn own(&self) -> Result<()> {
         let (sh, root, programs) = (self.sh, root(), self.environment.join("bin"));
         self.check("own", &root, |pytest| pytest.arg(root.join(TESTS)))?;
-        let path = format!("{}:{}", programs.display(), sh.var("PATH")?);
-        Ok(cmd!(sh, "{programs}/python {root}/tests/manual.py {root}/docs/start/mlx.md").env("PATH", path).run()?)
+        Ok(cmd!(sh, "{programs}/python {root}/tests/manual.py {root}/docs/start/mlx.md").run()?)
     }
 
     fn mlx_lm(&self) -> Result<()> {
