@@ -58,7 +58,6 @@ pub fn install(sh: &Shell, assay: &Path) -> Result<Mlx> {
         fs::rename(part.join("vendor/mlx"), &source)?;
         sh.remove_path(part)?;
     }
-    sh.set_var("CMAKE_GENERATOR", "Ninja");
     if support::matching(&environment, "lib/python*/site-packages/mlx-0*.dist-info")?.is_empty() {
         // The reader of GGUF is in no registry. Less optimisation halves the time of the build.
         let options = format!(
@@ -71,6 +70,7 @@ pub fn install(sh: &Shell, assay: &Path) -> Result<Mlx> {
         cmd!(sh, "{assay} exec --as-mac --device m5 -- pip install --no-build-isolation {source}")
             .envs([("CMAKE_ARGS", &*options), ("MACOSX_DEPLOYMENT_TARGET", "26.2"), ("PYPI_RELEASE", "1")])
             .envs([("MLX_TEST_ENVIRONMENT", &environment), ("CPATH", &headers)])
+            .env("CMAKE_GENERATOR", "Ninja")
             .run()?;
     }
     // assay enters PyTorch, which some tests compare with.
@@ -121,7 +121,9 @@ impl Mlx {
         sh.remove_path(&copy)?;
         cmd!(sh, "cp -r {source} {copy}").run()?;
         let _inside = sh.push_dir(copy);
-        cmd!(sh, "{assay} exec --as-mac -- python setup.py --quiet build_ext --inplace").run()?;
+        cmd!(sh, "{assay} exec --as-mac -- python setup.py --quiet build_ext --inplace")
+            .env("CMAKE_GENERATOR", "Ninja")
+            .run()?;
         Ok(cmd!(sh, "env {PYTEST...} --quiet").env("ASSAY", assay).run()?)
     }
 }

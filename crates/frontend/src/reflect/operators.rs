@@ -12,7 +12,8 @@ use crate::restrictions::SPECIFICATION;
 
 const ELEMENT: &str = "a vector's element has no address, and no mutable reference binds to it: \
     copy it to a variable, or point to the whole vector";
-const INEQUALITY: &str = "making '!=' from 'operator==' is not in C++14, on which Metal is based: define 'operator!='";
+const INEQUALITY: &str =
+    "making '!=' from 'operator==' is not in the C++ on which this version of Metal is based: define 'operator!='";
 /// The library's functions that give a second result through a reference, as symbols spell them.
 const WITH_REFERENCE: [&str; 3] = ["6sincosE", "4modfE", "5frexpE"];
 
