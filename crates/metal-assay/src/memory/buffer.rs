@@ -68,6 +68,12 @@ impl Buffer {
         options: impl Into<ResourceOptions>,
         keeper: impl Send + Sync + 'static,
     ) -> Result<Self> {
+        // Metal may decline memory that starts inside a page too, and programs copy it then.
+        if !bytes.addr().get().is_multiple_of(8) {
+            let finding =
+                misuse("a no-copy buffer needs whole pages, and none is made of memory not aligned to 8 bytes");
+            return Err(device.recorded(finding.severity(Severity::Warning).help(ALIGN_TO_PAGES)));
+        }
         // SAFETY: the caller promises the same.
         let buffer = unsafe { Self::borrowing(device, bytes, options, keeper) }?;
         ordering::watch(&buffer.0);
@@ -101,13 +107,7 @@ impl Buffer {
         }
         // SAFETY: the caller promises the same.
         let memory = unsafe { Memory::borrowed(bytes.cast(), bytes.len(), Box::new(keeper)) };
-        // Metal may decline memory that starts inside a page too, and programs copy it then.
-        let declined = || {
-            let finding =
-                misuse("a no-copy buffer needs whole pages, and none is made of memory not aligned to 8 bytes");
-            device.recorded(finding.severity(Severity::Warning).help(ALIGN_TO_PAGES))
-        };
-        let memory = memory.ok_or_else(declined)?;
+        let memory = memory.ok_or_else(|| Error::Usage("the memory of a buffer must be aligned to 8 bytes".into()))?;
         Allocation::of_memory(device, memory, blueprint, None).inspect(Allocation::join_host_memory).map(Self::new)
     }
 
