@@ -20,6 +20,8 @@ TEXT = (
 weights, back_end, rounds = sys.argv[1:]
 assert (mx.default_device() == mx.gpu) == (back_end == "metal")
 model, tokenizer = load(weights)
+# In bfloat16 the two back ends round differently, which is enough to choose another token.
+model.set_dtype(mx.float32)
 prompt = mx.array(tokenizer.encode(TEXT)[:PROMPT])
 assert prompt.size == PROMPT
 for _ in range(int(rounds)):
