@@ -123,7 +123,7 @@ impl Stage {
         let options = [
             (FrameOption::FindsRaces, plan.checks(Kind::DataRace)),
             (FrameOption::ChecksAlignment, dispatch.check_alignment),
-            (FrameOption::WantsEarlyReturns, dispatch.wants_early_returns),
+            (FrameOption::WantsEarlyReturns, dispatch.has_strict_barriers),
             (FrameOption::IsFolded, plan.is_folded),
         ];
         let frame = Frame {

@@ -23,8 +23,9 @@ pub struct Dispatch<'a> {
     pub check_alignment: bool,
     /// Whether [`Outcome::written`](crate::Outcome::written) is wanted. If not, it may be left empty.
     pub wants_writes: bool,
-    /// Whether [`Outcome::returned_early`](crate::Outcome::returned_early) is wanted.
-    pub wants_early_returns: bool,
+    /// Whether the GPU lacks the leniency of Apple's. Then [`Outcome::returned_early`](crate::Outcome::returned_early) is
+    /// wanted, and each instantiation of a template has barriers of its own.
+    pub has_strict_barriers: bool,
     /// How long one threadgroup may run, in the time of the processor that runs it.
     pub timeout: Option<Duration>,
     /// Another thread may set this to end the dispatch as a timeout does.

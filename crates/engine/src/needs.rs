@@ -16,6 +16,8 @@ pub struct Needs {
     pub follows_addresses: bool,
     /// One per feature and source line: by feature, and the certain uses first.
     pub features: Vec<FeatureUse>,
+    /// A use of a cooperative tensor's slot, if the kernel takes for granted which element that holds.
+    pub assumed_layout: Option<Position>,
     /// Where an Apple GPU would hold the most in registers. It is an estimate.
     pub peak: Pressure,
     /// The threadgroup barrier at which the most is held in registers, if the kernel has any.

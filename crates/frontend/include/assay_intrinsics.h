@@ -21,6 +21,9 @@ enum __assay_permute { __assay_quad_permute, __assay_simd_permute, __assay_shift
 
 enum __assay_feature { __assay_texture_atomics, __assay_cube_atomics, __assay_border_colors, __assay_tensors };
 
+// What a kernel does with cooperative tensors.
+enum __assay_slot_use { __assay_by_number, __assay_asks_index, __assay_empty_input, __assay_loads, __assay_stores };
+
 // What a texture's pixel format may not allow.
 enum __assay_texture_use { __assay_atomic_use, __assay_filtered_use };
 
@@ -74,6 +77,8 @@ __ASSAY_EFFECT void __assay_texture_fence(const void *texels);
 
 // Says that the kernel needs a feature, if `is_needed` is true once everything is inlined.
 __ASSAY_EFFECT void __assay_needs(__assay_feature feature, bool is_needed);
+// Only tells that the kernel does this somewhere.
+__ASSAY_EFFECT void __assay_uses_slots(__assay_slot_use use);
 // Reports the use if `is_invalid`. `format` is the number that the host gave the texture's pixel format.
 __ASSAY_EFFECT void __assay_invalid_texture(__assay_texture_use use, bool is_invalid, unsigned format);
 // Reports that the rule is broken, if it is.

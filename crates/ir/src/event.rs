@@ -10,7 +10,8 @@ use crate::{Binary, Combine};
 pub enum Event {
     /// The lanes come to a barrier.
     Barrier {
-        /// Its place among the source's barriers. The copies in an unrolled loop have the same.
+        /// Its place among the source's barriers. The copies in an unrolled loop have the same, and so have
+        /// those in the instantiations of a template that a branch picks between.
         number: usize,
         /// Only one SIMD-group meets there.
         is_simdgroup: bool,

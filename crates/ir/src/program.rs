@@ -34,6 +34,8 @@ pub struct Program {
     pub unset_constant_slots: Vec<usize>,
     /// The uses of features that some GPUs lack. The importer sees them, and the operations no longer show them.
     pub feature_uses: Vec<(Feature, Block, Location)>,
+    /// Where it uses a slot of a cooperative tensor, if it takes for granted which element that holds.
+    pub assumed_layout: Option<Location>,
     /// The variables that are declared without a value.
     pub unset_variables: Vec<UnsetVariable>,
     /// Whether an optimiser has changed its blocks, so that they no longer show where the source returns.

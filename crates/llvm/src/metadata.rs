@@ -192,6 +192,19 @@ impl<'m> Value<'m> {
         positions.filter(|at| at.line != 0).map(|at| Position { column: at.column.max(1), ..at }).collect()
     }
 
+    /// The debug info of the function that an instruction was written in, then of those that it was inlined into, each
+    /// with the place in it.
+    pub fn frames(self) -> Vec<(Node<'m>, Position)> {
+        let frame = |at: Location| {
+            // SAFETY: a location's scope is of its context.
+            let innermost = unsafe { self.node(at.scope()) };
+            // A lexical block lists its file, and then the scope around it.
+            let mut scopes = std::iter::successors(innermost, |scope| scope.child(1));
+            Some((scopes.find(|scope| scope.function_position().is_some())?, at.position()?))
+        };
+        std::iter::successors(self.location(), |at| at.inlined_at()).filter_map(frame).collect()
+    }
+
     /// The file that a function or an instruction is written in. Empty if that is not known.
     pub fn file(self) -> String {
         let (raw, mut length) = (self.as_a(LLVMIsAInstruction).or_else(|| self.as_a(LLVMIsAFunction)), 0);

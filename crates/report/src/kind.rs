@@ -65,7 +65,8 @@ kinds! {
     BarrierDivergence "barrier-divergence"
         "Live threads of a group wait at different barriers, or some skip one."
         "Live threads of a threadgroup wait at different barriers or in different passes of a loop, or some go past a \
-         barrier or leave its loop early and work on. Threads that have returned do not count on Apple GPUs. It is a \
+         barrier or leave its loop early and work on. On Apple GPUs, threads that have returned do not count, and whole \
+         SIMD-groups may meet in different instantiations of one template, as MLX's do. It is a \
          warning for `simdgroup_barrier`, and where threads go past a `mem_none` barrier and on to their end."
     Hang "hang"
         "A dispatch cannot finish, may not finish on a real GPU, or runs past the timeout."

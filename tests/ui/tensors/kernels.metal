@@ -78,7 +78,7 @@ kernel void slots(device float* c, uint lane [[thread_index_in_simdgroup]]) {
     matmul2d<TILE, execution_simdgroup> product;
     auto result = product.get_destination_cooperative_tensor<Matrix<device half>, Matrix<device half>, float>();
     for (ushort i = 0; i < 16; ++i) result[i] = i; //~ ERROR out-of-bounds: slot 8 ... has 8
-    c[lane] = result[7];
+    c[lane] = result[7] * result.get_multidimensional_index(7)[0];
 }
 
 kernel void narrow(device half* a, device float* c) {

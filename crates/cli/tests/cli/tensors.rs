@@ -92,3 +92,30 @@ fn a_kernel_that_assumes_one_chips_layout_is_wrong_on_another() {
         assert_eq!(kinds, Vec::from_iter((!is_right).then_some("mismatch")), "{device}");
     }
 }
+
+#[test]
+fn a_kernel_that_never_asks_what_its_slots_hold_gets_a_note() {
+    for (body, counts_on_layout) in [
+        ("left[0] = 1; product.run(left, a, tile); tile.store(a);", true),
+        ("product.run(a, a, tile); a[0, 0] = tile[0];", true),
+        ("left[0] = left.get_multidimensional_index(0)[0]; product.run(left, a, tile); tile.store(a);", false),
+        ("left.load(a); left[0] *= 2; product.run(left, a, tile); tile[0] += 1; tile.store(a);", false),
+    ] {
+        let folder = Folder::with_kernel(&format!(
+            "using namespace mpp::tensor_ops;
+            using Matrix = metal::tensor<device half, metal::dextents<int, 2>>;
+            kernel void k(Matrix a) {{
+                matmul2d<matmul2d_descriptor(16, 16, 16), metal::execution_simdgroup> product;
+                auto left = product.get_left_input_cooperative_tensor<half, half, half>();
+                auto tile = product.get_destination_cooperative_tensor<Matrix, Matrix, half>();
+                {body}
+            }}"
+        ));
+        let report = folder.assay("check k.metal --device m5").exits(0).stderr.clone();
+        assert_eq!(
+            report.contains("counts on the layout of a cooperative tensor"),
+            counts_on_layout,
+            "{body}: {report}"
+        );
+    }
+}

@@ -4,6 +4,7 @@
 //! subtraction, and 64-bit math whose result is not stored as it is, which may be an address or the library's own.
 
 use assay_engine::{CallFault, Feature};
+use assay_ir::Location;
 use assay_llvm::{self as llvm, Opcode, TypeKind};
 use assay_module::INTRINSIC_PREFIX;
 
@@ -54,5 +55,21 @@ fn feature_of_call(call: llvm::Value) -> Option<Feature> {
         "invalid_call" if literal(0) == Some(CallFault::NoTarget as u64) => Some(Feature::FunctionPointers),
         "log" => Some(Feature::ShaderLogging),
         _ => None,
+    }
+}
+
+/// Where a kernel first does each thing of the library's `__assay_slot_use` with a cooperative tensor.
+#[derive(Default)]
+pub struct SlotUses([Option<Location>; 5]);
+
+impl SlotUses {
+    pub fn note(&mut self, kind: usize, location: Location) {
+        self.0[kind % self.0.len()].get_or_insert(location);
+    }
+
+    /// The first use of a slot, if values can only come into an input or leave a result by a layout that the kernel assumes.
+    pub fn assumed_layout(&self) -> Option<Location> {
+        let [_, asks_index, has_empty_input, loads, stores] = self.0.map(|location| location.is_some());
+        self.0[0].filter(|_| !asks_index && (has_empty_input && !loads || !stores))
     }
 }

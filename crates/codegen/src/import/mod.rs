@@ -1,6 +1,7 @@
 //! Reads a prepared LLVM function into a [`Program`]. Whatever it does not know is refused by name.
 
 mod arithmetic;
+mod barriers;
 mod calls;
 mod coherence;
 mod fast_math;
@@ -18,6 +19,7 @@ use assay_module::{FunctionConstant, Kernel, demangle};
 use assay_report::Position;
 use rustc_hash::FxHashMap;
 
+use self::barriers::Barriers;
 use self::loops::Loops;
 use crate::prepare::Components;
 
@@ -51,8 +53,10 @@ struct Importer<'a> {
     /// By LLVM's key, and the loop with a barrier that it is in.
     locations: FxHashMap<(usize, Option<SourceLoop>), Location>,
     loops: Loops,
-    /// Numbers the barriers by where they are, and whether they are a SIMD-group's.
-    barriers: FxHashMap<(Vec<Position>, bool), usize>,
+    barriers: Barriers<'a>,
+    slot_uses: features::SlotUses,
+    /// The origins of all the kernel's threadgroup memory, once they have been asked for.
+    threadgroup_origins: Option<Vec<Value>>,
     /// Whether an access can be coherent by more than its slot.
     may_be_coherent: bool,
     block: Block,
@@ -82,7 +86,9 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
         slots: FxHashMap::default(),
         locations: FxHashMap::default(),
         loops: Loops::default(),
-        barriers: FxHashMap::default(),
+        barriers: Barriers::default(),
+        slot_uses: features::SlotUses::default(),
+        threadgroup_origins: None,
         block: Block(0),
         location: Location::default(),
     };
@@ -106,6 +112,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
             importer.complete_phi(phi, ids[block], &order)?;
         }
     }
+    importer.program.assumed_layout = importer.slot_uses.assumed_layout();
     Ok(importer.program)
 }
 

@@ -13,7 +13,7 @@
 use assay_ir::IntPredicate::Eq;
 use assay_ir::{Atomic, Block, Emit, Event, Location, Op, Program, Space, Type, Value};
 use assay_report::Position;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::Editor;
 
@@ -23,17 +23,27 @@ pub fn find_race_free_loads(program: &mut Program) {
         Op::Notice(Event::Barrier { is_simdgroup: false, flags, .. }) => flags.orders(Space::Threadgroup),
         _ => false,
     };
-    let starts = program.block_ids().flat_map(|block| {
-        let barriers = program[block].body.iter().enumerate().filter(|&(_, &value)| ends_interval(value));
-        barriers.map(move |(place, _)| (block, place + 1))
+    // By the number of a barrier: its position, and the place after it, for each of its copies.
+    let mut copies = FxHashMap::<_, Vec<_>>::default();
+    for block in program.block_ids() {
+        for (place, &value) in program[block].body.iter().enumerate().filter(|&(_, &value)| ends_interval(value)) {
+            if let Op::Notice(Event::Barrier { number, .. }) = program[value].op {
+                copies.entry(number).or_default().push((program.stack(program[value].location), (block, place + 1)));
+            }
+        }
+    }
+    // Threads may meet at the copies in different instantiations, but not at those of an unrolled loop.
+    let starts = copies.values().flat_map(|copies| {
+        let together = if copies.iter().all(|copy| copy.0 == copies[0].0) { 1 } else { copies.len() };
+        copies.chunks(together).map(|copies| Vec::from_iter(copies.iter().map(|copy| copy.1)))
     });
     let slot = |access: Value| program.slot_of(program[access].args[0]);
     let is_threadgroup_load = |&value: &Value| {
         matches!(program[value].op, Op::Load(_)) && slot(value).is_some_and(|slot| program.slots[slot].is_threadgroup)
     };
     let mut race_free: FxHashSet<_> = program.instructions().filter(is_threadgroup_load).collect();
-    for start in starts.chain([(Block(0), 0)]) {
-        let (mut work, mut seen, mut interval) = (vec![start], FxHashSet::default(), Vec::new());
+    for mut work in starts.chain([vec![(Block(0), 0)]]) {
+        let (mut seen, mut interval) = (FxHashSet::default(), Vec::new());
         while let Some((block, place)) = work.pop() {
             let rest = &program[block].body[place..];
             let end = rest.iter().position(|&value| ends_interval(value));

@@ -16,6 +16,7 @@ pub fn needs(program: &Program, kernel: &Kernel) -> Needs {
         unset_constants: program.unset_constants.clone(),
         follows_addresses: program.accesses().any(|(slot, ..)| slot.is_none()),
         features: features::uses(program, &structure),
+        assumed_layout: program.assumed_layout.and_then(|location| program.stack(location).first().cloned()),
         peak,
         barrier,
         ..Needs::default()

@@ -91,7 +91,7 @@ pub const MARK_COHERENT: &str = "__assay_coherent";
 /// The library's call for a function that needs all lanes.
 const ALL_LANES: &str = "__assay_all_lanes";
 /// The library's calls that only observe a resource's use, and so must not keep its descriptor's loads apart.
-const MARKERS: [&str; 3] = ["__assay_needs", "__assay_invalid_texture", "__assay_violation"];
+const MARKERS: [&str; 4] = ["__assay_needs", "__assay_uses_slots", "__assay_invalid_texture", "__assay_violation"];
 
 pub fn prepare(
     module: &mut Module,
@@ -106,6 +106,8 @@ pub fn prepare(
     globals::specialise(module, &source.constants, values, unset);
     for function in module.definitions().filter(|&function| link::handle(function).is_none()) {
         function.set_linkage(Linkage::Internal);
+        // The inliner keeps a function of a comdat to its end, and goes on inlining into it though nothing calls it.
+        function.leave_comdat();
     }
     let entry = |(index, kernel): (usize, &&Kernel)| entry::build(module, index, kernel, &constructors);
     let entries = kernels.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;

@@ -8,7 +8,8 @@
 //!
 //! **Departures.** A thread that is absent may be on its way out, which Apple's GPUs allow. So what it does next
 //! decides: it must come to no other barrier, and must not leave by a way that the barrier leads to, or that comes
-//! after the barrier's loop. A thread that has simply returned is kept apart from the faults.
+//! after the barrier's loop. A thread that has simply returned is kept apart from the faults. On those GPUs, whole
+//! SIMD-groups may also wait at the copies of a barrier in different instantiations of a template.
 //!
 //! **Blind spots.** Only the branches that this input takes are seen. A thread that skips a barrier and has no effect
 //! afterwards cannot be told from one that has returned.
@@ -27,6 +28,11 @@ fn barrier(arrival: Arrival<'_>) -> (usize, bool) {
         SiteKind::Event(Event::Pass { number, .. }) => (number, false),
         _ => (usize::MAX, false),
     }
+}
+
+/// Whether lanes have come to one barrier in different instantiations of a template.
+fn are_copies(one: Arrival<'_>, other: Arrival<'_>) -> bool {
+    barrier(one) == barrier(other) && one.site.stack != other.site.stack
 }
 
 /// The flags of the barrier that lanes have come to.
@@ -64,7 +70,7 @@ struct Absence<'a> {
 impl<'a> Absence<'a> {
     /// Lanes that come to the same barrier in another pass of its loop have skipped it in this one.
     fn ending_at(self, arrival: Arrival<'a>) -> Divergence<'a> {
-        let is_same = barrier(self.waiting) == barrier(arrival);
+        let is_same = barrier(self.waiting) == barrier(arrival) && !are_copies(self.waiting, arrival);
         if is_same { Divergence::Skipped(self) } else { Divergence::Elsewhere(self, arrival.site) }
     }
 }
@@ -80,6 +86,8 @@ enum Divergence<'a> {
 /// The running threadgroup's barriers.
 #[derive(Default)]
 pub struct Barriers<'a> {
+    /// Whether each instantiation of a template has barriers of its own.
+    is_strict: bool,
     /// The lanes of each SIMD-group.
     existing: Vec<u32>,
     /// By barrier and SIMD-group: the lanes that have passed it.
@@ -102,6 +110,10 @@ pub struct Barriers<'a> {
 }
 
 impl<'a> Barriers<'a> {
+    pub fn new(is_strict: bool) -> Self {
+        Self { is_strict, ..Self::default() }
+    }
+
     /// Threadgroups have this size from now on.
     pub fn resize(&mut self, size: [u32; 3]) {
         let threads: u32 = size.iter().product();
@@ -191,7 +203,12 @@ impl<'a> Barriers<'a> {
             self.note_late(arrival);
             present[arrival.group as usize] = arrival.mask;
             *self.passed(barrier(arrival).0, arrival.group) |= arrival.mask;
-            if !std::ptr::eq(arrival.site, first.site) {
+            if std::ptr::eq(arrival.site, first.site) {
+                continue;
+            } else if !self.is_strict && are_copies(first, arrival) {
+                // Not every instantiation need report its passes, so the counts may have come apart.
+                (self.passes_reported, self.first_pass) = ([0; _], None);
+            } else {
                 let absence = Absence { waiting: first, group: arrival.group, mask: arrival.mask, regulars: 0 };
                 self.found.push(absence.ending_at(arrival));
             }

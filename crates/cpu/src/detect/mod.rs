@@ -82,7 +82,7 @@ impl<'a> Detector<'a> {
         Self {
             filter: Filter::new(launch, settings),
             privates: PrivateShadow::new(launch.program, launch.simdgroups()),
-            barriers: Barriers::default(),
+            barriers: Barriers::new(launch.dispatch.has_strict_barriers),
             stalls: Stalls::default(),
             representatives: Representatives::default(),
             launch,

@@ -145,7 +145,7 @@ impl Scenario {
             trace: None,
             check_alignment: true,
             wants_writes: true,
-            wants_early_returns: true,
+            has_strict_barriers: true,
             timeout: None,
             stop: None,
             seed: self.seed,

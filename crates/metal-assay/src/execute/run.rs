@@ -92,7 +92,7 @@ impl Run<'_> {
             trace: trace::wanted(self),
             check_alignment: launch.checks(Kind::Misaligned),
             wants_writes: options.checks.contains(Kind::Uncovered) || self.has_aliases() || bind::limits_usage(self),
-            wants_early_returns: !options.device.barriers_ignore_returned_threads(),
+            has_strict_barriers: !options.device.barriers_ignore_returned_threads(),
             stop: crate::watch::stop_flag(),
             timeout: options.timeout,
             seed: options.seed,

@@ -91,9 +91,9 @@ fn the_tail_of_k_in_whisper_cpp_is_found_and_llama_cpp_has_fixed_it() {
     out.assert_within("mul_mm", &want, F16.tolerance());
 }
 
-/// A quantised product with more rows than a `short` can count. They are whole tiles, as MLX's barriers diverge in a ragged one.
+/// A quantised product with more rows than a `short` can count. The last tile is ragged.
 fn mlx_product(gpu: &Gpu) -> (Vec<Finding>, Output, Vec<f64>) {
-    let (rows, width) = (32_768_usize + 64, 64);
+    let (rows, width) = (32_768_usize + 40, 64);
     let (codes, x, out) = (random_bytes(0, width * width), F16.random(1, rows * width), F16.output(gpu, rows * width));
     let [scales, biases] = [1.0 / 128.0, -1.0].map(|value| F16.input(vec![value; width]).bytes);
     let launch = gpu.kernel("product").input(&codes).input(&scales).input(&biases).input(&x.bytes).buffer(&out.buffer);

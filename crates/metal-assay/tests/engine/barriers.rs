@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use metal_assay::{Kind, Options};
+use metal_assay::{Kind, Options, Profile};
 
 use crate::harness::{Gpu, assert_same};
 
@@ -198,4 +198,62 @@ fn a_race_whose_values_in_step_never_end_a_loop_is_a_hang() {
     let findings = gpu.kernel("late").buffer(&gpu.zeros::<u32>(64)).findings(64, 64);
     let kinds = BTreeSet::from_iter(findings.iter().map(|finding| finding.kind));
     assert_eq!(kinds, [Kind::DataRace, Kind::Hang].into());
+}
+
+/// Each SIMD-group reads what the other has written, twice. `body` calls `exchange`, and `is_first` holds in one.
+fn exchange(device: &str, fence: &str, body: &str) -> (BTreeSet<Kind>, Vec<u32>) {
+    let source = format!(
+        "void sync() {{ threadgroup_barrier(mem_flags::mem_threadgroup); }}
+        template <bool IS_FIRST> void exchange(threadgroup uint* shared, device uint* out, uint i, uint rounds) {{
+            for (uint round = 0; round < rounds; round++) {{
+                shared[i] = 100 * round + i;
+                sync();
+                out[i] += shared[IS_FIRST ? i + 32 : i - 32];
+                {fence}
+            }}
+        }}
+        template <typename F> void pick(bool which, F f) {{ if (which) f(true_type()); else f(false_type()); }}
+        kernel void k(device uint* out, constant uint& two, uint i [[thread_position_in_threadgroup]]) {{
+            threadgroup uint shared[64];
+            bool is_first = i < 32;
+            {body}
+        }}"
+    );
+    let gpu = Gpu::with_options(Options { device: Profile::named(device).unwrap(), ..Options::default() }, &source);
+    let out = gpu.buffer(&[0u32; 64]);
+    let findings = gpu.kernel("k").buffer(&out).input(&[2u32]).findings(64, 64);
+    (findings.iter().map(|finding| finding.kind).collect(), out.to_vec())
+}
+
+const PICKED: &str = "pick(is_first, [&](auto which) { exchange<which.value>(shared, out, i, two); });";
+
+#[test]
+fn simd_groups_meet_in_different_instantiations_of_a_template_on_apple_gpus_alone() {
+    let branches = "if (is_first) exchange<true>(shared, out, i, 2); else exchange<false>(shared, out, i, 2);";
+    for body in [PICKED, branches] {
+        let (kinds, out) = exchange("m5", "sync();", body);
+        assert_eq!(kinds, [].into(), "{body}");
+        assert_same("out", &out, (0..64).map(|i| 100 + 2 * (i ^ 32)));
+        assert!(exchange("mac2", "sync();", body).0.contains(&Kind::BarrierDivergence), "{body}");
+    }
+}
+
+#[test]
+fn a_race_between_instantiations_of_a_template_is_found() {
+    assert_eq!(exchange("m5", "", PICKED).0, [Kind::DataRace].into());
+    // Only the other instantiation writes while this one reads.
+    let fence = "sync(); if (IS_FIRST) out[i] += shared[i + 32]; else shared[i] = 0; sync();";
+    assert_eq!(exchange("m5", fence, PICKED).0, [Kind::DataRace].into());
+}
+
+#[test]
+fn instantiations_of_a_template_diverge_unless_whole_simd_groups_pass_them_alike() {
+    for body in [
+        "pick(i < 16, [&](auto which) { exchange<which.value>(shared, out, i, two); });",
+        "pick(is_first, [&](auto which) { exchange<which.value>(shared, out, i, two + which.value); }); out[i]++;",
+        "if (is_first) exchange<true>(shared, out, i, two); exchange<false>(shared, out, i | 32, two);",
+        "if (is_first) exchange<true>(shared, out, i, two); else exchange<true>(shared, out, i - 32, two);",
+    ] {
+        assert!(exchange("m5", "sync();", body).0.contains(&Kind::BarrierDivergence), "{body}");
+    }
 }

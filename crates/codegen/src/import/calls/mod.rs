@@ -134,9 +134,8 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         }
         "simdgroup_barrier" | "threadgroup_barrier" => {
             let is_simdgroup = name == "simdgroup_barrier";
-            let (stack, next) = (importer.program.stack(importer.location).to_vec(), importer.barriers.len());
-            let number = *importer.barriers.entry((stack, is_simdgroup)).or_insert(next);
-            let flags = Flags(literal(importer, call, 0)? as u32);
+            let (flags, at) = (Flags(literal(importer, call, 0)? as u32), (importer.block, importer.location));
+            let number = importer.barriers.number(&importer.program, at, call, flags, is_simdgroup);
             importer.notice_always(Event::Barrier { number, is_simdgroup, flags });
             // The lanes of a SIMD-group are never apart.
             if is_simdgroup {
@@ -196,6 +195,10 @@ fn library_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, nam
         "is_in_space" => return spaces::is_in(importer, call).map(Some),
         "expect_space" => return spaces::expect(importer, call).map(Some),
         "needs" => return Ok(None),
+        "uses_slots" => {
+            importer.slot_uses.note(literal(importer, call, 0)?, importer.location);
+            return Ok(None);
+        }
         "violation" if call.operand(1).as_int() == Some(0) => return Ok(None),
         "violation" => {
             let rule = Rule::ALL[literal(importer, call, 0)? % Rule::ALL.len()];

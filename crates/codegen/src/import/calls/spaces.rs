@@ -42,6 +42,9 @@ pub fn expect<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -> Result<
 
 /// Those of the whole kernel, as a loop may bring a pointer back from code that has not been imported yet.
 fn threadgroup_origins<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -> Result<Vec<Value>> {
+    if let Some(origins) = &importer.threadgroup_origins {
+        return Ok(origins.clone());
+    }
     let (mut work, mut origins) = (call.function().map_or(Vec::new(), llvm::Value::instructions), Vec::new());
     while let Some(value) = work.pop() {
         if value.is_global() {
@@ -59,5 +62,5 @@ fn threadgroup_origins<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -
     }
     origins.sort_unstable_by_key(|origin| origin.0);
     origins.dedup();
-    Ok(origins)
+    Ok(importer.threadgroup_origins.insert(origins).clone())
 }

@@ -56,7 +56,10 @@ template <class T, class Extents, class Layout> struct cooperative_tensor {
     __assay_violation(__assay_slot, slot >= __capacity, slot, __capacity);
     return min(slot, __capacity);
   }
-  template <class Self> __ASSAY_INLINE auto &operator[](this Self &self, ushort slot) { return self.__slots[self.__checked(slot)]; }
+  template <class Self> __ASSAY_INLINE auto &operator[](this Self &self, ushort slot) {
+    __assay_uses_slots(__assay_by_number);
+    return self.__slots[self.__checked(slot)];
+  }
   template <class A> __ASSAY_INLINE T get(A name) const { return (*this)[__slot(name)]; }
   template <class A> __ASSAY_INLINE void set(A name, T value) { (*this)[__slot(name)] = value; }
 
@@ -69,6 +72,7 @@ template <class T, class Extents, class Layout> struct cooperative_tensor {
     return (__slot(name) < __capacity) & __is_inside(__Matrix::of(__slot(name)));
   }
   template <class A> __ASSAY_INLINE array<index_type, __rank> get_multidimensional_index(A name) const {
+    __assay_uses_slots(__assay_asks_index);
     array<uint, __rank> own = Layout::index(__Matrix::of(__checked(__slot(name))));
     array<index_type, __rank> index;
     __each<__rank>([&](auto r) __ASSAY_LAMBDA { index.__elements[r] = own.__elements[r]; });
@@ -114,6 +118,7 @@ template <class T, class Extents, class Layout> struct cooperative_tensor {
     }
   }
   template <class E, class X, class D, class... Tags> __ASSAY_INLINE void load(const tensor<E, X, D, Tags...> &from) {
+    __assay_uses_slots(__assay_loads);
     __load<true>(from);
   }
   template <bool Broadcasts, class Tensor> __ASSAY_INLINE void __load(const Tensor &from) {
@@ -124,6 +129,7 @@ template <class T, class Extents, class Layout> struct cooperative_tensor {
     });
   }
   template <class E, class X, class D, class... Tags> __ASSAY_INLINE void store(const tensor<E, X, D, Tags...> &to) const {
+    __assay_uses_slots(__assay_stores);
     bool is_first_copy = true;
     if constexpr (requires { __Matrix::copies; }) is_first_copy = !(__assay_lane() & __Matrix::copies);
     __visit<false>(to, [&](uint slot, bool exists, auto *element) __ASSAY_LAMBDA {

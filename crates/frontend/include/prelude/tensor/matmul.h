@@ -89,6 +89,7 @@ template <matmul2d_descriptor D, class Scope, class...> struct matmul2d {
 #define __ASSAY_INPUT(side)                                                                                    \
   template <class A, class B, class C, class Coordinate = int, __cooperative... From> requires(sizeof...(From) <= 1) \
   __ASSAY_INLINE auto get_##side##_input_cooperative_tensor(const From &...from) const {                       \
+    if constexpr (sizeof...(From) == 0) __assay_uses_slots(__assay_empty_input);                               \
     return __input<cooperative_tensor_##side##_input_t<A, B, C, Coordinate>>(from...);                         \
   }                                                                                                            \
   template <class A, class B, class C, __cooperative From>                                                     \

@@ -120,7 +120,7 @@ impl Probe {
             trace: None,
             check_alignment: false,
             wants_writes: false,
-            wants_early_returns: false,
+            has_strict_barriers: false,
             timeout: Some(PATIENCE + 8 * outcome.elapsed),
             stop: crate::watch::stop_flag(),
             seed: 0,

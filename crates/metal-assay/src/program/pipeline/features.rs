@@ -26,7 +26,21 @@ pub(super) fn check(profile: &Profile, kernel: &Kernel, needs: &Needs) -> Vec<Fi
         if finding.is_error() { finding.help("on a real device, making the pipeline fails") } else { finding }
     };
     let lacking = by_feature(needs).filter(|uses| profile.support(uses[0].feature) != Support::Yes);
-    lacking.map(describe).chain(too_many_constants(profile, kernel, needs)).collect()
+    lacking
+        .map(describe)
+        .chain(too_many_constants(profile, kernel, needs))
+        .chain(assumed_layout(kernel, needs))
+        .collect()
+}
+
+fn assumed_layout(kernel: &Kernel, needs: &Needs) -> Option<Finding> {
+    let message =
+        format!("`{}` counts on the layout of a cooperative tensor, which differs between chips", kernel.name);
+    let finding = Finding::new(Kind::UnsupportedFeature, message).severity(Severity::Note).kernel(&kernel.name);
+    let place = needs.assumed_layout.as_ref()?;
+    Some(finding.at(place.clone(), "a slot is used here").help(
+        "ask `get_multidimensional_index` which element a slot holds, or test its values with both `--device m4` and `--device m5`",
+    ))
 }
 
 /// Whether a pipeline can be made of the kernel on this device, as far as features go.
