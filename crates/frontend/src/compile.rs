@@ -84,7 +84,7 @@ impl Program {
             visible,
             constants,
             thread_casts: restrictions::thread_casts(tokens),
-            thread_pointers: (version >= LanguageVersion::METAL_4_1).then(|| restrictions::thread_pointers(tokens)),
+            pointers: (version >= LanguageVersion::METAL_4_1).then(|| restrictions::pointers(tokens)),
             inequalities: restrictions::inequalities(tokens),
             arithmetic: Rules::new(tokens, options),
             logs: !options.disable_logging,
@@ -113,7 +113,7 @@ impl Program {
             for limit in module.kernels.iter_mut().map(|kernel| &mut kernel.max_total_threads_per_threadgroup) {
                 *limit = limit.or(options.max_total_threads_per_threadgroup);
             }
-            let has_generic_pointers = declared.thread_pointers.is_some();
+            let has_generic_pointers = declared.pointers.is_some();
             return Ok(Module { is_fast_math: options.math != MathMode::Safe, has_generic_pointers, ..module });
         }
     }
@@ -157,7 +157,7 @@ mod tests {
             restrictions::check(&tokens, &draft, &entry_points, version);
             restrictions::warnings(&tokens, &draft, &entry_points);
             restrictions::thread_casts(&tokens);
-            restrictions::thread_pointers(&tokens);
+            restrictions::pointers(&tokens);
             for kernel in &entry_points.kernels {
                 rewrite::keep_kernel(&tokens, &mut draft, kernel);
             }

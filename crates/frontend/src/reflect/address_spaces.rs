@@ -4,19 +4,17 @@
 //! So such a cast is the user's only if the source spells it out, keeps it in a pointer, or passes it to a function.
 //! Blind spot: a `const thread` reference that a constructor or an operator takes, which stands for all spaces here.
 //!
-//! From Metal 4.1 on the default space is also the generic one, so only a variable or a parameter that says `thread` is held to that.
-
-use std::collections::HashSet;
+//! From Metal 4.1 on the default space is also the generic one, so only what is declared as `thread` is held to that.
 
 use assay_llvm::{Module, Node, Opcode, Value};
 use assay_module::address_space::{DEVICE, THREAD, THREADGROUP, name};
 use assay_module::{Diagnostic, LIBRARY};
-use assay_report::Position;
 
 use super::Declared;
 use super::types::{self, Bare, operand};
+use crate::restrictions::{Declarations, Pointers, member_key};
 
-pub fn check(module: &Module, Declared { thread_casts, thread_pointers, .. }: &Declared) -> Vec<Diagnostic> {
+pub fn check(module: &Module, Declared { thread_casts, pointers, .. }: &Declared) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for function in module.functions().into_iter() {
         let Some(subprogram) = function.subprogram() else { continue };
@@ -24,13 +22,14 @@ pub fn check(module: &Module, Declared { thread_casts, thread_pointers, .. }: &D
         let makes_any_object = is_constructor_or_destructor(subprogram);
         for instruction in function.instructions() {
             for (i, operand) in instruction.operands().enumerate() {
+                errors.extend(pointers.as_ref().and_then(|pointers| uncast_generic(instruction, i, pointers)));
                 let Some((from, to)) = conversion(operand) else { continue };
                 let position = || operand.position().or(instruction.position());
                 let is_spelled = || !thread_casts.is_empty() && position().is_some_and(|p| thread_casts.contains(&p));
-                let is_wrong = match (from, to, thread_pointers) {
+                let is_wrong = match (from, to, pointers) {
                     (THREAD, DEVICE | THREADGROUP, Some(_)) => false,
                     (DEVICE | THREADGROUP, THREAD, Some(declared)) => {
-                        is_spelled() || is_kept(instruction, i) && goes_to(instruction, i, declared)
+                        is_spelled() || goes_to(instruction, i, &declared.thread)
                     }
                     (THREAD, ..) => !makes_any_object,
                     (_, THREAD, _) => is_kept(instruction, i) || is_spelled(),
@@ -65,14 +64,59 @@ pub fn mark_generic_casts(module: &Module) -> bool {
     !casts.is_empty()
 }
 
-/// Whether a store or a call gives its operand to a variable or a parameter that is declared at one of these positions.
-fn goes_to(instruction: Value, operand: usize, declared: &HashSet<Position>) -> bool {
+/// The error, if an instruction makes a `thread` pointer of a generic operand without a cast.
+fn uncast_generic(instruction: Value, operand: usize, pointers: &Pointers) -> Option<Diagnostic> {
+    let is_step = |value: &Value| value.opcode() == Some(Opcode::LLVMGetElementPtr);
+    let value = Some(instruction.operand(operand)).filter(|value| value.ty().is_pointer())?;
+    let source = std::iter::successors(Some(value), |value| is_step(value).then(|| value.operand(0))).last()?;
+    let is_generic = match source.opcode()? {
+        Opcode::LLVMLoad => is_declared(source.operand(0), &pointers.generic),
+        _ => source.called_function().is_some_and(|callee| returns(callee, &pointers.generic)),
+    };
+    let position = source.position().filter(|_| is_generic && goes_to(instruction, operand, &pointers.thread))?;
+    let last_line = instruction.position().map_or(position.line, |at| at.line);
+    let mut lines = position.line.min(last_line)..=position.line.max(last_line);
+    let is_cast = lines.any(|line| pointers.cast_lines.contains(&(position.file.clone(), line)));
+    (!is_cast).then(|| {
+        Diagnostic::new("a generic pointer or reference becomes one to thread memory only by a cast", position)
+    })
+}
+
+/// Whether an instruction gives its operand to a variable, a member, a parameter or a result that is among these.
+fn goes_to(instruction: Value, operand: usize, declared: &Declarations) -> bool {
+    if instruction.opcode() == Some(Opcode::LLVMRet) {
+        return instruction.function().is_some_and(|function| returns(function, declared));
+    }
     let is_store = |user: &Value| user.opcode() == Some(Opcode::LLVMStore);
     let parameter = || instruction.called_function()?.parameters().nth(operand);
     let store = Some(instruction).filter(is_store).or_else(|| parameter()?.users().into_iter().find(is_store));
-    store.is_some_and(|store| {
-        let mut variables = store.function().into_iter().flat_map(Value::variables);
-        variables.any(|variable| variable.storage == Some(store.operand(1)) && declared.contains(&variable.position))
+    store.is_some_and(|store| is_kept(instruction, operand) && is_declared(store.operand(1), declared))
+}
+
+/// Whether an address is that of a variable, a member or a result that is among these.
+fn is_declared(address: Value, declared: &Declarations) -> bool {
+    let Some(function) = address.function() else { return false };
+    match address.opcode() {
+        Some(Opcode::LLVMGetElementPtr) => address.indexed_type().is_some_and(|class| {
+            // As in `struct.space::Name.2`.
+            let name = class.name();
+            let class = name.split('.').nth(1).and_then(|path| path.rsplit("::").next()).unwrap_or_default();
+            declared.members.contains(&member_key(class, &address.name()))
+        }),
+        Some(Opcode::LLVMAlloca) if address.name() == "retval" => returns(function, declared),
+        Some(Opcode::LLVMAlloca) if !declared.variables.is_empty() => {
+            let mut variables = function.variables().into_iter();
+            variables
+                .any(|variable| variable.storage == Some(address) && declared.variables.contains(&variable.position))
+        }
+        _ => false,
+    }
+}
+
+fn returns(function: Value, declared: &Declarations) -> bool {
+    function.subprogram().is_some_and(|subprogram| {
+        let name = subprogram.text(operand::FUNCTION_NAME).split('<').next().unwrap_or_default().to_owned();
+        subprogram.function_position().is_some_and(|position| declared.functions.contains(&(name, position)))
     })
 }
 

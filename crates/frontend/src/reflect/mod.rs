@@ -36,8 +36,8 @@ pub struct Declared<'a> {
     pub constants: Vec<(&'a str, Position)>,
     /// Where the source casts to a `thread` pointer or reference.
     pub thread_casts: HashSet<Position>,
-    /// If the language has generic pointers, where the source declares `thread` ones, which look the same to clang.
-    pub thread_pointers: Option<HashSet<Position>>,
+    /// If the language has generic pointers, which of the source's pointers are that, and which are `thread`.
+    pub pointers: Option<crate::restrictions::Pointers>,
     /// Where the source has `!=`.
     pub inequalities: HashSet<Position>,
     pub arithmetic: Rules,
@@ -102,7 +102,7 @@ pub fn module(bitcode: &Path, declared: &Declared) -> Result<Module, Error> {
     let variables = named(&variables);
     let has_imports = link::imports(&module).next().is_some();
     let mut changed = globals::skip_threadgroup_constructors(&module);
-    changed |= declared.thread_pointers.is_some() && address_spaces::mark_generic_casts(&module);
+    changed |= declared.pointers.is_some() && address_spaces::mark_generic_casts(&module);
     changed |= arithmetic::mark(&module, &declared.arithmetic);
     changed |= !declared.logs && drop_logging(&module);
     for (kernel, filled) in kernels.iter_mut().filter(|(_, filled)| !filled.is_empty()) {

@@ -12,7 +12,7 @@ use assay_module::Diagnostic;
 
 pub use self::later_cxx::inequalities;
 use self::pointers::PlainTypes;
-pub use self::pointers::{thread_casts, thread_pointers};
+pub use self::pointers::{Declarations, Pointers, member_key, pointers, thread_casts};
 use crate::diagnostics::Problem;
 use crate::rewrite::Draft;
 use crate::syntax::{EntryPoints, Scope, Tokens};

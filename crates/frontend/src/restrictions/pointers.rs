@@ -2,7 +2,7 @@
 //!
 //! Blind spot: those to a template parameter, which may stand for a `thread` type, or to an alias of one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use assay_report::Position;
@@ -133,15 +133,78 @@ pub fn thread_casts(tokens: &Tokens) -> HashSet<Position> {
         .collect()
 }
 
-/// The positions of the variables and parameters that are declared as `thread` pointers or references.
-pub fn thread_pointers(tokens: &Tokens) -> HashSet<Position> {
-    let name = |space: usize| {
-        let ends_type = |&i: &usize| matches!(tokens.at(i), "*" | "&" | "&&" | "," | ";" | "=" | "(" | "{" | ">");
-        let declarator = tokens.outermost(space..tokens.statement(space).end).find(ends_type)?;
-        let name = tokens.forward(declarator + 1).find(|&i| tokens.at(i) != "const")?;
-        let is_declared = matches!(tokens.at(declarator), "*" | "&" | "&&") && tokens.is_word(name);
+/// From Metal 4.1 on, `thread` and generic pointers both exist, and look the same to clang.
+pub struct Pointers {
+    pub thread: Declarations,
+    pub generic: Declarations,
+    /// The files and lines that may cast to a `thread` pointer, which leaves no trace in the bitcode.
+    pub cast_lines: HashSet<(String, u32)>,
+}
+
+/// What is declared as one kind of pointer or reference.
+#[derive(Default)]
+pub struct Declarations {
+    /// The positions of variables and parameters.
+    pub variables: HashSet<Position>,
+    /// Classes and their members, as [`member_key`] gives them.
+    pub members: HashSet<(String, String)>,
+    /// The functions that return one, by their names and the starts of their lines.
+    pub functions: HashSet<(String, Position)>,
+}
+
+/// LLVM numbers the values that are named after a member, so the digits at the end say nothing.
+pub fn member_key(class: &str, member: &str) -> (String, String) {
+    (class.into(), member.trim_end_matches(|it: char| it.is_ascii_digit()).into())
+}
+
+impl Declarations {
+    /// Adds what the `*` or `&` at `declarator` declares, if it does. Its type starts at or before `start`.
+    fn add(&mut self, tokens: &Tokens, start: usize, declarator: usize) {
+        let Some(name) = tokens.forward(declarator + 1).find(|&i| tokens.at(i) != "const") else { return };
+        let position = tokens.position(name);
         // The tokens of a macro share a position, which then says nothing.
-        (is_declared && tokens.position(name) != tokens.position(space)).then(|| tokens.position(name))
-    };
-    tokens.indices().filter(|&i| tokens.at(i) == "thread").filter_map(name).collect()
+        if !matches!(tokens.at(declarator), "*" | "&" | "&&")
+            || !tokens.is_word(name)
+            || position == tokens.position(start)
+        {
+            return;
+        }
+        match (tokens.scope(name), tokens.at(name + 1)) {
+            (Scope::Namespace | Scope::Class(_), "(") => {
+                self.functions.insert((tokens.at(name).into(), Position { column: 1, ..position }))
+            }
+            (Scope::Class(class), _) => self.members.insert(member_key(tokens.at(class), tokens.at(name))),
+            _ => self.variables.insert(position),
+        };
+    }
+}
+
+pub fn pointers(tokens: &Tokens) -> Pointers {
+    let (mut thread, mut generic) = (Declarations::default(), Declarations::default());
+    let (types, mut cast_lines, mut members) = (PlainTypes::find(tokens), HashSet::new(), HashMap::<_, usize>::new());
+    for i in tokens.indices() {
+        let mut is_cast = tokens.at(i).ends_with("_cast");
+        match (tokens.at(i), tokens.scope(i)) {
+            ("thread", _) => {
+                let ends_type =
+                    |&i: &usize| matches!(tokens.at(i), "*" | "&" | "&&" | "," | ";" | "=" | "(" | "{" | ">");
+                let Some(declarator) = tokens.outermost(i..tokens.statement(i).end).find(ends_type) else { continue };
+                is_cast = tokens.at(declarator + 1) == ")";
+                thread.add(tokens, i, declarator);
+            }
+            ("*" | "&", _) if i > 0 && lacks_address_space(tokens, &types, i) => generic.add(tokens, i - 1, i),
+            (name, Scope::Class(class))
+                if tokens.is_word(i) && matches!(tokens.at(i + 1), ";" | "," | "=" | "{" | "[") =>
+            {
+                *members.entry(member_key(tokens.at(class), name)).or_default() += 1;
+            }
+            _ => {}
+        }
+        cast_lines.extend(is_cast.then(|| tokens.position(i)).map(|at| (at.file, at.line)));
+    }
+    // Members that share a key, as in two specialisations of a class, cannot be told apart.
+    for declared in [&mut thread, &mut generic] {
+        declared.members.retain(|key| members.get(key) == Some(&1));
+    }
+    Pointers { thread, generic, cast_lines }
 }

@@ -107,3 +107,32 @@ fn a_tile_has_the_sizes_that_the_descriptor_allows() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+#[test]
+fn a_thread_pointer_takes_no_device_pointer_and_a_generic_one_only_by_a_cast() {
+    let (from_device, from_generic) = ("device memory cannot become one to thread", "only by a cast");
+    for (declarations, body, error) in [
+        ("struct S { SPACE float* p; };", "S s; s.p = d; *s.p = 1;", from_device),
+        ("namespace n { template <class T> struct S { int i; SPACE float* p2; }; }", "n::S<int> s{1, d};", from_device),
+        ("struct S { SPACE float& r; S(device float* d) : r(*d) {} };", "S s(d);", from_device),
+        ("SPACE float* f(device float* d) { return d; }", "f(d);", from_device),
+        ("SPACE float* f(device float* d) { if (*d) return d; return nullptr; }", "f(d);", from_device),
+        ("", "float* g = d; SPACE float* t = g + 1;", from_generic),
+        ("void f(SPACE float& x) {}", "float* g = d; f(g[1]);", from_generic),
+        ("struct S { float* g; };", "S s{d}; SPACE float* t = s.g;", from_generic),
+        ("float* f(device float* d) { return d; }", "SPACE float* t = f(d);", from_generic),
+        ("SPACE float* f(float* g) { return g; }", "f(d);", from_generic),
+    ] {
+        let compile = |space| {
+            let source = format!("{declarations}\nkernel void k(device float* d) {{\n{body}\n}}");
+            outcome(&of_version("metal4.1"), &source.replace("SPACE", space))
+        };
+        let message = compile("thread").map(drop).expect_err(body).to_string();
+        assert!(message.contains(error), "{body}: {message}");
+        compile("").unwrap();
+    }
+    for cast in ["(thread float*)g", "static_cast<thread float*>(g)", "addrspace_cast<thread float*>(g)"] {
+        let source = format!("kernel void k() {{\nfloat x;\nfloat* g = &x;\nthread float* t = {cast};\n}}");
+        outcome(&of_version("metal4.1"), &source).unwrap();
+    }
+}
