@@ -25,8 +25,8 @@ def transpose_twice(has_barrier):
         resident.add_allocation(tensor)
     resident.commit()
 
-    commands = device.make_command_buffer()
-    commands.begin_command_buffer(device.make_command_allocator())
+    commands, allocator = device.make_command_buffer(), device.make_command_allocator()
+    commands.begin_command_buffer(allocator)
     commands.use_residency_set(resident)
     with commands.make_compute_command_encoder() as encoder:
         encoder.set_compute_pipeline_state(pipeline)

@@ -49,7 +49,7 @@ impl Metal4ComputeCommandEncoder {
     /// Chooses the kernel of the dispatches that follow.
     #[track_caller]
     pub fn set_compute_pipeline_state(&self, pipeline: &ComputePipelineState) {
-        self.compute.set_compute_pipeline_state(pipeline);
+        self.compute.set_compute_pipeline_state(&pipeline.unretained());
     }
 
     /// Chooses the table of which each dispatch that follows takes a copy.

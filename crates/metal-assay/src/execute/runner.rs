@@ -147,6 +147,9 @@ impl Runner<'_, '_> {
                 }
                 Command::Dispatch(launch) => {
                     self.findings.extend(findings);
+                    if self.timeline.stamp().is_metal4 {
+                        self.findings.extend(launch.pipeline.lifetime.add_user(self.timeline.stamp(), &launch.site));
+                    }
                     let more_follows = is_followed || place + 1 < batch.len();
                     let result = self.dispatch(launch, &runs[place..], &mut outcomes, more_follows);
                     self.name_pipeline(&launch.pipeline);

@@ -1,4 +1,4 @@
-//! Metal 4's queues, command buffers and allocators.
+//! Metal 4's queues and command buffers.
 //!
 //! A command buffer records into one of the earlier API, whose contents `commit` moves to the queue.
 
@@ -7,6 +7,7 @@ use std::sync::Arc;
 use assay_report::{Finding, Kind, Position};
 use parking_lot::Mutex;
 
+use super::allocator::{AllocatorState, Metal4CommandAllocator, released};
 use super::{CommandBuffer, CommandBufferStatus, CommandQueue, Encoding, Event};
 use crate::call_site::{bad_call, call_site, misuse};
 use crate::execute::Pass;
@@ -15,52 +16,6 @@ use crate::{Device, Error, LogState, Metal4ComputeCommandEncoder, ResidencySet, 
 /// A queue of the earlier API that has no limit to its command buffers.
 fn plain_queue(device: &Device) -> CommandQueue {
     CommandQueue::new(device, 0, None)
-}
-
-/// The counterpart of `MTL4CommandAllocator`. A wrong call is a finding in the device's report.
-#[derive(Clone)]
-pub struct Metal4CommandAllocator {
-    device: Device,
-    state: Arc<Mutex<AllocatorState>>,
-}
-
-#[derive(Default)]
-struct AllocatorState {
-    /// Where the command buffer that it serves was begun.
-    serving: Option<Position>,
-    resets: u64,
-    last_reset: Option<Position>,
-    /// On each queue, the last that was committed with its memory, and where.
-    committed: Vec<(CommandBuffer, Position)>,
-}
-
-impl Metal4CommandAllocator {
-    pub(crate) fn new(device: &Device) -> Self {
-        Self { device: device.clone(), state: Arc::default() }
-    }
-
-    /// Lets later command buffers reuse its memory. The host must have waited for all that were encoded with it.
-    #[track_caller]
-    pub fn reset(&self) {
-        let mut state = self.state.lock();
-        (state.resets, state.last_reset) = (state.resets + 1, Some(call_site()));
-        let (serving, committed) = (state.serving.clone(), std::mem::take(&mut state.committed));
-        drop(state);
-        if let Some(begun) = serving {
-            let finding = misuse("an allocator is reset while a command buffer is being encoded with it");
-            self.device
-                .add_finding(finding.at(begun, "begun here").help("call `endCommandBuffer`, and wait for its work"));
-        }
-        if self.device.options().checks.contains(Kind::UseAfterFree)
-            && let Some((commands, site)) = committed.into_iter().find(|(it, _)| !it.is_known_to_have_finished())
-        {
-            let finding = bad_call(Kind::UseAfterFree, "an allocator is reset while its commands may still be running")
-                .at(site, "committed here")
-                .help("first wait for a shared event that is signalled after them, or keep an allocator for each frame")
-                .help("on a real device later commands overwrite those, so the GPU may run the wrong ones or fault");
-            commands.note(finding.into());
-        }
-    }
 }
 
 /// The counterpart of `MTL4CommandBuffer`, which can be encoded again and again. It keeps nothing alive.
@@ -75,7 +30,7 @@ pub struct Metal4CommandBuffer {
 
 struct Recording {
     commands: CommandBuffer,
-    allocator: Metal4CommandAllocator,
+    allocator: Arc<Mutex<AllocatorState>>,
     /// How often that had been reset when it ended. `None` until then.
     ended_at: Option<u64>,
     begun: Position,
@@ -84,7 +39,7 @@ struct Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         if self.ended_at.is_none() {
-            self.allocator.state.lock().serving = None;
+            self.allocator.lock().serving = None;
         }
     }
 }
@@ -108,7 +63,7 @@ impl Metal4CommandBuffer {
     #[track_caller]
     pub fn begin_command_buffer_with_options(&self, allocator: &Metal4CommandAllocator, log_state: Option<&LogState>) {
         let (device, begun) = (self.device(), call_site());
-        if let Err(error) = device.check_owns(&allocator.device, "allocator") {
+        if let Err(error) = device.check_owns(&allocator.0.device, "allocator") {
             device.recorded(error);
         }
         let earlier = self.recording.lock().take();
@@ -118,14 +73,15 @@ impl Metal4CommandBuffer {
             earlier.commands.note(finding.help("call `endCommandBuffer` first").into());
         }
         let commands = CommandBuffer::new(&self.recorder, false, log_state.cloned());
-        let other = allocator.state.lock().serving.replace(begun.clone());
+        let other = allocator.0.state.lock().serving.replace(begun.clone());
         if let Some(other) = other {
             let finding = misuse("an allocator is given to a command buffer while it serves another")
                 .at(other, "the other is begun here")
                 .help("call `endCommandBuffer` on that one first, or give each its own allocator");
             commands.note(finding.into());
         }
-        *self.recording.lock() = Some(Recording { commands, allocator: allocator.clone(), ended_at: None, begun });
+        *self.recording.lock() =
+            Some(Recording { commands, allocator: allocator.0.state.clone(), ended_at: None, begun });
     }
 
     /// Ends it, which must come before `commit`. Its allocator can then serve another.
@@ -134,7 +90,7 @@ impl Metal4CommandBuffer {
         let Some(commands) = self.open("`endCommandBuffer` is called") else { return };
         commands.close_encoder(&mut commands.0.state.lock(), "the command buffer is ended");
         if let Some(recording) = &mut *self.recording.lock() {
-            let mut allocator = recording.allocator.state.lock();
+            let mut allocator = recording.allocator.lock();
             (allocator.serving, recording.ended_at) = (None, Some(allocator.resets));
         }
     }
@@ -184,10 +140,11 @@ impl Metal4CommandBuffer {
             return refuse(finding.help("encode it again, from `beginCommandBufferWithAllocator` on").into());
         };
         let commands = recording.commands.move_to(queue);
-        let mut allocator = recording.allocator.state.lock();
+        let mut allocator = recording.allocator.lock();
         let reset = allocator.last_reset.clone().filter(|_| recording.ended_at.is_some_and(|it| it < allocator.resets));
         allocator.committed.retain(|(earlier, _)| earlier.0.queue.0.id != queue.0.id);
         allocator.committed.push((commands.clone(), call_site()));
+        let is_released = allocator.is_released;
         drop(allocator);
         if recording.ended_at.is_none() {
             commands.0.state.lock().open = None;
@@ -199,6 +156,8 @@ impl Metal4CommandBuffer {
                 .at(reset, "reset here")
                 .help("its commands lie in the allocator's memory: reset that only once they have run");
             commands.note(finding.into());
+        } else if is_released && self.device().options().checks.contains(Kind::UseAfterFree) {
+            commands.note(released(call_site()).into());
         }
         commands
     }

@@ -2,6 +2,7 @@
 
 mod check;
 mod features;
+mod lifetime;
 mod names;
 mod promises;
 mod registers;
@@ -16,6 +17,7 @@ use assay_report::{Finding, Kind};
 use parking_lot::Mutex;
 
 pub(crate) use self::check::{check, failed_record};
+use self::lifetime::{Lifetime, Owner};
 use self::promises::Promises;
 pub(crate) use self::registers::register_pressure;
 pub(crate) use self::threads::{LimitSource, ThreadLimit};
@@ -74,6 +76,8 @@ pub struct ComputePipelineState {
     pub(crate) promises: Arc<Promises>,
     for_footprints: Arc<OnceLock<Option<Arc<dyn Executable>>>>,
     pub(crate) label: Arc<Mutex<Option<String>>>,
+    pub(crate) lifetime: Arc<Lifetime>,
+    _owner: Option<Arc<Owner>>,
 }
 
 impl ComputePipelineState {
@@ -112,7 +116,25 @@ impl ComputePipelineState {
         let supports_indirect_commands = descriptor.support_indirect_command_buffers;
         let promises = Arc::new(Promises::new(kernel, descriptor));
         let (function, for_footprints, label) = (function.clone(), Arc::default(), Arc::default());
-        Ok(Self { function, linkage, limit, executable, supports_indirect_commands, promises, for_footprints, label })
+        let lifetime = Lifetime::new(device, &kernel.name);
+        let _owner = Some(Arc::new(Owner(lifetime.clone())));
+        Ok(Self {
+            function,
+            linkage,
+            limit,
+            executable,
+            supports_indirect_commands,
+            promises,
+            for_footprints,
+            label,
+            lifetime,
+            _owner,
+        })
+    }
+
+    /// A handle that does not keep it alive in Metal's sense.
+    pub(crate) fn unretained(&self) -> Self {
+        Self { _owner: None, ..self.clone() }
     }
 
     /// The kernel with no checks but bounds, for a run that only asks which bytes it touches.

@@ -164,3 +164,42 @@ fn nothing_is_retained() {
         });
     }
 }
+
+/// Lets go of what `make` gives before the commit, and then before the wait.
+fn released_early<T>(phrase: &str, make: fn(&Host) -> T, record: fn(&Host, &T)) {
+    for is_committed in [false, true] {
+        twins(Kind::UseAfterFree, &[phrase], |host, is_right| {
+            let [a, b] = host.buffers(["a", "b"]);
+            host.table.set_address(a.gpu_address(), 0);
+            host.table.set_address(b.gpu_address(), 1);
+            let mut held = Some(make(host));
+            held.iter().for_each(|held| record(host, held));
+            held.take_if(|_| !is_right && !is_committed);
+            host.commit();
+            held.take_if(|_| !is_right);
+            host.wait();
+        });
+    }
+}
+
+#[test]
+fn a_pipeline_is_held_until_its_work_is_known_to_be_done() {
+    released_early(
+        "the pipeline of `next` is released",
+        |host| host.pipeline(super::NEXT),
+        |host, pipeline| host.record(|encoder| host.dispatch(encoder, pipeline)),
+    );
+}
+
+#[test]
+fn an_allocator_is_held_until_its_work_is_known_to_be_done() {
+    released_early(
+        "an allocator is released",
+        |host| host.make_command_allocator().unwrap(),
+        |host, allocator| {
+            host.commands.begin_command_buffer(allocator);
+            host.encoder(|encoder| host.dispatch(encoder, &host.next));
+            host.commands.end_command_buffer();
+        },
+    );
+}

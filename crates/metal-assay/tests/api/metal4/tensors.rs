@@ -23,7 +23,8 @@ fn tensor(host: &Host, data_type: TensorDataType, dimensions: &[usize]) -> Tenso
 fn transpose(host: &Host, from: u64, to: &Tensor) {
     host.table.set_resource(from, 0);
     host.table.set_resource(to.gpu_resource_id(), 1);
-    host.run(|encoder| host.dispatch(encoder, &host.pipeline(TRANSPOSE)));
+    let pipeline = host.pipeline(TRANSPOSE);
+    host.run(|encoder| host.dispatch(encoder, &pipeline));
 }
 
 #[test]
@@ -112,8 +113,9 @@ fn its_elements_are_ordered_as_those_of_a_buffer() {
         let [from, to, copy] = [(); 3].map(|()| tensor(host, Int32, &[2, 2]));
         host.table.set_resource(from.gpu_resource_id(), 0);
         host.table.set_resource(to.gpu_resource_id(), 1);
+        let pipeline = host.pipeline(TRANSPOSE);
         host.run(|encoder| {
-            host.dispatch(encoder, &host.pipeline(TRANSPOSE));
+            host.dispatch(encoder, &pipeline);
             is_right.then(|| encoder.barrier_after_encoder_stages(Dispatch, Blit, Device));
             encoder.copy_tensor((&to, &[0, 0], &[2, 2]), (&copy, &[0, 0], &[2, 2]));
         });
