@@ -6,7 +6,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 TIERLESS = every_kernel_becomes sweep:: registers:: cache:: fuzz:: limits:: encodings:: setup:: native:: job_data:: ordering::
 SEEDS ?= 100..300
 
-.PHONY: install demo test lint tables bindings bench wheel test-install test-corpora test-oracle test-frameworks test-mutants test-endurance fuzz setup
+.PHONY: install demo test lint tables bindings bench wheel test-install test-corpora test-oracle test-html test-frameworks test-mutants test-endurance fuzz setup
 
 install: setup
 	cargo build --release
@@ -52,6 +52,10 @@ test-corpora:
 
 test-oracle: setup
 	cargo test --release -p metal-assay --test corpora oracle:: -- --ignored --nocapture
+
+test-html:
+	@scripts/setup --browser
+	cargo test --workspace --test cli html:: -- --include-ignored
 
 test-frameworks: setup
 	@cargo xtask develop --release --workspace

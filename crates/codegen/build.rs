@@ -6,9 +6,16 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for input in
-        ["src", "../engine/src", "../ir/src", "../llvm/src", "../module/src", "../profile/src", "../report/src"]
-    {
+    for input in [
+        "src",
+        "../debug-info/src",
+        "../engine/src",
+        "../ir/src",
+        "../llvm/src",
+        "../module/src",
+        "../profile/src",
+        "../report/src",
+    ] {
         println!("cargo::rerun-if-changed={input}");
         hash(Path::new(input), &mut hasher)?;
     }

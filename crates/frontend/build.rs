@@ -18,7 +18,7 @@ fn main() -> io::Result<()> {
     fs::write(out.join("headers.rs"), format!("&[{}]", files(include)?.iter().map(entry).collect::<String>()))?;
 
     let mut hasher = DefaultHasher::new();
-    for input in ["build.rs", "include", "src", "../llvm/src", "../module/src"] {
+    for input in ["build.rs", "include", "src", "../debug-info/src", "../llvm/src", "../module/src"] {
         println!("cargo::rerun-if-changed={input}");
         for path in files(Path::new(input))? {
             (&path, fs::read(&path)?).hash(&mut hasher);

@@ -58,11 +58,14 @@ from ._reflection import Argument, DataType, FunctionConstant, Member
 from ._toolchain import prefer_bundled_clang as _prefer_bundled_clang
 
 if _typing.TYPE_CHECKING:
+    from . import frameworks as frameworks
     from ._mlx_kernel import metal_kernel
     from ._shader import compile_shader
 else:
 
     def __getattr__(name: str) -> object:
+        if name == "frameworks":
+            return _importlib.import_module(".frameworks", __name__)
         # These import NumPy, without which the command and pytest start sooner.
         if module := {"compile_shader": "._shader", "metal_kernel": "._mlx_kernel"}.get(name):
             return globals().setdefault(name, getattr(_importlib.import_module(module, __name__), name))

@@ -15,7 +15,7 @@ from ._findings import UsageError
 from ._launch import Binding, Math, Program, extent, package_headers
 from ._mlx_source import CONSTANT_BELOW, Body, Signature, TemplateValue
 from ._native import Memory
-from ._origin import line_directive
+from ._origin import line_directive, with_returns
 
 _BYTE_OF_NAN = 0xFF
 _SEQUENCES = frozenset([list, tuple])
@@ -52,7 +52,7 @@ class MetalKernel:
 
     def __init__(self, body: Body, ensure_row_contiguous: bool, math: Math) -> None:
         self._body, self._ensure_row_contiguous, self._math = body, ensure_row_contiguous, math
-        self._directive, self._goes_on = line_directive(body.source), False
+        self._directives, self._goes_on = (line_directive(body.header), line_directive(body.source)), False
         self._lengths = (len(body.input_names), len(body.output_names), len(body.output_names), 3, 3)
         self._programs: dict[tuple[Any, ...], tuple[Program, str]] = {}
         """By what a signature is made from, which is quicker to come by."""
@@ -99,7 +99,7 @@ class MetalKernel:
             signature = body.signature(arrays, dtypes, parameters)
             if verbose:
                 print(f"Generated source code for `{body.name}`:\n```\n{body.write(signature)}\n```")
-            known = self._programs[tuple(key)] = _program(body, self._directive, signature, self._math)
+            known = self._programs[tuple(key)] = _program(body, self._directives, signature, self._math)
         pipeline = known[0].pipeline(known[1])
         try:
             threads, group = _sizes(pipeline.max_threads, *map(operator.index, (*grid, *threadgroup)))
@@ -120,10 +120,10 @@ class MetalKernel:
 
 
 @functools.cache
-def _program(body: Body, directive: str, signature: Signature, mode: Math) -> tuple[Program, str]:
+def _program(body: Body, directives: tuple[str, str], signature: Signature, mode: Math) -> tuple[Program, str]:
     """With the name of its kernel. It is shared, as many libraries make their kernel anew for every call."""
     include, header = _preamble()
-    source = f'#include "{header}"\n{body.write(signature, directive)}'
+    source = with_returns(f'#include "{header}"\n{body.write(signature, directives)}')
     return Program(source, mode, [include], alias=body.name), body.kernel_name(signature)
 
 

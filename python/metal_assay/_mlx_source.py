@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._origin import placed
+
 CONSTANT_BELOW = 8
 """An input with fewer elements is in the `constant` address space."""
 
@@ -90,8 +92,9 @@ class Body:
         parts += [kind + ("s" if is_scalar else "c" * is_constant) for kind, is_scalar, is_constant in signature.inputs]
         return "_".join([*parts, *signature.outputs])
 
-    def write(self, signature: Signature, directive: str = "") -> str:
-        """The header, the kernel and its instantiation. `directive` goes before the body."""
+    def write(self, signature: Signature, directives: tuple[str, str] = ("", "")) -> str:
+        """The header, the kernel and its instantiation. The directives give the header and the body their places."""
+        header, source = map(placed, (self.header, self.source), directives)
         inputs, outputs, template = signature
         buffers = []
         for name, (kind, is_scalar, is_constant) in zip(self.input_names, inputs, strict=True):
@@ -109,13 +112,13 @@ class Body:
             # the list too soon. Such a kernel does not compile on a Mac, so it must not here.
             last = max(len(buffers) - len(outputs), len(inputs) + len(outputs) - 1)
         listed = "".join(text + (",\n" if at < last else ") {\n") for at, text in enumerate(parameters))
-        kernel = f"[[kernel]] void {name}(\n{listed}{directive}{self.source}\n}}\n"
+        kernel = f"[[kernel]] void {name}(\n{listed}{source}\n}}\n"
         if not template:
-            return self.header + kernel
+            return header + kernel
         declared = ", ".join(f"{kind} {parameter}" for kind, parameter, _ in template)
         instance = f"{name}<{', '.join(value for *_, value in template)}>"
         instantiation = f'template [[host_name("{name}")]] [[kernel]] decltype({instance}) {instance};'
-        return f"{self.header}template <{declared}>\n{kernel}\n{instantiation}\n"
+        return f"{header}template <{declared}>\n{kernel}\n{instantiation}\n"
 
 
 def _kind(value: TemplateValue) -> str:

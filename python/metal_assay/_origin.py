@@ -8,6 +8,7 @@ from pathlib import Path
 _PACKAGE = str(Path(__file__).parent) + os.sep
 _MOST_FRAMES = 8
 """A library's own wrappers may stand between the text and the call."""
+_RETURN = "#line __LINE__ __BASE_FILE__"
 
 
 def line_directive(source: str) -> str:
@@ -20,6 +21,17 @@ def line_directive(source: str) -> str:
         if directive := _in_file(source, frame.f_code.co_filename, frame.f_lineno):
             return directive
     return ""
+
+
+def placed(source: str, directive: str) -> str:
+    """A part of a longer text, with its directive. The whole must go through `with_returns`."""
+    return f"\n{directive}{source}\n{_RETURN}\n" if directive else source
+
+
+def with_returns(text: str) -> str:
+    """Gives what follows each placed part its own line in the text again."""
+    lines = enumerate(text.split("\n"), start=2)
+    return "\n".join(line.replace("__LINE__", str(following)) if line == _RETURN else line for following, line in lines)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,6 +1,8 @@
 """The pytest plugin: an error fails the test that caused it, and tests can run on several chips."""
 
 import functools
+import os
+import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,9 +11,12 @@ import pytest
 
 from ._default import default_device
 from ._findings import Finding, KernelError, Ledger, UsageError, ledgers
-from ._native import Device, device_names, kind_names
+from ._native import Device, Report, device_names, kind_names
+from ._refusal import JOURNAL
 
 _FOUND_KINDS = pytest.StashKey[set[str]]()
+_NEEDS_STAND_IN = ("No Metal back-end", "not linked with support for mps", "'MPS' backend", "_mps_compileShader")
+"""What MLX and PyTorch say where they have no Metal."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -24,12 +29,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="NAMES",
         help="run each test on each of these GPUs: names separated by commas, or `all`",
     )
+    group.addoption("--assay-coverage", metavar="FILE", help="write the kernels' lines and branches that ran, as LCOV")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "assay_expect(*kinds, devices=None): the test must cause a finding of each kind, on these devices"
     )
+    # The workers of pytest-xdist inherit the variables.
+    if (file := config.getoption("assay_coverage")) and not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_Coverage(config, file), "assay-coverage")
     if engine := config.getoption("assay_engine"):
         patch = pytest.MonkeyPatch()
         config.add_cleanup(patch.undo)
@@ -73,6 +82,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
                 raise
     if missing := expected - item.stash[_FOUND_KINDS]:
         pytest.fail(f"assay did not find what the test expects: {', '.join(sorted(missing))}", pytrace=False)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = [report for key in ("failed", "error") for report in terminalreporter.stats.get(key, [])]
+    if JOURNAL not in os.environ and any(sign in report.longreprtext for report in reports for sign in _NEEDS_STAND_IN):
+        terminalreporter.write_line("assay: these tests need Metal; run them as `assay exec -- pytest`", yellow=True)
 
 
 @contextmanager
@@ -135,6 +150,29 @@ def _profiles(names: list[str]) -> list[str]:
     if unknown := set(names) - {"all", *device_names()}:
         raise pytest.UsageError(f"assay has no device `{min(unknown)}`: there are {', '.join(device_names())}")
     return device_names() if "all" in names else list(dict.fromkeys(names))
+
+
+class _Coverage:
+    """Gathers the counts of this process and of those that it starts. It is registered only under `--assay-coverage`."""
+
+    def __init__(self, config: pytest.Config, file: str) -> None:
+        self._file = config.invocation_params.dir / file
+        if self._file.suffix in (".py", ".metal") or self._file.is_dir():
+            raise pytest.UsageError(f"`--assay-coverage {file}` names a source or a folder; give it a file of its own")
+        handle, self._journal = tempfile.mkstemp(prefix="assay-journal-")
+        os.close(handle)
+        patch = pytest.MonkeyPatch()
+        config.add_cleanup(patch.undo)
+        config.add_cleanup(functools.partial(os.remove, self._journal))
+        patch.setenv("ASSAY_COVERAGE", str(self._file))
+        patch.setenv("ASSAY_PYTEST_JOURNAL", self._journal)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        try:
+            Report._of_journal(self._journal).write_coverage(self._file)
+        except OSError as error:
+            pytest.exit(f"assay: {error}", pytest.ExitCode.USAGE_ERROR)
 
 
 class _Chips:

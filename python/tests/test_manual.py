@@ -18,7 +18,7 @@ def activated(monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 # The pages for MLX and Swift are followed by the suites that install those.
-@pytest.mark.parametrize("page", ["job", "python", "native", "ci"])
+@pytest.mark.parametrize("page", ["job", "python", "native", "ci", "wrong-output"])
 def test_first_steps(page: str) -> None:
     subprocess.run([sys.executable, ROOT / "tests/manual.py", ROOT / f"docs/start/{page}.md"], check=True)
 
@@ -50,5 +50,5 @@ def test_a_long_run_shows_progress_on_a_terminal_only(tmp_path: Path) -> None:
 
 def test_bash_completes_commands_and_options() -> None:
     script = """eval "$(assay completions bash)"
-        COMP_WORDS=(assay run --trace) COMP_CWORD=2; _assay assay --trace run; echo "${COMPREPLY[@]}" """
+        COMP_WORDS=(assay run --trace-t) COMP_CWORD=2; _assay assay --trace-t run; echo "${COMPREPLY[@]}" """
     assert subprocess.check_output(["bash", "-c", script], text=True) == "--trace-thread\n"

@@ -35,3 +35,7 @@ def test_the_scenario_prints_what_it_does_in_every_binding(pytestconfig, monkeyp
         monkeypatch.setenv("ASSAY_DEVICE", device)
         printed += subprocess.check_output([sys.executable, "scenario.py"], cwd=folder, text=True)
     assert printed == (folder / "expected.txt").read_text()
+
+
+def test_the_stand_ins_need_no_import_of_their_own():
+    subprocess.run([sys.executable, "-c", "import metal_assay; metal_assay.frameworks.enable"], check=True)

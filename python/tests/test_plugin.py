@@ -86,3 +86,31 @@ def test_the_engine_is_chosen_and_a_missing_gpu_is_a_usage_error(run, monkeypatc
     result = run(test, "--assay-engine=cuda")
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.re_match_lines(["(?i).*(cuda|nvidia)"])
+
+
+@pytest.mark.parametrize("options", [[], ["-n", "2"]])
+def test_coverage_is_summed_over_tests_and_workers(run, pytester, options):
+    tests = '''
+SOURCE = """
+    uint i = thread_position_in_grid.x;
+    y[i] = x[i];
+    if (i >= 3)
+        y[i] = 0;
+"""
+@pytest.mark.parametrize("count", [4, 8])
+def test_clip(count):
+    kernel = assay.metal_kernel("clip", ["x"], ["y"], SOURCE)
+    size = (count, 1, 1)
+    kernel(inputs=[np.ones(8, "f")], output_shapes=[(count,)], output_dtypes=[np.float32], grid=size, threadgroup=size)
+'''
+    run(tests, "--assay-coverage", "lcov.info", *options).assert_outcomes(passed=2)
+    [file] = pytester.path.glob("test_*.py")
+    line = file.read_text().splitlines().index("    y[i] = x[i];") + 1
+    records = (pytester.path / "lcov.info").read_text().split("end_of_record")
+    [record] = (record for record in records if f"SF:{file}\n" in record)
+    assert {f"DA:{line},12", f"DA:{line + 2},6"} <= set(record.splitlines())
+
+
+def test_a_test_that_lacks_metal_points_to_exec(run):
+    result = run("def test_it(): raise RuntimeError('[metal_kernel] No Metal back-end.')")
+    result.stdout.fnmatch_lines(["*run them as `assay exec -- pytest`*"])

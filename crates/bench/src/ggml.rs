@@ -18,18 +18,20 @@ const ROUNDS: usize = 11;
 /// As a share of the largest result. ggml rounds the other factor of a Q4 product to 8 bits.
 const TOLERANCE: f32 = 2e-2;
 
+type Row = (&'static str, fn() -> Kernel);
+const KERNELS: [Row; 4] = [
+    ("llama-mat-vec", || real::mat_vec(14_336)),
+    ("llama-mat-mat", || real::mat_mat(Weights::Q4, 1024, 128)),
+    ("llama-mat-mat-tensor", || real::tensor_mat_mat(Weights::Q4, 1024, 128)),
+    ("llama-attention", || real::attention(512, 8)),
+];
+
 pub fn directory() -> Result<PathBuf> {
     env::var_os(DIRECTORY).map(PathBuf::from).context("`make bench` builds ggml")
 }
 
 pub fn report(filter: &str, limits: &Limits) -> Result<()> {
-    let kernels: [(_, &dyn Fn() -> Kernel); 4] = [
-        ("llama-mat-vec", &|| real::mat_vec(14_336)),
-        ("llama-mat-mat", &|| real::mat_mat(Weights::Q4, 1024, 128)),
-        ("llama-mat-mat-tensor", &|| real::tensor_mat_mat(Weights::Q4, 1024, 128)),
-        ("llama-attention", &|| real::attention(512, 8)),
-    ];
-    for (row, (_, make)) in kernels.iter().filter(|(name, _)| name.contains(filter)).enumerate() {
+    for (row, (_, make)) in KERNELS.iter().filter(|(name, _)| name.contains(filter)).enumerate() {
         let directory = directory()?;
         if row == 0 {
             heading(
@@ -75,4 +77,33 @@ fn measure(kernel: &Kernel, directory: &Path) -> Result<[f64; 4]> {
     ensure_clean(&checked.device)?;
     let [ggml, unchecked, default] = times.map(median);
     Ok([ggml, unchecked, default, compile])
+}
+
+/// What coverage and the profile add to a run with the default checks.
+pub fn report_counting(filter: &str) -> Result<()> {
+    for (row, (_, make)) in KERNELS.iter().filter(|(name, _)| format!("counting-{name}").contains(filter)).enumerate() {
+        if row == 0 {
+            heading("Kernel | Default, ms | With coverage / default | With the profile / default");
+        }
+        let (kernel, sources) = (&make(), directory()?.join("src"));
+        let load = |(coverage, profile)| {
+            let loaded = Loaded::new(
+                kernel,
+                &sources,
+                Options { coverage, profile, threads: 1.try_into().ok(), ..Options::default() },
+            )?;
+            loaded.run(kernel.threadgroups, 1).map(|()| loaded)
+        };
+        let all = [(false, false), (true, false), (false, true)].map(load).into_iter().collect::<Result<Vec<_>>>()?;
+        let mut times = [const { Vec::new() }; 3];
+        for _ in 0..ROUNDS {
+            for (times, loaded) in times.iter_mut().zip(&all) {
+                times.push(seconds(|| loaded.run(kernel.threadgroups, 1))?);
+            }
+        }
+        all.iter().try_for_each(|loaded| loaded.ensure_like(&all[0].output.to_vec(), 0.0))?;
+        let [default, coverage, profile] = times.map(median);
+        println!("| {} | {:.1} | {:.2} | {:.2} |", kernel.title, default * 1e3, coverage / default, profile / default);
+    }
+    Ok(())
 }

@@ -78,6 +78,7 @@ fn report(filter: &str) -> Result<()> {
         growth::report(&names)?;
     }
     ggml::report(filter, &limits)?;
+    ggml::report_counting(filter)?;
     if "start".contains(filter) {
         start::report()?;
     }

@@ -34,6 +34,8 @@ pub enum Command {
     #[command(after_help = examples(&[
         "run job.toml --device a14 --save out",
         "run job.toml --checks all --trace-thread 5",
+        "run job.toml --trace-element y[60]",
+        "run job.toml --profile --coverage lcov.info",
         "run job.toml --format sarif --report assay.sarif",
     ]))]
     Run(Run),
@@ -51,6 +53,13 @@ pub enum Command {
         "exec --suppress known.toml -- cargo test",
     ]) + "\nThe program's own status is passed on if it is not 0.")]
     Exec(Exec),
+    /// Step through the kernels of a job, or through one dispatch of a program, forward and back
+    #[command(after_help = examples(&[
+        "debug job.toml",
+        "debug --kernel attention --dispatch 3 -- python train.py",
+        "debug --dap",
+    ]))]
+    Debug(Debug),
     /// Show the GPUs that can be modelled, with their families, features and limits
     Devices(crate::devices::Devices),
     /// Say what a kind of finding means, what a real GPU does then, and the usual fixes
@@ -129,13 +138,34 @@ pub struct Exec {
     /// Let a fault set the status and the error of its command buffer, in a program that links libMetal
     #[arg(long, env = "ASSAY_HALT", value_parser = clap::builder::FalseyValueParser::new())]
     pub halt: bool,
-    /// Write the first command buffer with an error to this folder, as a job for `assay run`
+    /// Write the first command buffer with an error, or else what --dispatch picks, to this folder as a job for `assay run`
     #[arg(long, env = "ASSAY_CAPTURE", value_name = "DIR")]
     pub capture: Option<PathBuf>,
     #[command(flatten)]
     pub options: RunOptions,
     #[command(flatten)]
     pub output: OutputOptions,
+}
+
+#[derive(Args)]
+pub struct Debug {
+    /// A job or a capture
+    #[arg(value_name = "JOB.toml", required_unless_present_any = ["command", "dap"], conflicts_with = "command")]
+    pub job: Option<PathBuf>,
+    /// A program and its arguments. Without --kernel and --dispatch, its first command buffer with an error is debugged
+    #[arg(value_name = "PROGRAM", last = true)]
+    pub command: Vec<OsString>,
+    /// Serve an editor, with the Debug Adapter Protocol on standard input and output
+    #[arg(long, conflicts_with_all = ["job", "command"])]
+    pub dap: bool,
+    /// Have the build and the program take the paths that they take on a Mac
+    #[arg(long, env = "ASSAY_AS_MAC", value_parser = clap::builder::FalseyValueParser::new())]
+    pub as_mac: bool,
+    /// Debug only this dispatch, counted from 1 among those of --kernel
+    #[arg(long, env = "ASSAY_DISPATCH", value_name = "N", allow_negative_numbers = true)]
+    pub dispatch: Option<String>,
+    #[command(flatten)]
+    pub device: DeviceOptions,
 }
 
 #[derive(Args)]
@@ -167,17 +197,52 @@ pub struct Check {
 /// The options of a command that runs kernels.
 #[derive(Args)]
 pub struct RunOptions {
-    /// Print the lines, loads and stores of the thread at this position in the grid; --kernel picks the dispatches
+    /// Print the lines, variables, loads and stores of the thread at this position in the grid
     #[arg(long, env = "ASSAY_TRACE_THREAD", value_name = "X[,Y[,Z]]", allow_hyphen_values = true)]
     trace_thread: Option<String>,
+    /// Print where the last value of this element of a buffer came from
+    #[arg(long, env = "ASSAY_TRACE_ELEMENT", value_name = "NAME[INDEX]")]
+    trace_element: Option<String>,
+    /// Keep only these lines in a trace, as in 7,20-25
+    #[arg(long, env = "ASSAY_TRACE_LINES", value_name = "LINES")]
+    trace_lines: Option<String>,
+    /// Keep only these variables and arrays in a trace, as in sum,y
+    #[arg(long, env = "ASSAY_TRACE_VARIABLES", value_name = "NAMES")]
+    trace_variables: Option<String>,
+    /// Keep only these passes of the loop on this line in a thread's trace, as in 34:1-2
+    #[arg(long, env = "ASSAY_TRACE_PASSES", value_name = "LINE:PASSES")]
+    trace_passes: Option<String>,
+    /// Trace or capture only this dispatch, counted from 1 among those of --kernel
+    #[arg(long, env = "ASSAY_DISPATCH", value_name = "N", allow_negative_numbers = true)]
+    dispatch: Option<String>,
+    /// Write how many threads ran each line and took each branch to this file, as LCOV
+    #[arg(long, env = "ASSAY_COVERAGE", value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+    /// Count each line's bytes, memory lines, bank conflicts, idle lanes, barriers and atomics
+    #[arg(long, env = "ASSAY_PROFILE", value_parser = clap::builder::FalseyValueParser::new())]
+    profile: bool,
     #[command(flatten)]
     device: DeviceOptions,
 }
 
 impl RunOptions {
-    /// The name and the value of each.
-    pub fn given(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.device.given().chain(self.trace_thread.as_deref().map(|thread| ("trace-thread", thread)))
+    /// The name and the value of each, with those that the report's format needs.
+    pub fn given(&self, output: &OutputOptions) -> impl Iterator<Item = (&str, &str)> {
+        let texts = [
+            ("trace-thread", &self.trace_thread),
+            ("trace-element", &self.trace_element),
+            ("trace-lines", &self.trace_lines),
+            ("trace-variables", &self.trace_variables),
+            ("trace-passes", &self.trace_passes),
+            ("dispatch", &self.dispatch),
+        ];
+        let flags = [
+            ("coverage", self.coverage.is_some()),
+            ("profile", self.profile),
+            ("pictures", output.format() == Format::Html),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)));
+        self.device.given().chain(texts).chain(flags.into_iter().filter(|flag| flag.1).map(|(name, _)| (name, "1")))
     }
 }
 
@@ -217,7 +282,7 @@ pub struct DeviceOptions {
     /// Lower every pipeline's maxTotalThreadsPerThreadgroup to this, to test that the host respects it
     #[arg(long, env = "ASSAY_PIPELINE_LIMIT", value_name = "THREADS", allow_negative_numbers = true)]
     pipeline_limit: Option<String>,
-    /// Leave out the findings that this TOML file lists by kind, kernel and file
+    /// Leave out the findings that this TOML file lists by kind, kernel, file and line
     #[arg(long, env = "ASSAY_SUPPRESS", value_name = "FILE")]
     suppress: Option<String>,
 }
@@ -247,12 +312,22 @@ impl DeviceOptions {
 
 #[derive(Args)]
 pub struct OutputOptions {
-    /// The report: human goes to standard error, the others to standard output [default: human; json with --report]
+    /// The report: human goes to standard error, the others to standard output [default: human; with --report, json or by the name html]
     #[arg(long, env = "ASSAY_FORMAT", ignore_case = true)]
-    pub format: Option<Format>,
+    format: Option<Format>,
     /// Write the report to this file, and the human one to standard error
     #[arg(long, env = "ASSAY_REPORT", value_name = "FILE")]
     pub report: Option<PathBuf>,
+}
+
+impl OutputOptions {
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or(match &self.report {
+            Some(file) if file.extension().is_some_and(|end| end == "html") => Format::Html,
+            Some(_) => Format::Json,
+            None => Format::Human,
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -261,6 +336,7 @@ pub enum Format {
     Json,
     Sarif,
     Github,
+    Html,
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ use crate::progress::Progress;
 
 pub fn run(mut arguments: Check) -> Result<u8, Failure> {
     let details = CheckOptions { registers: arguments.registers, all_devices: arguments.device.take_all_devices() };
-    let output = Output::new(&arguments.output)?;
+    let output = Output::new(&arguments.output, None)?;
     let device = Device::new(args::apply(Options::default(), arguments.device.given())?)?;
     let files = files(&arguments)?;
     let constants = arguments.constants.iter().map(|text| split_constant(text)).collect::<Result<Vec<_>, _>>()?;

@@ -4,9 +4,8 @@ mod advice;
 mod child;
 mod environment;
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
+use std::{fs, io};
 
 use assay_report::journal::Collected;
 use metal_assay::Options;
@@ -14,13 +13,13 @@ use metal_assay::Options;
 use self::advice::Advice;
 use crate::args::{self, Exec};
 use crate::failure::Failure;
-use crate::native;
 use crate::output::{self, Output};
+use crate::{native, traces};
 
 pub fn run(arguments: &Exec) -> Result<u8, Failure> {
-    let output = Output::new(&arguments.output)?;
+    let output = Output::new(&arguments.output, arguments.options.coverage.as_deref())?;
     // A wrong option is named here, before the program starts.
-    let options = args::apply(Options::default(), arguments.options.given())?;
+    let options = args::apply(Options::default(), arguments.options.given(&arguments.output))?;
     if let Some(capture) = &arguments.capture {
         prepare_capture(capture)?;
     }
@@ -38,14 +37,15 @@ pub fn run(arguments: &Exec) -> Result<u8, Failure> {
     let collected = collect(&journal, &options)
         .map_err(|error| Failure::usage(format!("cannot read what the program found; is the disk full? {error}")));
     let advice = Advice::new(arguments, directory.path().join(native::BUILT).exists());
-    let verdict = collected.and_then(|collected| conclude(&collected, &output, &advice));
+    let verdict = collected.and_then(|collected| conclude(&collected, &options, &output, &advice));
     if let Some(job) = arguments.capture.as_ref().map(|capture| capture.join("job.toml")) {
-        let captured =
-            format!("assay: captured the first faulty command buffer: `assay run {}` repeats it\n", job.display());
-        output::to_stderr(if job.exists() {
-            &captured
-        } else {
-            "assay: nothing was captured, as no dispatch gave an error\n"
+        let (what, why_not) = options.dispatch.map_or_else(
+            || ("the first faulty command buffer".into(), "no dispatch gave an error; `--dispatch` picks any".into()),
+            |number| (format!("dispatch {number}"), format!("there was no dispatch {number}")),
+        );
+        output::to_stderr(&match job.exists() {
+            true => format!("assay: captured {what}: `assay run {}` repeats it\n", job.display()),
+            false => format!("assay: nothing was captured, as {why_not}\n"),
         });
     }
     if status == 0 {
@@ -71,21 +71,18 @@ fn collect(journal: &Path, options: &Options) -> io::Result<Collected> {
     let mut collected = Collected::default();
     // The program may have made no device at all.
     collected.report.unmatched = options.filters();
-    for line in BufReader::new(File::open(journal)?).split(b'\n') {
-        collected.add(&line?)?;
-    }
+    collected.read(journal)?;
     Ok(collected)
 }
 
-fn conclude(collected: &Collected, output: &Output<'_>, advice: &Advice) -> Result<u8, Failure> {
+fn conclude(collected: &Collected, options: &Options, output: &Output<'_>, advice: &Advice) -> Result<u8, Failure> {
     let Collected { report, has_host, refused, broken, .. } = collected;
     let no_host = (!has_host && !advice.only_builds).then(|| Failure::gap(advice.unreached()));
     let failures = broken.iter().map(Failure::usage).chain(refused.iter().map(Failure::gap)).chain(no_host);
     let outcome = failures.reduce(Failure::and).map_or(Ok(()), Err);
     let is_idle = outcome.is_ok() && report.dispatches.is_empty() && !report.has_errors();
 
-    output::to_stderr(&report.traces_to_human());
-    let verdict = output.finish(report, outcome);
+    let verdict = output.finish(report, outcome.and(traces::print(options, report)));
     if is_idle {
         output::to_stderr(&advice.idle());
     }

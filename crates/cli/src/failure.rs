@@ -1,6 +1,6 @@
 //! Why a command could not reach a verdict.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use annotate_snippets::{Group, Level, Renderer};
 
@@ -47,6 +47,13 @@ impl Failure {
     pub fn report(&self) -> u8 {
         output::to_stderr(&format!("{}\n", self.text));
         self.status
+    }
+}
+
+/// Without colours.
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        anstream::adapter::strip_str(&self.text).fmt(f)
     }
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod data;
+mod debug;
 mod devices;
 mod doctor;
 mod exec;
@@ -14,12 +15,16 @@ mod manual;
 mod native;
 mod output;
 mod progress;
+mod traces;
 
 use std::ffi::OsString;
-use std::panic;
+use std::path::Path;
+use std::{io, panic};
 
 use args::Command;
+use assay_report::journal::Collected;
 use failure::Failure;
+use metal_assay::Report;
 
 /// Runs the command with these arguments, of which the first is its own name, and gives the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -30,6 +35,17 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     outcome.unwrap_or_else(|failure| failure.report())
 }
 
+/// The report that a journal holds.
+pub fn read_journal(journal: &Path) -> io::Result<Report> {
+    let mut collected = Collected::default();
+    collected.read(journal).map(|()| collected.report)
+}
+
+/// Writes what `--coverage` does. The error is for the user.
+pub fn write_coverage(report: &Report, file: &Path) -> Result<(), String> {
+    output::write_coverage(report, file).map_err(|failure| failure.to_string())
+}
+
 fn dispatch(command: Command) -> Result<u8, Failure> {
     match command {
         Command::Run(arguments) => job::run(&arguments),
@@ -37,6 +53,7 @@ fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Explain { kind } => explain::run(kind.as_deref()),
         Command::Doctor => doctor::run(),
         Command::Exec(arguments) => exec::run(&arguments),
+        Command::Debug(arguments) => debug::run(&arguments),
         Command::Cc(passed) => native::cc::run(passed.arguments),
         Command::Xcrun(passed) => native::xcrun::run(passed.arguments),
         Command::Tool(passed) => native::tool(passed.arguments),

@@ -14,21 +14,22 @@ use crate::failure::Failure;
 pub struct Output<'a> {
     format: Format,
     file: Option<&'a Path>,
+    coverage: Option<&'a Path>,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(options: &'a OutputOptions) -> Result<Self, Failure> {
+    pub fn new(options: &'a OutputOptions, coverage: Option<&'a Path>) -> Result<Self, Failure> {
         let file = options.report.as_deref();
-        let format = options.format.unwrap_or(if file.is_some() { Format::Json } else { Format::Human });
         // As in `assay check --report a.metal b.metal`, where the report's own name was forgotten.
         let is_input = |file: &&Path| file.extension().is_some_and(|end| end == "metal" || end == "toml");
-        if let Some(file) = file.filter(is_input) {
-            let file = file.display();
-            return Err(Failure::usage(format!(
-                "`--report {file}` names a source or a job; give the report its own file"
-            )));
+        for (option, file) in [("report", file), ("coverage", coverage)] {
+            if let Some(file) = file.filter(is_input).map(Path::display) {
+                return Err(Failure::usage(format!(
+                    "`--{option} {file}` names a source or a job; give the {option} its own file"
+                )));
+            }
         }
-        Ok(Self { format, file })
+        Ok(Self { format: options.format(), file, coverage })
     }
 
     /// Delivers the report, and gives the exit status.
@@ -50,10 +51,12 @@ impl<'a> Output<'a> {
 
     fn deliver(&self, report: &Report) -> Result<(), Failure> {
         if self.takes_stdout() {
-            return to_stdout(&self.render(report));
+            to_stdout(&self.render(report))?;
+        } else {
+            to_stderr(&report.to_human(true));
         }
-        to_stderr(&report.to_human(true));
-        self.file.map_or(Ok(()), |file| write_file(file, |out| out.write_all(self.render(report).as_bytes())))
+        self.file.map_or(Ok(()), |file| write_file(file, |out| out.write_all(self.render(report).as_bytes())))?;
+        self.coverage.map_or(Ok(()), |file| write_coverage(report, file))
     }
 
     fn render(&self, report: &Report) -> String {
@@ -64,8 +67,13 @@ impl<'a> Output<'a> {
             Format::Json => report.to_json(),
             Format::Sarif => report.to_sarif(&root),
             Format::Github => report.to_github(&root),
+            Format::Html => report.to_html(),
         }
     }
+}
+
+pub fn write_coverage(report: &Report, file: &Path) -> Result<(), Failure> {
+    report.to_lcov(file).iter().try_for_each(|(path, text)| write_file(path, |out| out.write_all(text.as_bytes())))
 }
 
 /// Colours are dropped unless a terminal takes them.

@@ -43,11 +43,6 @@ impl Progress {
         // A file's name must not steer the terminal.
         *self.task.lock() = task.replace(char::is_control, "");
     }
-
-    /// Takes the line away while `print` writes other text.
-    pub fn suspend(&self, print: impl FnOnce()) {
-        self.bar.suspend(print);
-    }
 }
 
 impl Drop for Progress {

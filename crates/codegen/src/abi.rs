@@ -95,6 +95,8 @@ pub struct Context {
     pub passes_barriers: u32,
     /// A bit for the number of each barrier that was passed so.
     pub passed_barriers: u64,
+    /// The program's counters.
+    pub counts: *mut u64,
     /// Where the next record of the access log goes. Each begins with a [`RecordHeader`].
     pub cursor: *mut u64,
     /// Once the cursor is past this, `attend` must be called.

@@ -38,7 +38,7 @@ pub use layout::{LARGE_BUFFER, Layout, Rows};
 pub use lower::{lower, lower_one};
 pub use needs::needs;
 pub use outline::outline;
-pub use prepare::{Specialisation, Unset};
+pub use prepare::{Marks, Specialisation, Unset};
 pub use shelter::{end_plainly_without_memory, sheltered};
 pub use text::parse;
 pub use usage::{Usage, Usages};

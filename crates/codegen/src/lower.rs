@@ -13,7 +13,7 @@ use assay_report::Kind;
 
 use self::cached::cached;
 use crate::passes::{PassManager, coalesce, dead, origins, private, ranges};
-use crate::prepare::{self, Specialisation, Unset};
+use crate::prepare::{self, Marks, Specialisation, Unset};
 use crate::shelter::sheltered;
 use crate::{atomics, import, limits};
 
@@ -37,8 +37,9 @@ pub fn lower_one(
     values: &ConstantValues,
     checks: &BTreeSet<Kind>,
     unrolls: bool,
+    marks: Marks,
 ) -> Result<Program, BuildError> {
-    let specialisation = Specialisation { values, unset: Unset::Undefined, checks, unrolls };
+    let specialisation = Specialisation { values, unset: Unset::Undefined, checks, unrolls, marks };
     let lower = || {
         let kernel = file_names::as_in_bitcode(kernel, module);
         import_each(module, &[&kernel], specialisation, |_, imported| finish(imported?, &kernel, specialisation))?
@@ -89,6 +90,7 @@ pub(crate) fn import_each<T>(
             components: &prepared.components,
             arrays: &prepared.arrays,
             unset_variables: &prepared.unset_variables,
+            marked: &prepared.marked,
             is_optimised: module.is_optimised,
         };
         import::import(entry, source)
@@ -108,7 +110,10 @@ pub(crate) fn tidy(manager: &mut PassManager, kernel: &Kernel) -> Result<(), Bui
     manager.run("coalesce", coalesce::coalesce);
     manager.run("dead", dead::remove);
     manager.run("private", private::lay_out)?;
-    limits::check_program(manager.program(), kernel)?;
+    // The limits are those of compiling, and a program that is recorded is only interpreted.
+    if manager.program().debug_info.functions.is_empty() {
+        limits::check_program(manager.program(), kernel)?;
+    }
     manager.run("atomics", atomics::classify);
     Ok(())
 }

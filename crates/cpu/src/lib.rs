@@ -6,9 +6,10 @@
 //! Each folder knows only those below it:
 //!
 //! - `driver` decides which passes a dispatch needs.
-//! - `diagnose` explains a fault: the precise race detector, taint tracking, probes and traces.
+//! - `diagnose` explains a fault: the precise race detector, taint tracking and probes.
+//! - `observe` profiles and records.
 //! - `detect` notices in the usual run that something may be wrong.
-//! - `exec` runs threadgroups, and reports what happens to an observer from one of the two above.
+//! - `exec` runs threadgroups, and reports what happens to an observer from one of the three above.
 //! - `tier` has the interpreter, the JIT, and the budget that decides between them.
 
 mod atomic;
@@ -17,6 +18,7 @@ mod diagnose;
 mod driver;
 mod exec;
 mod lanes;
+mod observe;
 mod ranges;
 mod tier;
 mod tuning;
@@ -26,16 +28,17 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use assay_codegen::{Layout, Rows, Specialisation, Unset, sheltered};
-use assay_engine::{BuildError, ConstantValues, Dispatch, Engine, Executable, Needs, Outcome};
+use assay_codegen::{Layout, Marks, Rows, Specialisation, Unset, sheltered};
+use assay_engine::{BuildError, ConstantValues, Dispatch, Engine, Executable, Needs, Outcome, Rule};
 use assay_ir::{Mode, Program};
 use assay_module::{Kernel, Module};
 use assay_report::Kind;
 
 pub use assay_codegen::end_plainly_without_memory;
 
-pub use crate::driver::Pipeline;
+pub use crate::driver::{Pipeline, Profiled, Recorded};
 use crate::exec::Pool;
+pub use crate::observe::{Memory, Moment, Part, Piece, Recording, Step, StepKind, Transfer, Words, Write};
 use crate::tier::jit;
 pub use crate::tuning::{Compile, Tuning};
 
@@ -44,9 +47,11 @@ const MIN_BATCH: usize = 4;
 const MAX_BATCHES: usize = 24;
 
 /// The CPU engine.
+#[derive(Clone)]
 pub struct Cpu {
     pool: Arc<Pool>,
     tuning: Tuning,
+    counts_branches: bool,
 }
 
 impl Cpu {
@@ -58,7 +63,49 @@ impl Cpu {
     /// An engine whose tuning does not come from the environment.
     pub fn with_tuning(threads: Option<NonZeroUsize>, tuning: Tuning) -> Self {
         let threads = threads.or_else(|| std::thread::available_parallelism().ok());
-        Self { pool: Arc::new(Pool::new(threads.map_or(1, NonZeroUsize::get))), tuning: tuning.normalised() }
+        Self {
+            pool: Arc::new(Pool::new(threads.map_or(1, NonZeroUsize::get))),
+            tuning: tuning.normalised(),
+            counts_branches: false,
+        }
+    }
+
+    /// The same engine, whose kernels count their branches if this is set.
+    pub fn with_coverage(self, counts_branches: bool) -> Self {
+        Self { counts_branches, ..self }
+    }
+
+    /// Makes a kernel's code for profiles.
+    pub fn for_profiles(
+        &self,
+        module: &Module,
+        kernel: &Kernel,
+        values: &ConstantValues,
+    ) -> Result<Profiled, BuildError> {
+        self.marked(module, kernel, values, Marks::Blocks, &BTreeSet::new()).map(Profiled)
+    }
+
+    /// Makes a kernel's code for recordings.
+    pub fn for_recordings(
+        &self,
+        module: &Module,
+        kernel: &Kernel,
+        values: &ConstantValues,
+    ) -> Result<Recorded, BuildError> {
+        let rules = Rule::ALL.iter().map(|rule| rule.kind()).collect();
+        self.marked(module, kernel, values, Marks::Variables, &rules).map(Recorded::new)
+    }
+
+    fn marked(
+        &self,
+        module: &Module,
+        kernel: &Kernel,
+        values: &ConstantValues,
+        marks: Marks,
+        noticed: &BTreeSet<Kind>,
+    ) -> Result<Pipeline, BuildError> {
+        let program = assay_codegen::lower_one(module, kernel, values, &BTreeSet::new(), false, marks)?;
+        Ok(Pipeline::new(kernel, program, noticed, self.pool.clone(), self.tuning))
     }
 
     /// Does what [`Engine::build`] does, for another engine that has this one explain what it notices.
@@ -69,8 +116,15 @@ impl Cpu {
         values: &ConstantValues,
         checks: &BTreeSet<Kind>,
     ) -> Result<Pipeline, BuildError> {
-        let program = assay_codegen::lower_one(module, kernel, values, checks, false)?;
-        Ok(Pipeline::new(kernel, program, checks, self.pool.clone(), self.tuning))
+        let lower = |marks| assay_codegen::lower_one(module, kernel, values, checks, false, marks);
+        let make = |program| Pipeline::new(kernel, program, checks, self.pool.clone(), self.tuning);
+        if !self.counts_branches {
+            return lower(Marks::None).map(make);
+        }
+        // The host sizes its threadgroups by the estimate of registers, which counters must not change.
+        let (plain, mut pipeline) = (assay_codegen::needs(&lower(Marks::None)?, kernel), make(lower(Marks::Branches)?));
+        (pipeline.needs.peak, pipeline.needs.barrier) = (plain.peak, plain.barrier);
+        Ok(pipeline)
     }
 
     /// Does what [`Engine::check`] does, with `verify` in place of this engine's own last pass.
@@ -85,8 +139,13 @@ impl Cpu {
             verify(kernel, &program).map(|()| assay_codegen::needs(&program, kernel))
         };
         let batch = |kernels: &[Kernel]| {
-            let specialisation =
-                Specialisation { values, unset: Unset::Unknown, checks: &BTreeSet::new(), unrolls: false };
+            let specialisation = Specialisation {
+                values,
+                unset: Unset::Unknown,
+                checks: &BTreeSet::new(),
+                unrolls: false,
+                marks: Marks::None,
+            };
             let lower = || assay_codegen::lower(module, &Vec::from_iter(kernels), specialisation, check);
             sheltered(lower).unwrap_or_else(|error| vec![Err(error); kernels.len()])
         };

@@ -94,7 +94,7 @@ impl Engine for Cuda {
         let twin = self.cpu.pipeline(module, kernel, constants, checks)?;
         // Code that detects is several times as long, and would take the driver too long to compile if it were unrolled.
         let unrolled = (!twin.checks_more_than_bounds())
-            .then(|| assay_codegen::lower_one(module, kernel, constants, checks, true));
+            .then(|| assay_codegen::lower_one(module, kernel, constants, checks, true, <_>::default()));
         Ok(Arc::new(Pipeline::new(twin, unrolled.transpose()?, kernel, checks)))
     }
 

@@ -75,7 +75,7 @@ impl Pipeline {
     /// Only the CPU finds a wait that happens to end, so it gets such a kernel's small dispatches.
     pub fn suits_gpu(&self, dispatch: &Dispatch<'_>) -> bool {
         let is_probed = self.may_wait && dispatch.grid.threadgroups() != [1; 3] && threads(dispatch) <= FEW_THREADS;
-        self.fits_gpu && dispatch.trace.is_none() && !is_probed
+        self.fits_gpu && !is_probed
     }
 
     pub fn level(&self, dispatch: &Dispatch<'_>) -> Level {

@@ -29,7 +29,8 @@ fn generate(source: &Source, level: Level) -> Vec<String> {
         Some(ptx.unwrap_or_else(|error| panic!("`{}` at {}: {error}", kernel.name, kernel.position)))
     };
     let (values, unrolls) = (&<_>::default(), level < Level::Detect);
-    let specialisation = Specialisation { values, unset: Unset::Unknown, checks: &checks, unrolls };
+    let specialisation =
+        Specialisation { values, unset: Unset::Unknown, checks: &checks, unrolls, marks: <_>::default() };
     let lower = || assay_codegen::lower(&module, &kernels, specialisation, each);
     assay_codegen::sheltered(lower).unwrap().into_iter().flatten().collect()
 }

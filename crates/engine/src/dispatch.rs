@@ -17,8 +17,6 @@ pub struct Dispatch<'a> {
     pub resident: &'a [Arc<Memory>],
     /// The ids of the bound or resident memories that hold texels, which `mem_texture` orders and `mem_device` does not.
     pub textures: &'a [u32],
-    /// The `thread_position_in_grid` of a thread whose steps are wanted.
-    pub trace: Option<[u32; 3]>,
     /// Whether a misaligned access is a fault. If not, it is carried out.
     pub check_alignment: bool,
     /// Whether [`Outcome::written`](crate::Outcome::written) is wanted. If not, it may be left empty.

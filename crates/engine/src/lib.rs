@@ -5,6 +5,7 @@
 mod aliases;
 mod byte_set;
 mod call;
+mod debug_info;
 mod dispatch;
 mod fault;
 mod fault_set;
@@ -26,6 +27,7 @@ use assay_report::{Kind, Position};
 pub use aliases::Aliases;
 pub use byte_set::{ByteSet, PageBits};
 pub use call::{CallFault, FunctionPointer, TableEntry};
+pub use debug_info::{DebugInfo, Lines, Variable};
 pub use dispatch::{Binding, Dispatch, Grid};
 pub use fault::{
     ArrayKind, Cause, Divergence, Fault, FaultKind, Harm, Number, Party, Race, Reliance, Stuck, Subscripted, Tainted,
@@ -34,9 +36,7 @@ pub use fault::{
 pub use fault_set::FaultSet;
 pub use memory::{Address, Memory, Replica};
 pub use needs::{Feature, FeatureUse, Live, Needs, Pressure};
-pub use outcome::{
-    Access, AccessKind, Footprint, LogCall, LogMessage, Outcome, Step, StepKind, Target, Thread, Touch, Written,
-};
+pub use outcome::{Access, AccessKind, Footprint, LogCall, LogMessage, Outcome, Target, Thread, Touch, Written};
 pub use role::Role;
 pub use rule::Rule;
 

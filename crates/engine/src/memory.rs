@@ -69,6 +69,8 @@ pub struct Memory {
     length: usize,
     padding: usize,
     id: u32,
+    /// Whether its id is that of another memory, which it stands in for.
+    is_copy: bool,
     unwritten: Mutex<ByteSet>,
     written_bits: Mutex<BTreeMap<u64, u8>>,
     replica: Mutex<Option<Box<dyn Replica>>>,
@@ -132,6 +134,16 @@ impl Memory {
         Self::new(start, length, Owner::Own(allocation, layout)).inspect(Self::ask_for_huge_pages)
     }
 
+    /// Memory with its id and these bytes, to take its place when a dispatch is run again. `None` if there is no room.
+    pub fn stand_in(&self, bytes: &[u8]) -> Option<Self> {
+        let mut copy = Self::zeroed(bytes.len())?;
+        // SAFETY: the copy is new, and has as many bytes.
+        unsafe { copy.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        IDS.lock().unwrap_or_else(PoisonError::into_inner).live.remove(&copy.id);
+        (copy.id, copy.is_copy) = (self.id, true);
+        Some(copy)
+    }
+
     /// Bytes that belong to the host program. `None` unless they are aligned for any atomic.
     ///
     /// # Safety
@@ -169,6 +181,7 @@ impl Memory {
             length,
             padding: 0,
             id,
+            is_copy: false,
             unwritten: Mutex::default(),
             written_bits: Mutex::default(),
             replica: Mutex::default(),
@@ -268,6 +281,8 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        IDS.lock().unwrap_or_else(PoisonError::into_inner).live.remove(&self.id);
+        if !self.is_copy {
+            IDS.lock().unwrap_or_else(PoisonError::into_inner).live.remove(&self.id);
+        }
     }
 }

@@ -18,6 +18,8 @@ pub struct Needs {
     pub features: Vec<FeatureUse>,
     /// A use of a cooperative tensor's slot, if the kernel takes for granted which element that holds.
     pub assumed_layout: Option<Position>,
+    /// What its counters mean. It has none unless the engine was asked for coverage.
+    pub coverage: assay_report::coverage::Map,
     /// Where an Apple GPU would hold the most in registers. It is an estimate.
     pub peak: Pressure,
     /// The threadgroup barrier at which the most is held in registers, if the kernel has any.

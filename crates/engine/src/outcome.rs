@@ -25,8 +25,8 @@ pub struct Outcome {
     /// About how long the dispatch would have taken, if it was ended for passing
     /// [`MAX_DISPATCH_TIME`](crate::MAX_DISPATCH_TIME).
     pub too_long: Option<Duration>,
-    /// What the thread of [`Dispatch::trace`](crate::Dispatch::trace) did.
-    pub trace: Vec<Step>,
+    /// The counters of [`Needs::coverage`](crate::Needs::coverage).
+    pub counts: Vec<u64>,
     /// What the kernel logged, ordered by thread.
     pub log: Vec<LogMessage>,
     /// Wall time, without compiling.
@@ -152,34 +152,6 @@ pub struct Touch {
     pub target: Target,
     /// From the lowest byte touched to the highest, counted from the start of the buffer.
     pub span: Range<u64>,
-}
-
-/// Something that a traced thread did.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// The innermost position in the user's code, then the calls that led there.
-    pub stack: Vec<Position>,
-    /// What the thread did there.
-    pub kind: StepKind,
-}
-
-/// What a traced thread did.
-#[derive(Clone, Debug)]
-pub enum StepKind {
-    /// The thread came to this line from another.
-    Line,
-    /// The thread loaded or stored one field of at most 4 bytes, or 8 for an atomic. The fields of a vector, a
-    /// structure or a 64-bit value follow one another. An atomic that updates is a read and then a write.
-    Access {
-        /// The bytes of the field.
-        access: Access,
-        /// The value; `None` if the access was faulty.
-        bits: Option<u64>,
-    },
-    /// The thread waited at a threadgroup barrier.
-    Barrier,
-    /// The thread went on, but no more steps are kept.
-    Truncated,
 }
 
 /// The constant parts of a call of `os_log`.

@@ -61,4 +61,8 @@ rules! {
     ScopeSize InvalidDispatch,
     /// `(address space)`: a generic pointer is cast to the space that it leads into.
     AddressSpace OutOfBounds,
+    /// `()`: the condition of an `assert` holds.
+    Assertion Assertion,
+    /// `()`: no thread comes to a trap.
+    Trap Assertion,
 }

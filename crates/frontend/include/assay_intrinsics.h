@@ -38,7 +38,7 @@ enum __assay_rule {
   __assay_first_stride, __assay_partial_block, __assay_packed_start, __assay_packed_stride, __assay_bound_rank,
   __assay_bound_type, __assay_tensor_index, __assay_static_extent, __assay_slice_origin, __assay_distant_slice,
   __assay_slot, __assay_unmapped_iterator, __assay_incompatible_input, __assay_depths, __assay_two_columns,
-  __assay_partial_simdgroup, __assay_scope_size, __assay_address_space,
+  __assay_partial_simdgroup, __assay_scope_size, __assay_address_space, __assay_assertion,
 };
 
 enum __assay_array_kind { __assay_array, __assay_vector, __assay_matrix };

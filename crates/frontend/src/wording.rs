@@ -2,53 +2,8 @@
 
 use std::sync::LazyLock;
 
-use assay_module::address_space::{CONSTANT, DEVICE, THREADGROUP};
+use assay_debug_info::spelling::{Rules, apply, rules, type_name};
 use regex_lite::{Captures, Regex};
-
-type Rules = Vec<(Regex, &'static str)>;
-
-/// In a pattern, `$DEVICE`, `$THREADGROUP` and `$CONSTANT` stand for the numbers of those address spaces.
-fn rules(table: &[(&str, &'static str)]) -> Rules {
-    let spaces = [("$DEVICE", DEVICE), ("$THREADGROUP", THREADGROUP), ("$CONSTANT", CONSTANT)];
-    let numbered = |pattern: &str| {
-        spaces.iter().fold(pattern.to_owned(), |text, (name, number)| text.replace(name, &number.to_string()))
-    };
-    table
-        .iter()
-        .map(|&(pattern, replacement)| (Regex::new(&numbered(pattern)).expect("it is valid"), replacement))
-        .collect()
-}
-
-fn apply(rules: &Rules, text: &str) -> String {
-    rules.iter().fold(text.into(), |text, (pattern, replacement)| pattern.replace_all(&text, *replacement).into_owned())
-}
-
-static TYPES: LazyLock<Rules> = LazyLock::new(|| {
-    rules(&[
-        (r"__attribute__\(\(address_space\($DEVICE\)\)\)", "device"),
-        (r"__attribute__\(\(address_space\($THREADGROUP\)\)\)", "threadgroup"),
-        (r"(const )?__attribute__\(\(address_space\($CONSTANT\)\)\)", "constant"),
-        (r"\b__msl_scalar<(.*)>", "$1"),
-        (r"\b_Float16\b", "half"),
-        (r"\b__bf16\b", "bfloat"),
-        (r"\bunsigned (char|short|int|long)\b", "u$1"),
-        (r"\bsigned char\b", "char"),
-        (r"\bmetal::(__\w+::)?|\b__vectors::", ""),
-        (r"\b(\d+)U?L?\b", "$1"),
-        (r"\b18446744073709551615\b", "dynamic_extent"),
-        (r"\b__((?:packed_)?vec)<(\w+) ?\[(\w+)\]>", "$1<$2, $3>"),
-        (r"\b(packed_)?vec<([a-z]+), ([234])>", "$1$2$3"),
-        (r"\bmatrix<([a-z]+), ([234]), ([234])>", "$1${2}x$3"),
-        (r"\bmatrix<([a-z]+), ([234])>", "$1${2}x$2"),
-        (r"\(access\)0", "access::sample"),
-        (r"\(access\)1", "access::read"),
-        (r"\(access\)2", "access::write"),
-        (r"\(access\)3", "access::read_write"),
-        (r", \(memory_coherence\)0", ""),
-        (r"\(memory_coherence\)1", "memory_coherence_device"),
-        (r" >", ">"),
-    ])
-});
 
 static PHRASES: LazyLock<Rules> = LazyLock::new(|| {
     rules(&[
@@ -59,6 +14,10 @@ static PHRASES: LazyLock<Rules> = LazyLock::new(|| {
         (r"^no setter defined for property ('\w+')", "the swizzle $1 repeats a component, so it cannot be assigned"),
         (r"^variable length arrays are not supported.*", "the length of an array must be a constant expression"),
         (r"^variable length array declaration cannot have 'static'.*", "a threadgroup array needs a constant length"),
+        (
+            r"^use of undeclared identifier '(printf|puts)'.*",
+            r#"Metal has no '$1': write 'os_log_default.log("x = %f", x)', whose messages assay prints"#,
+        ),
         (r"; did you mean '__\w+'\?", ""),
         (r"address space '$DEVICE'", "the device address space"),
         (r"address space '$THREADGROUP'", "the threadgroup address space"),
@@ -68,11 +27,6 @@ static PHRASES: LazyLock<Rules> = LazyLock::new(|| {
         (r"\b__self\b", "this"),
     ])
 });
-
-/// `metal::vec<_Float16, 4>` is `half4`.
-pub fn type_name(name: &str) -> String {
-    apply(&TYPES, name)
-}
 
 /// The message of an error that arose inside the standard library, whose variables mean nothing to the user.
 pub fn library_message(text: &str) -> String {

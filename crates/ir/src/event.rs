@@ -3,7 +3,7 @@
 use assay_engine::{AccessKind, CallFault, Reliance, Rule, Subscripted, TextureUse};
 use serde::{Deserialize, Serialize};
 
-use crate::{Binary, Combine};
+use crate::{Binary, Block, Combine, Value};
 
 /// What an [`Op::Notice`](crate::Op::Notice) is about. Its operands follow each variant's description.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -79,6 +79,16 @@ pub enum Event {
     Violation(Rule),
     /// The lanes come to another line of the source.
     Line,
+    /// The lanes go round the source's loop with this index again.
+    Repeat(usize),
+    /// `(origin, offset)`: the source's variable with this index is declared, and can be read there.
+    Variable(usize),
+    /// The lanes come to a block.
+    Enter(Block),
+    /// `(lane)`: the lanes are about to do this shuffle.
+    Shuffle(Value),
+    /// `(offset)`: the lanes are about to make this access. If its slot is not known, the operand is its address.
+    Access(Value),
     /// An integer is divided by zero.
     DivisionByZero,
     /// `(value, result)`: a conversion is given a value that does not fit.
@@ -117,7 +127,9 @@ impl Event {
             Barrier { .. } | Fence { .. } | Leave { .. } | StoredNan | MissingLanes | Line | DivisionByZero => 0,
             Pass { .. } | TextureFence | Stall | InactiveLane | NoSuchLane(_) | Subscript(..) | Branch | Address => 1,
             Overflow(..) | OverflowAcrossLanes(_) | InvalidCall(_) | Narrowing { .. } | FastMath(_) => 2,
-            InvalidTexture(_) => 1,
+            Repeat(_) | Enter(_) => 0,
+            InvalidTexture(_) | Shuffle(_) | Access(_) => 1,
+            Variable(_) => 2,
             Violation(_) => 3,
             LeavesFinite { operands } => 2 + operands,
             NonFinite { operands } => 1 + operands,

@@ -48,6 +48,8 @@ pub enum Op {
     LogArgument,
     /// Ends a log message.
     Log(Box<LogCall>),
+    /// `(condition)`: adds to a counter. It is no effect, so that no check sees a difference, but it is never dropped.
+    Count(Counter),
 
     /// What the variable at this index holds before it is set: 0, but tainted.
     Unset(usize),
@@ -92,7 +94,7 @@ impl Op {
             Op::Check(check) => matches!(check, Check::Subscript(..) | Check::AllLanes),
             Op::Constant(_) | Op::Attribute(..) | Op::Origin(_) | Op::Start(_) | Op::Phi | Op::Unset(_) => false,
             Op::Binary(_) | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Math(_) | Op::CrossLane(_) => false,
-            Op::Load(_) | Op::Field(_) | Op::Padding(_) | Op::LoadTaint { .. } => false,
+            Op::Load(_) | Op::Field(_) | Op::Padding(_) | Op::LoadTaint { .. } | Op::Count(_) => false,
         }
     }
 
@@ -116,6 +118,17 @@ impl Op {
     pub fn as_binary(&self) -> Option<Binary> {
         if let Op::Binary(binary) = *self { Some(binary) } else { None }
     }
+}
+
+/// What an [`Op::Count`] adds, and to what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Counter {
+    /// Its place among the program's counters.
+    pub number: u32,
+    /// What each active lane adds in which the condition holds.
+    pub weight: u32,
+    /// Whether all those lanes count as one.
+    pub is_per_simdgroup: bool,
 }
 
 /// The operations across the lanes of a SIMD-group. They see the active lanes only, and an inactive one reads as 0.

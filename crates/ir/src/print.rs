@@ -172,6 +172,15 @@ impl Display for Op {
             Op::Atomic(Atomic::Update(combine)) => write!(out, "atomic.{}", combine.name()),
             Op::Barrier => out.write_str("barrier"),
             Op::Fence => out.write_str("fence"),
+            Op::Count(counter) => {
+                write!(
+                    out,
+                    "count{}({} += {})",
+                    if counter.is_per_simdgroup { ".once" } else { "" },
+                    counter.number,
+                    counter.weight
+                )
+            }
             Op::LogArgument => out.write_str("log_argument"),
             Op::Log(call) => write!(out, "log({:?})", call.format),
             Op::Unset(variable) => write!(out, "unset({variable})"),

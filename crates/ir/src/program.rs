@@ -2,8 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use assay_engine::Feature;
-use assay_report::Position;
+use assay_engine::{DebugInfo, Feature};
+use assay_report::{Position, coverage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,12 @@ pub struct Program {
     pub assumed_layout: Option<Location>,
     /// The variables that are declared without a value.
     pub unset_variables: Vec<UnsetVariable>,
+    /// What its counters mean, if its branches or its blocks are counted.
+    pub coverage: coverage::Map,
+    /// What the counters after those are for, in the variant that profiles.
+    pub costs: Vec<(Location, Cost)>,
+    /// What its source declares, if its lines and variables are marked.
+    pub debug_info: DebugInfo,
     /// Whether an optimiser has changed its blocks, so that they no longer show where the source returns.
     pub is_optimised: bool,
     /// The additions, subtractions and multiplications that the source does in a signed type, across lanes too.
@@ -66,6 +72,15 @@ pub struct Program {
     pub tracks_fast_math: bool,
 }
 
+/// What a profile counts without seeing an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Cost {
+    /// Floating-point operations.
+    Flops,
+    /// Threadgroup barriers.
+    Barriers,
+}
+
 /// What a store is to a structure.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Record {
@@ -85,8 +100,10 @@ pub enum Mode {
     Detect,
     /// As `Detect`, but with taint tracking: each value carries which of its bits are tainted, and why.
     Taint,
-    /// The engine carries out every access itself, and hears of each line.
+    /// The engine carries out every access itself, and hears of each line, variable, block and shuffle.
     Trace,
+    /// As `Plain`, but the engine hears of each access to shared memory, and operations are counted.
+    Profile,
     /// As `Plain`, with the SIMD-groups of a threadgroup about as close together as on a GPU.
     InStep,
     /// As `Taint`, but the taints tell where each NaN and infinity was made.
@@ -239,6 +256,11 @@ impl Program {
         for used in self.values.iter_mut().flat_map(|instruction| &mut instruction.args).chain(conditions) {
             *used = *dropped.get(used).unwrap_or(used);
         }
+    }
+
+    /// How many counters it has.
+    pub fn counters(&self) -> usize {
+        self.coverage.counters + self.costs.len()
     }
 
     /// Whether it calls `os_log`.

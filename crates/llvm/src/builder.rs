@@ -61,6 +61,13 @@ impl<'m> Builder<'m> {
         unsafe { LLVMSetCurrentDebugLocation2(self.raw, instruction.location().map_or(null_mut(), |at| at.0)) }
     }
 
+    /// Gives new instructions the place of a variable's declaration.
+    pub fn locate_at(&self, variable: &crate::Variable) {
+        self.value(variable.location.0);
+        // SAFETY: the location is null or of the builder's context.
+        unsafe { LLVMSetCurrentDebugLocation2(self.raw, variable.location.as_location().map_or(null_mut(), |at| at.0)) }
+    }
+
     /// The raw builder, once it is known to have a place that is still there.
     fn placed(&self) -> LLVMBuilderRef {
         let (block, before) = self.place.get().expect("a builder needs a place");
@@ -291,6 +298,20 @@ impl<'m> Builder<'m> {
             let (builder, clone) = (self.placed(), LLVMInstructionClone(self.value(instruction)));
             LLVMInsertIntoBuilderWithName(builder, clone, c_string(&instruction.name()).as_ptr());
             Value::of(clone)
+        }
+    }
+
+    /// Puts a copy of an instruction right after it. That must be no phi and no terminator.
+    pub fn duplicate(&self, instruction: Value) -> Value<'m> {
+        instruction.expect(LLVMIsAInstruction, "an instruction");
+        self.after(instruction);
+        self.locate_like(instruction);
+        let (raw, name) = (self.value(instruction), c_string(&instruction.name()));
+        // SAFETY: it is an instruction of the builder's context, and its copy is in a block before anything sees it.
+        unsafe {
+            let copy = LLVMInstructionClone(raw);
+            LLVMInsertIntoBuilderWithName(self.placed(), copy, name.as_ptr());
+            Value::of(copy)
         }
     }
 

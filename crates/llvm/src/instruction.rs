@@ -28,6 +28,12 @@ impl<'m> BasicBlock<'m> {
         unsafe { Value::of(LLVMBasicBlockAsValue(self.0)) }
     }
 
+    /// Its label, which may be empty.
+    pub fn name(self) -> String {
+        // SAFETY: a block is a value.
+        unsafe { Value::of(LLVMBasicBlockAsValue(self.0)) }.name()
+    }
+
     /// Takes its name off.
     pub fn clear_name(self) {
         // SAFETY: a block is a value, and may be without a name.
@@ -317,6 +323,13 @@ impl<'m> Value<'m> {
         let raw = self.as_a(LLVMIsABranchInst)?;
         // SAFETY: it is a branch, and is only asked for a condition if it has one.
         unsafe { (LLVMIsConditional(raw) != 0).then(|| Self::of(LLVMGetCondition(raw))) }
+    }
+
+    /// The value of each case of a switch, in the order of the successors after the default.
+    pub fn cases(self) -> Vec<Self> {
+        let raw = self.expect(LLVMIsASwitchInst, "a switch");
+        // SAFETY: it is a switch, and each successor but the first has a case.
+        unsafe { (1..LLVMGetNumSuccessors(raw)).map(|index| Self::of(LLVMGetSwitchCaseValue(raw, index))).collect() }
     }
 
     /// Redirects one edge of a terminator.

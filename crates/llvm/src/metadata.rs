@@ -24,6 +24,8 @@ pub struct Variable<'m> {
     pub node: Node<'m>,
     /// Its declaration.
     pub position: Position,
+    /// That as a debug location.
+    pub location: Node<'m>,
 }
 
 /// What the debug info of a type or a member says about its storage.
@@ -101,6 +103,11 @@ impl<'m> Value<'m> {
         hints.into_iter().flatten().map(|hint| hint.text(0)).filter(|name| !name.is_empty()).collect()
     }
 
+    /// Where a loop starts in the source, given its back edge.
+    pub fn loop_start(self) -> Option<Position> {
+        self.attachment(LOOP)?.child(1)?.as_location()?.position()
+    }
+
     /// The line and the column at which a loop ends in the source, given its back edge.
     pub fn loop_end(self) -> Option<(u32, u32)> {
         // clang lists the node itself, the loop's start and its end.
@@ -154,10 +161,12 @@ impl<'m> Value<'m> {
         // SAFETY: the record is checked to be a declaration, whose parts are null or the module's.
         let read = |record| unsafe {
             matches!(LLVMDbgRecordGetKind(record), LLVMDbgRecordKind::LLVMDbgRecordDeclare).then_some(())?;
+            let location = self.node(LLVMDbgRecordGetDebugLoc(record))?;
             Some(Variable {
                 storage: Self::new(LLVMDbgVariableRecordGetValue(record, 0)),
                 node: self.node(LLVMDbgVariableRecordGetVariable(record))?,
-                position: self.node(LLVMDbgRecordGetDebugLoc(record))?.as_location()?.position()?,
+                position: location.as_location()?.position()?,
+                location,
             })
         };
         self.instructions().into_iter().flat_map(records).filter_map(read).collect()
@@ -195,14 +204,20 @@ impl<'m> Value<'m> {
     /// The debug info of the function that an instruction was written in, then of those that it was inlined into, each
     /// with the place in it.
     pub fn frames(self) -> Vec<(Node<'m>, Position)> {
-        let frame = |at: Location| {
-            // SAFETY: a location's scope is of its context.
-            let innermost = unsafe { self.node(at.scope()) };
-            // A lexical block lists its file, and then the scope around it.
-            let mut scopes = std::iter::successors(innermost, |scope| scope.child(1));
-            Some((scopes.find(|scope| scope.function_position().is_some())?, at.position()?))
-        };
+        let frame = |at: Location| Some((*self.scopes_at(at).last()?, at.position()?));
         std::iter::successors(self.location(), |at| at.inlined_at()).filter_map(frame).collect()
+    }
+
+    /// The lexical blocks around an instruction from the innermost on, and then its function.
+    pub fn scopes(self) -> Vec<Node<'m>> {
+        self.location().map_or(Vec::new(), |at| self.scopes_at(at))
+    }
+
+    fn scopes_at(self, at: Location) -> Vec<Node<'m>> {
+        // SAFETY: the location is of this value's context, and so is its scope.
+        let innermost = unsafe { self.node(at.scope()) };
+        // A lexical block lists its file, and then the scope around it.
+        Vec::from_iter(std::iter::successors(innermost, |scope| scope.child(1).filter(|_| !scope.is_function())))
     }
 
     /// The file that a function or an instruction is written in. Empty if that is not known.
@@ -259,7 +274,7 @@ impl<'m> Node<'m> {
         unsafe { LLVMGetMetadataKind(self.raw()) }
     }
 
-    fn as_location(self) -> Option<Location> {
+    pub(crate) fn as_location(self) -> Option<Location> {
         matches!(self.kind(), LLVMMetadataKind::LLVMDILocationMetadataKind).then(|| Location(self.raw()))
     }
 
@@ -333,9 +348,26 @@ impl<'m> Node<'m> {
         }
     }
 
+    fn is_function(self) -> bool {
+        matches!(self.kind(), LLVMMetadataKind::LLVMDISubprogramMetadataKind)
+    }
+
+    /// Whether it is a function that the compiler has written.
+    pub fn is_artificial(self) -> bool {
+        // The C API has no getter for a function's flags, so they are read from its text.
+        // SAFETY: it is a value, and the text is terminated and is freed once, after its last use.
+        self.is_function()
+            && unsafe {
+                let printed = LLVMPrintValueToString(self.0.raw());
+                let is_artificial = std::ffi::CStr::from_ptr(printed).to_string_lossy().contains("DIFlagArtificial");
+                LLVMDisposeMessage(printed);
+                is_artificial
+            }
+    }
+
     /// The line that defines a function. Its column is not recorded.
     pub fn function_position(self) -> Option<Position> {
-        matches!(self.kind(), LLVMMetadataKind::LLVMDISubprogramMetadataKind).then_some(())?;
+        self.is_function().then_some(())?;
         // SAFETY: it is a function's debug info, whose file is null or of its context.
         let (file, line) =
             unsafe { (self.0.node(LLVMDIScopeGetFile(self.raw()))?, LLVMDISubprogramGetLine(self.raw())) };

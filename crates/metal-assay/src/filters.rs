@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::{env, process};
 
-use assay_report::Filter;
 use assay_report::journal::JOURNAL;
+use assay_report::{Filter, Finding};
 use glob::Pattern;
 use parking_lot::Mutex;
 
@@ -35,6 +35,18 @@ impl Filters {
 
     pub fn add_alias(&self, kernel: &str, alias: &str) {
         self.aliases.lock().entry(kernel.into()).or_default().insert(alias.into());
+    }
+
+    /// The user's name for a kernel.
+    pub fn name_of(&self, kernel: &str) -> String {
+        self.aliases.lock().get(kernel).and_then(BTreeSet::first).map_or(kernel, |alias| alias).into()
+    }
+
+    /// Has a finding's text call its kernel by the user's name.
+    pub fn rename(&self, finding: &mut Finding) {
+        if let Some(kernel) = finding.kernel.clone().filter(|kernel| self.aliases.lock().contains_key(kernel)) {
+            finding.rename(&kernel, &self.name_of(&kernel));
+        }
     }
 
     pub fn selects(&self, kernel: &str) -> bool {

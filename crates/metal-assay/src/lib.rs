@@ -40,6 +40,7 @@ mod properties;
 pub mod raw;
 mod size;
 mod suppress;
+mod trace_options;
 mod watch;
 
 pub use assay_frontend::{FpContract, LanguageVersion, MathFloatingPointFunctions, MathMode};
@@ -48,7 +49,7 @@ pub use assay_module::{
 };
 pub use assay_profile::{Feature, GpuFamily, Limits, Profile, Support};
 pub use assay_report::{
-    DispatchRecord, EngineKind, Filter, Finding, KernelRecord, Kind, Location, Position, Report, Severity,
+    DispatchRecord, EngineKind, Filter, Finding, KernelRecord, Kind, Location, LogRecord, Position, Report, Severity,
 };
 pub use assay_sys::Allocator;
 
@@ -77,15 +78,17 @@ pub use program::{
 };
 pub use size::Size;
 pub use suppress::Suppressions;
+pub use trace_options::{Element, TraceFilter};
 
 // What is hidden serves assay's own command and bindings, and may change with them.
 #[doc(hidden)]
 pub use {
     assay_cpu::end_plainly_without_memory,
-    assay_engine::ByteSet,
+    assay_engine::{ByteSet, Grid, Thread},
     assay_frontend::Source,
     assay_sys::{out_of_memory, out_of_threads},
     call_site::{called_from, locate_accesses_with, locate_calls_with},
+    execute::observe::{Inspection, Moment, Object, Replay, Rerun, Stop, Visit},
     filters::name_unmatched_at_exit,
     memory::{Output, filler, intercept_system_calls},
     program::{SourceArchive, toolchain},

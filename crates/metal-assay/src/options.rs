@@ -11,7 +11,8 @@ use assay_profile::Profile;
 use assay_report::{EngineKind, Kind, Severity};
 use glob::Pattern;
 
-use crate::{Error, Result, Suppressions};
+use crate::trace_options::range;
+use crate::{Element, Error, Result, Suppressions, TraceFilter};
 
 /// Long enough for a large matrix product on two cores, short enough to wait for.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,6 +28,14 @@ const NAMES: &[&str] = &[
     "kernel",
     "suppress",
     "trace-thread",
+    "trace-element",
+    "trace-lines",
+    "trace-variables",
+    "trace-passes",
+    "dispatch",
+    "coverage",
+    "profile",
+    "pictures",
     "pipeline-limit",
 ];
 
@@ -53,6 +62,21 @@ pub struct Options {
     ///
     /// [`Report::traces`]: crate::Report::traces
     pub trace_thread: Option<[u32; 3]>,
+    /// Where this element's last value came from goes there too.
+    pub trace_element: Option<Element>,
+    /// What the traces keep.
+    pub trace_filter: TraceFilter,
+    /// The one dispatch to trace or to capture, counted from 1 among those of the checked kernels.
+    pub dispatch: Option<NonZeroUsize>,
+    /// Whether [`Report::coverage`](crate::Report::coverage) is filled.
+    pub coverage: bool,
+    /// Whether [`Report::profile`](crate::Report::profile) is filled.
+    pub profile: bool,
+    /// Whether pictures are drawn, for [`Report::to_html`](crate::Report::to_html).
+    pub pictures: bool,
+    /// Whether the dispatches are kept for a debugger.
+    #[doc(hidden)]
+    pub keeps_dispatches: bool,
     /// Lowers `maxTotalThreadsPerThreadgroup` of every pipeline to this, to test that the host respects it.
     pub pipeline_limit: Option<NonZeroUsize>,
     /// The severity of `uncovered` for a grid that is short. A note by default, as frameworks pad and pool their buffers.
@@ -71,6 +95,13 @@ impl Default for Options {
             kernel: None,
             suppress: Suppressions::default(),
             trace_thread: None,
+            trace_element: None,
+            trace_filter: TraceFilter::default(),
+            dispatch: None,
+            coverage: false,
+            profile: false,
+            pictures: false,
+            keeps_dispatches: false,
             pipeline_limit: None,
             uncovered: Severity::Note,
         }
@@ -136,10 +167,41 @@ impl Options {
             "trace-thread" => {
                 self.trace_thread = Some(position(value).ok_or_else(|| invalid("X, X,Y or X,Y,Z, in whole numbers"))?);
             }
+            "trace-element" => {
+                self.trace_element = Some(value.parse().map_err(|()| invalid("a name and an index, as in y[60]"))?)
+            }
+            "trace-lines" => {
+                let lines = value.split(',').map(range).collect::<Option<_>>();
+                self.trace_filter.lines = lines.ok_or_else(|| invalid("lines and ranges, as in 7,20-25"))?;
+            }
+            "trace-variables" => {
+                self.trace_filter.variables = value.split(',').map(|name| name.trim().into()).collect()
+            }
+            "trace-passes" => {
+                let passes =
+                    value.split_once(':').and_then(|(line, passes)| Some((line.trim().parse().ok()?, range(passes)?)));
+                self.trace_filter.passes =
+                    Some(passes.ok_or_else(|| invalid("a loop's line and its passes, as in 34:1-2"))?);
+            }
+            "dispatch" => self.dispatch = Some(value.parse().map_err(|_| invalid("a whole number above 0"))?),
+            // The commands take a file for the first, in the same variable.
+            "coverage" => self.coverage = is_on(value),
+            "profile" => self.profile = is_on(value),
+            "pictures" => self.pictures = is_on(value),
             _ => return Err(Error::Usage(format!("there is no option `{name}`; there are {}", NAMES.join(", ")))),
         }
         Ok(())
     }
+
+    /// Whether anything is asked of a dispatch beside its faults. Only the CPU engine can answer.
+    pub(crate) fn observes(&self) -> bool {
+        let traces = self.trace_thread.is_some() || self.trace_element.is_some() || self.keeps_dispatches;
+        traces || self.dispatch.is_some() || self.coverage || self.profile
+    }
+}
+
+fn is_on(text: &str) -> bool {
+    !["0", "false", "no", "off"].contains(&&*text.to_lowercase())
 }
 
 /// Coordinates that are left out are 0.

@@ -1,4 +1,4 @@
-//! Suppression files: findings to leave out, by kind, kernel and file.
+//! Suppression files: findings to leave out, by kind, kernel, file and line.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,7 @@ struct Rule {
     kinds: Vec<Kind>,
     kernels: Vec<Pattern>,
     files: Vec<FileGlob>,
+    lines: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +65,7 @@ impl Suppressions {
             allows(&rule.kinds, |&kind| kind == finding.kind)
                 && allows(&rule.kernels, |glob| finding.kernel.as_ref().is_some_and(|name| is_named(name, glob)))
                 && allows(&rule.files, |glob| finding.position().is_some_and(|at| glob.matches(Path::new(&at.file))))
+                && allows(&rule.lines, |&line| finding.position().is_some_and(|at| at.line == line))
         });
         rules.map(|rule| &rule.filter).collect()
     }
@@ -132,21 +134,31 @@ fn parse(file: &File) -> Result<Vec<Rule>, Mistake> {
 fn rule(node: &Node, file: &File) -> Result<Rule, Mistake> {
     let table = node.get_ref().as_table();
     let table = table.ok_or_else(|| (node.span(), "expected a table; begin each rule with `[[suppress]]`".into()))?;
-    allow_keys(table, &["kind", "kernel", "file", "reason"])?;
+    allow_keys(table, &["kind", "kernel", "file", "line", "reason"])?;
     strings(table, "reason", |_| Ok(()))?;
     let written = |key| Some(format!("{key} = {}", file.text.get(table.get(key)?.span())?));
-    let rule = Vec::from_iter(["kind", "kernel", "file"].into_iter().filter_map(written)).join(", ");
+    let rule = Vec::from_iter(["kind", "kernel", "file", "line"].into_iter().filter_map(written)).join(", ");
     let directory = file.path.parent().unwrap_or(&file.path);
     let rule = Rule {
         filter: Filter::Suppression { position: file.position(node.span().start), rule },
         kinds: strings(table, "kind", kind)?,
         kernels: strings(table, "kernel", glob)?,
         files: strings(table, "file", |text| FileGlob::new(text, directory))?,
+        lines: table.get("line").map_or(Ok(Vec::new()), lines)?,
     };
+    if !rule.lines.is_empty() && rule.files.is_empty() {
+        return Err((node.span(), "a `line` needs its `file`".into()));
+    }
     if rule.kinds.is_empty() && rule.kernels.is_empty() && rule.files.is_empty() {
         return Err((node.span(), "this rule would hide every finding; give it a `kind`, `kernel` or `file`".into()));
     }
     Ok(rule)
+}
+
+fn lines(node: &Node) -> Result<Vec<u32>, Mistake> {
+    let line = |item: &Node| item.get_ref().as_integer()?.as_str().parse().ok().filter(|&line| line > 0);
+    let lines = items(node).iter().map(line).collect::<Option<Vec<_>>>().filter(|lines| !lines.is_empty());
+    lines.ok_or_else(|| (node.span(), "expected a line's number, or a list of them, as in `line = [12, 40]`".into()))
 }
 
 fn kind(name: &str) -> Result<Kind, String> {

@@ -33,6 +33,7 @@ impl Buffer {
         };
         let made_from = array.map(layout).transpose()?;
         if let Some(array) = array {
+            handle.mark_as_array();
             handle.set_host_type(host_type::of_array(array)?, 0..handle.length());
         }
         Resource::object(py, handle, |handle| Self(handle, made_from))

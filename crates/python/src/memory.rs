@@ -145,6 +145,7 @@ impl<'a> Region<'a> {
             // SAFETY: as above.
             Some(host) => device.make_buffer_with_data_and_options(unsafe { host.as_ref() }, options)?,
         };
+        buffer.mark_as_array();
         if bytes.is_empty() || parts.iter().any(|part| part.is_unwritten) {
             buffer.mark_uninitialized();
         }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
 use crate::values::{Dispatches, Findings};
@@ -19,6 +20,12 @@ impl Report {
 
 #[pymethods]
 impl Report {
+    /// Of all the processes that have written to a journal.
+    #[staticmethod]
+    fn _of_journal(path: PathBuf) -> PyResult<Self> {
+        Ok(Self(assay_cli::read_journal(&path)?))
+    }
+
     #[getter]
     fn findings(&self, py: Python<'_>) -> PyResult<Findings> {
         findings(py, self.0.clone())
@@ -56,6 +63,19 @@ impl Report {
         self.0.to_github(&root)
     }
 
+    fn to_html(&self) -> String {
+        self.0.to_html()
+    }
+
+    fn traces_to_human(&self) -> String {
+        self.0.traces_to_human()
+    }
+
+    /// Writes the coverage as LCOV.
+    fn write_coverage(&self, path: PathBuf) -> PyResult<()> {
+        assay_cli::write_coverage(&self.0, &path).map_err(PyOSError::new_err)
+    }
+
     fn __repr__(&self) -> String {
         self.0.to_human(false)
     }
@@ -70,6 +90,8 @@ impl Report {
 pub fn findings(py: Python<'_>, mut report: metal_assay::Report) -> PyResult<Vec<Py<PyAny>>> {
     add_python_sources(py, &mut report)?;
     let class = py.import("metal_assay._findings")?.getattr("Finding")?;
+    // The profile would come between a finding and the summary.
+    report.profile.clear();
     let findings = std::mem::take(&mut report.findings).into_iter();
     let convert = |finding: metal_assay::Finding| {
         let fields = from_json(py, serde_json::to_string(&finding))?;

@@ -28,6 +28,15 @@ impl Kind {
                     "Give a value to every function constant that the kernel reads.",
                 ],
             ),
+            Self::Assertion => (
+                "An assert does nothing, so the kernel goes on with whatever it was to rule out. A trap ends the\n  \
+                 command buffer with an error.",
+                &[
+                    "See the values that led there with --trace-thread, for the thread that the finding names.",
+                    "If the condition is about the host's sizes, test it in the host too.",
+                    "Define NDEBUG to leave every assert out.",
+                ],
+            ),
             Self::OutOfBounds => (
                 "The access touches whatever lies there. It may land in padding and go unnoticed, corrupt another\n  \
                  buffer, or fault, and then the rest of the command buffer may be dropped. What lies there differs\n  \

@@ -158,6 +158,25 @@ impl Finding {
         [self.message.clone()].into_iter().chain(details).chain(notes).chain(help).collect::<Vec<_>>().join("\n")
     }
 
+    /// Whether one change is likely to cure both: they are alike but for their place and their buffer.
+    pub(crate) fn has_cause_of(&self, other: &Self) -> bool {
+        let dispatch = |finding: &Self| finding.locations.get(1..)?.last().cloned();
+        (self.kind, self.severity, &self.kernel, &self.help) == (other.kind, other.severity, &other.kernel, &other.help)
+            && self.kernel.is_some()
+            && dispatch(self).is_some_and(|own| Some(own) == dispatch(other))
+            && (self.count == other.count && self.buffer != other.buffer || !self.is_error())
+    }
+
+    /// Calls a kernel by another name in all its text.
+    #[doc(hidden)]
+    pub fn rename(&mut self, kernel: &str, name: &str) {
+        let (from, to) = (format!("`{kernel}`"), format!("`{name}`"));
+        let labels = self.locations.iter_mut().map(|location| &mut location.label);
+        for text in [&mut self.message, &mut self.help].into_iter().chain(&mut self.notes).chain(labels) {
+            *text = text.replace(&from, &to);
+        }
+    }
+
     /// Whether the two are reported as one.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.kind == other.kind
@@ -173,7 +192,8 @@ impl Finding {
         }
         self.count = self.count.saturating_add(other.count);
         let subject = other.subject();
-        if subject != self.subject() && !self.merged.contains(&subject) && self.merged.len() < MAX_MERGED {
+        let is_new = subject != self.subject() && other.message != self.message;
+        if is_new && !self.merged.contains(&subject) && self.merged.len() < MAX_MERGED {
             self.merged.push(subject);
             self.notes.push(format!("also here: {}", other.message));
         }

@@ -125,6 +125,9 @@ kinds! {
         "The host and the kernel disagree about the members, the stride or the width of an argument's data."
         "The host and the kernel disagree about the members, the stride or the width of an argument's data. See \
          [layouts](#layouts)."
+    Assertion "assertion"
+        "The condition of an assert is false, or a thread comes to a trap."
+        "The condition of an [`assert`](debugging.md#printing-and-asserting) is false, or a thread comes to `__builtin_trap`."
     Mismatch "mismatch"
         "A buffer differs from what the job's `[expect]` table gives."
         "A buffer differs from a job's `[expect]`."

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Filter, Finding, KernelRecord, Kind, Trace};
+use crate::coverage::Coverage;
+use crate::{Filter, Finding, KernelProfile, KernelRecord, Kind, LogRecord, Picture, Position, Trace};
 
 /// Raised when a field of the JSON report changes its meaning or goes away.
 const JSON_VERSION: u32 = 1;
 
 const MAX_FINDINGS: usize = 1000;
+const MAX_LOG_RECORDS: usize = 100_000;
+const MAX_PICTURES: usize = 256;
 
 /// All that a run found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -36,6 +39,27 @@ pub struct Report {
     /// One per dispatch in which a thread was traced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub traces: Vec<Trace>,
+    /// The first 100,000 messages that kernels logged, by dispatch and then by thread.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<LogRecord>,
+    /// How many more there were.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub log_omitted: u64,
+    /// The lines and branches that ran, if the options ask for them.
+    #[serde(skip_serializing_if = "Coverage::is_empty")]
+    pub coverage: Coverage,
+    /// One per kernel that ran, if the options ask for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<KernelProfile>,
+    /// For the HTML report.
+    #[serde(skip)]
+    pub pictures: Vec<Picture>,
+    /// The names that users gave to kernels which a framework names otherwise.
+    #[serde(skip)]
+    pub aliases: BTreeMap<String, String>,
+    /// The host call that first compiled each of the sources that are not files.
+    #[serde(skip)]
+    pub source_calls: BTreeMap<String, Position>,
     /// The text of sources that are not files, by the name that positions give them.
     #[serde(skip)]
     pub sources: BTreeMap<String, Arc<str>>,
@@ -90,11 +114,40 @@ impl Report {
     }
 
     /// Keeps source text that is not a file, and gives its name: `<source 1>` for the first, and so on.
-    pub fn name_source(&mut self, source: &str) -> String {
+    pub fn name_source(&mut self, source: &str, call: Position) -> String {
         let known = self.sources.iter().find(|(_, text)| ***text == *source).map(|(name, _)| name.clone());
         let name = known.unwrap_or_else(|| format!("<source {}>", self.sources.len() + 1));
         self.sources.entry(name.clone()).or_insert_with(|| Arc::from(source));
+        self.source_calls.entry(name.clone()).or_insert(call);
         name
+    }
+
+    /// Adds the messages of a dispatch, as far as there is room.
+    pub fn add_log(&mut self, records: Vec<LogRecord>) {
+        let room = MAX_LOG_RECORDS - self.log.len();
+        self.log_omitted += records.len().saturating_sub(room) as u64;
+        self.log.extend(records.into_iter().take(room));
+    }
+
+    /// Adds the traces of an element, in place of those for its earlier value.
+    pub fn set_element_traces(&mut self, traces: Vec<Trace>) {
+        self.traces.retain(|trace| trace.element.is_none());
+        self.traces.extend(traces);
+    }
+
+    /// Counts a profile in with that of its kernel.
+    pub fn add_profile(&mut self, profile: KernelProfile) {
+        match self.profile.iter_mut().find(|known| known.kernel == profile.kernel) {
+            Some(known) => known.merge(profile),
+            None => self.profile.push(profile),
+        }
+    }
+
+    /// Adds a picture, in place of any other of its subject.
+    pub fn add_picture(&mut self, picture: Picture) {
+        self.pictures.retain(|known| known.subject != picture.subject);
+        self.pictures.drain(..(self.pictures.len() + 1).saturating_sub(MAX_PICTURES));
+        self.pictures.push(picture);
     }
 
     /// The JSON report, ending in a newline.

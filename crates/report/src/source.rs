@@ -15,8 +15,9 @@ impl<'a> Sources<'a> {
         let locations = report.findings.iter().flat_map(|finding| &finding.locations);
         let steps = report.traces.iter().flat_map(|trace| &trace.steps);
         let mut sources = BTreeMap::new();
-        for position in locations.map(|location| &location.position).chain(steps.map(|step| &step.position)) {
-            let file = position.file.as_str();
+        let lines = report.profile.iter().flat_map(|kernel| &kernel.lines).map(|line| &line.position);
+        let positions = locations.map(|it| &it.position).chain(steps.map(|step| &step.position)).chain(lines);
+        for file in positions.map(|position| position.file.as_str()).chain(report.coverage.files().into_keys()) {
             let read = || read_text(file.as_ref()).unwrap_or_default().into();
             sources.entry(file).or_insert_with(|| report.sources.get(file).cloned().unwrap_or_else(read));
         }
@@ -25,6 +26,11 @@ impl<'a> Sources<'a> {
 
     pub fn text(&self, file: &str) -> &str {
         &self.0[file]
+    }
+
+    /// Each file with its text.
+    pub fn iter(&self) -> impl Iterator<Item = (&'a str, &str)> {
+        self.0.iter().map(|(&file, text)| (file, &**text))
     }
 
     /// The bytes to underline: the word at the position, or else its one character.

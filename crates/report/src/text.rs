@@ -32,3 +32,8 @@ pub fn included_names(text: &str) -> impl Iterator<Item = &str> {
     let named = directives.filter_map(|line| line.strip_prefix("include").or_else(|| line.strip_prefix("import")));
     named.filter_map(|rest| rest.split(['"', '<', '>']).nth(1))
 }
+
+/// The text without control characters, by which it could steer a terminal or begin a line that CI takes for a command.
+pub fn printable(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && it != '\t', "\u{fffd}")
+}

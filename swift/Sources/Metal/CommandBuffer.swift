@@ -14,15 +14,6 @@ final class CommandBuffer: Object, MTLCommandBuffer, @unchecked Sendable {
     }
 }
 
-extension _MTLDeviceObject {
-    /// Prints what kernels have logged.
-    func printLog() {
-        if let log = take(access { api.take_log($0, device.handle) }) {
-            FileHandle.standardError.write(Data(log.utf8))
-        }
-    }
-}
-
 /// The JSON of a command buffer's `error`.
 struct Failure: Decodable {
     let code: UInt
@@ -47,7 +38,6 @@ extension MTLCommandBuffer {
             state.handlerArgument = nil
         }
         call(file, line) { api.commit($0, handle) }
-        state.printLog()
     }
 
     public func addScheduledHandler(
@@ -64,7 +54,6 @@ extension MTLCommandBuffer {
 
     public func waitUntilCompleted(file: StaticString = #filePath, line: UInt = #line) {
         call(file, line) { api.wait_until_completed($0, handle) }
-        state.printLog()
     }
 
     public func scheduled(file: StaticString = #filePath, line: UInt = #line) async {
@@ -73,6 +62,5 @@ extension MTLCommandBuffer {
 
     public func completed(file: StaticString = #filePath, line: UInt = #line) async {
         await suspend(Site(file, line)) { api.wait_until_completed($0, self.handle) }
-        state.printLog()
     }
 }

@@ -51,7 +51,6 @@ extension MTL4CommandQueue {
         }
         let handler = handlers.isEmpty ? AssayFeedbackHandler() : cHandler(delivering: deliver)
         lending { loans in call(file, line) { api.metal4_commit($0, handle, loans.objects(commandBuffers), handler) } }
-        printLog()
     }
 }
 

@@ -32,6 +32,6 @@ impl Array {
 }
 
 /// The elements that `bytes` hold.
-pub fn numbers(scalar: Scalar, bytes: &[u8]) -> impl ExactSizeIterator<Item = Number> {
+pub fn numbers(scalar: Scalar, bytes: &[u8]) -> impl ExactSizeIterator<Item = Number> + Clone {
     bytes.chunks_exact(scalar.size() as usize).map(move |element| Number::load(scalar, element))
 }

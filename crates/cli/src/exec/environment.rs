@@ -37,12 +37,12 @@ pub fn command(arguments: &Exec, directory: &Path, journal: &Path) -> io::Result
         command.env("ASSAY_HALT", "1");
     }
     // For the scripts that answer as a Mac does.
-    let named = arguments.options.given().into_iter().find(|(name, _)| *name == "device");
+    let named = arguments.options.given(&arguments.output).find(|(name, _)| *name == "device");
     let release = Release::of(named.and_then(|(_, device)| Profile::named(device)).unwrap_or_default());
     command.env("ASSAY_MACOS", release.macos).env("ASSAY_DARWIN", release.darwin);
     // The report is ours to write.
     command.env_remove("ASSAY_FORMAT").env_remove("ASSAY_REPORT");
-    for (name, value) in arguments.options.given() {
+    for (name, value) in arguments.options.given(&arguments.output) {
         // The program may change its directory.
         let value = if name == "suppress" { std::path::absolute(value)?.into() } else { OsString::from(value) };
         command.env(format!("ASSAY_{}", name.to_uppercase().replace('-', "_")), value);

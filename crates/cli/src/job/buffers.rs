@@ -50,6 +50,13 @@ pub fn load_array(file: &JobFile, node: Node, scalar: Option<Scalar>) -> Result<
     file.load(node, |path| npy::read(path, |stored| scalar.or(stored)))
 }
 
+/// The size of the elements of the job's buffer of this name. A mistake is reported when the buffer is made.
+pub fn element_size(file: &JobFile, root: &Table, name: &str) -> Option<u64> {
+    let table = root.get("buffers")?.table().ok()?.get(name)?.table().ok()?;
+    let stored = || Some(load_array(file, table.get("file")?, None).ok()?.scalar);
+    table.optional("type", scalar_type).ok()?.or_else(stored).map(Scalar::size)
+}
+
 pub(super) fn make(
     file: &JobFile,
     device: &Device,

@@ -11,7 +11,7 @@ use super::node::{Mistake, Node, Result};
 use crate::failure::Failure;
 
 pub struct JobFile<'a> {
-    path: &'a Path,
+    pub path: &'a Path,
     text: String,
     line_starts: Vec<usize>,
 }

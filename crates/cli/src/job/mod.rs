@@ -7,6 +7,7 @@ mod expect;
 mod file;
 mod linking;
 mod node;
+mod pattern;
 mod resources;
 mod samplers;
 mod steps;
@@ -22,7 +23,7 @@ use expect::Expectation;
 use file::JobFile;
 use linking::Libraries;
 use metal_assay::{
-    CompileOptions, Device, FpContract, MathFloatingPointFunctions, MathMode, Options, Profile, Report, Severity,
+    CompileOptions, Device, FpContract, MathFloatingPointFunctions, MathMode, Options, Profile, Severity,
 };
 pub use node::Node;
 use node::{Mistake, Name, Table};
@@ -32,8 +33,9 @@ pub use typed::{encode_constant, find_constant};
 
 use crate::args::{self, Run};
 use crate::failure::{Failure, unless_findings};
-use crate::output::{self, Output};
+use crate::output::Output;
 use crate::progress::Progress;
+use crate::traces;
 
 const KEYS: &[&str] = &[
     "source",
@@ -77,58 +79,50 @@ impl From<metal_assay::Error> for Stop {
 struct Job<'a> {
     file: &'a JobFile<'a>,
     device: &'a Device,
-    progress: &'a Progress,
     libraries: Libraries<'a>,
     resources: Resources<'a>,
 }
 
 pub fn run(arguments: &Run) -> Result<u8, Failure> {
-    let output = Output::new(&arguments.output)?;
-    let file = JobFile::read(&arguments.job)?;
+    let output = Output::new(&arguments.output, arguments.options.coverage.as_deref())?;
+    let options = |own| args::apply(own, arguments.options.given(&arguments.output));
+    let (device, outcome) = run_file(&arguments.job, options, arguments.save.as_deref())?;
+    let report = device.report();
+    output.finish(&report, outcome.and(traces::print(device.options(), &report)))
+}
+
+/// `options` overrides those of the job. The device has what was found, even if the job ended early.
+pub fn run_file(
+    path: &Path,
+    options: impl FnOnce(Options) -> Result<Options, Failure>,
+    save: Option<&Path>,
+) -> Result<(Device, Result<(), Failure>), Failure> {
+    let file = JobFile::read(path)?;
     let document = file.parse().map_err(|mistake| file.blame(mistake))?;
     let root = Table::new(&document, 0..0);
-    let options = root.allow(KEYS).and_then(|()| device_options(&root)).map_err(|mistake| file.blame(mistake))?;
-    let device = Device::new(args::apply(options, arguments.options.given())?)?;
+    let own = root.allow(KEYS).and_then(|()| device_options(&root)).map_err(|mistake| file.blame(mistake))?;
+    let mut options = options(own)?;
+    if let Some(element) = &mut options.trace_element {
+        element.size = buffers::element_size(&file, &root, &element.name);
+    }
+    let device = Device::new(options)?;
 
     let progress = Progress::start(&device);
-    progress.set(format!("running {}", arguments.job.display()));
-    let outcome = execute(&file, &root, &device, &progress, arguments.save.as_deref()).or_else(|stop| match stop {
+    progress.set(format!("running {}", path.display()));
+    let outcome = execute(&file, &root, &device, save).or_else(|stop| match stop {
         Stop::Mistake(mistake) => Err(file.blame(mistake)),
         Stop::Host(error) => Ok(unless_findings::<()>(Err(error)).map(drop)?),
         Stop::Failure(failure) => Err(failure),
     });
-    drop(progress);
-    let report = device.report();
-    output::to_stderr(&report.traces_to_human());
-    output.finish(&report, outcome.and_then(|()| check_traced(device.options(), &report)))
+    Ok((device, outcome))
 }
 
-/// A trace that was asked for must not be silently missing.
-fn check_traced(options: &Options, report: &Report) -> Result<(), Failure> {
-    // An error may be why the dispatch never ran.
-    let is_explained = !report.traces.is_empty()
-        || report.has_errors() && report.dispatches.is_empty()
-        || report.unmatched_kernel().is_some();
-    let Some([x, y, z]) = options.trace_thread.filter(|_| !is_explained) else { return Ok(()) };
-    let of_kernels = options.kernel.as_ref().map(|glob| format!(" of `--kernel {glob}`")).unwrap_or_default();
-    Err(Failure::usage(format!(
-        "thread ({x}, {y}, {z}) is outside the grid of every dispatch{of_kernels}, so nothing was traced; \
-         `--trace-thread` takes a `thread_position_in_grid`, counted from 0"
-    )))
-}
-
-fn execute(
-    file: &JobFile,
-    root: &Table,
-    device: &Device,
-    progress: &Progress,
-    save: Option<&Path>,
-) -> Result<(), Stop> {
+fn execute(file: &JobFile, root: &Table, device: &Device, save: Option<&Path>) -> Result<(), Stop> {
     let sources = file.existing_paths(root.require("source")?)?;
     let mut options = compile_options(file, root)?;
     let libraries = Libraries::make(file, device, root, &options)?;
     options.libraries = libraries.named(root, "link")?;
-    let job = Job { file, device, progress, libraries, resources: Resources::make(file, device, root)? };
+    let job = Job { file, device, libraries, resources: Resources::make(file, device, root)? };
     let expectations = root.each("expect", |name, node| Expectation::read(&job, name, node))?;
 
     let mut kernels = Kernels::new(unless_findings(device.make_library_from_files(&sources, &options))?);
@@ -139,7 +133,7 @@ fn execute(
         let findings = device.report().findings;
         let culprit = findings.iter().find(|finding| finding.is_error()).or(findings.first()).map(|found| found.kind);
         for expectation in &expectations {
-            expectation.mismatch(file, culprit)?.into_iter().for_each(|found| device.add_finding(found));
+            expectation.mismatch(&job, culprit)?.into_iter().for_each(|found| device.add_finding(found));
         }
     }
     save.map_or(Ok(()), |directory| job.resources.save(directory).map_err(Stop::Failure))

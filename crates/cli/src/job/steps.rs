@@ -10,7 +10,6 @@ use super::node::{Node, Result, Table};
 use super::resources::Resource;
 use super::{Job, Stop, linking};
 use crate::failure::unless_findings;
-use crate::output;
 
 const CALLS: &[&str] = &["dispatch", "use", "encoder", "barrier", "update_fence", "wait_for_fence", "commit"];
 
@@ -123,8 +122,5 @@ fn submit(job: &Job, queue: &CommandQueue, steps: &[Step]) -> metal_assay::Resul
         commands.commit()?;
         unless_findings(commands.wait_until_completed())
     });
-    for line in job.device.take_log() {
-        job.progress.suspend(|| output::to_stderr(&format!("{line}\n")));
-    }
     outcome.map(drop)
 }

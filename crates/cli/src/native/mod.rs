@@ -20,7 +20,7 @@ use std::process::Command;
 
 use assay_report::journal::JOURNAL;
 
-pub use self::sdk::{COMPILERS, Sdk};
+pub use self::sdk::{COMPILERS, Sdk, own_command};
 use crate::failure::Failure;
 use crate::output;
 

@@ -204,7 +204,7 @@ pub fn quoted(path: &Path) -> String {
 }
 
 /// How a shell runs this command. A Python is named as it was started, since its real path would lose its environment.
-fn own_command() -> io::Result<String> {
+pub fn own_command() -> io::Result<String> {
     let executable = env::current_exe()?;
     if own_file() == executable {
         return Ok(quoted(&executable));

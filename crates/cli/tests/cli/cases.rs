@@ -56,3 +56,19 @@ fn good_jobs_give_their_values_and_no_alarm() {
         (passed, outcome)
     });
 }
+
+#[test]
+fn tracing_counting_and_profiling_change_no_verdict_and_no_value() {
+    let verdict = |outcome: &Outcome| {
+        let findings =
+            outcome.list("findings").into_iter().map(|found| [found["kind"].clone(), found["locations"].clone()]);
+        (outcome.status, Vec::from_iter(findings))
+    };
+    for job in ["bad.toml", "good.toml"] {
+        each_case(job, |case| {
+            let [plain, observed] = ["", "--coverage lcov.info --profile --trace-thread 0"]
+                .map(|options| case.assay(&format!("run {job} --format json --engine cpu {options}")));
+            (observed.status < Some(2) && verdict(&plain) == verdict(&observed), observed)
+        });
+    }
+}

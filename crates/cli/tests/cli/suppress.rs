@@ -31,6 +31,8 @@ fn a_finding_must_match_every_key_of_a_rule() {
         ("file = '*.h'", 0),
         ("file = '../vendor/'", 0),
         ("file = '**/lib/*.h'\nkernel = '*rs'", 0),
+        ("file = 'put.h'\nline = [7, 1]", 0),
+        ("file = 'put.h'\nline = 2", 1),
         ("file = 'vendor/**'", 1),
         ("file = '../*.h'", 1),
         ("file = 'job.toml'", 1),

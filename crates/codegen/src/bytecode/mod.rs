@@ -8,8 +8,8 @@
 mod registers;
 
 use assay_ir::{
-    Access, Action, Binary, Block, Cast, CrossLane, Event, Guard, Location, Math, Op, Predicate, Program, Structure,
-    Type, Value,
+    Access, Action, Binary, Block, Cast, Counter, CrossLane, Event, Guard, Location, Math, Op, Predicate, Program,
+    Structure, Type, Value,
 };
 use assay_module::Attribute;
 use rustc_hash::FxHashMap;
@@ -74,6 +74,7 @@ pub enum Operation {
     CrossLane(CrossLane),
     Fence,
     Guard(Guard),
+    Count(Counter),
 }
 
 struct Writer<'a> {
@@ -204,6 +205,7 @@ impl Writer<'_> {
             &Op::Math(math) => self.compute(block, value, Operation::Math(math)),
             &Op::CrossLane(op) => self.compute(block, value, Operation::CrossLane(op)),
             &Op::Guard(guard) => self.compute(block, value, Operation::Guard(guard)),
+            &Op::Count(counter) => self.compute(block, value, Operation::Count(counter)),
             Op::Select => self.compute(block, value, Operation::Select),
             Op::Fence => self.compute(block, value, Operation::Fence),
             Op::Check(_) => unreachable!("instrumentation replaces every check"),

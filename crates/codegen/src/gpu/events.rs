@@ -48,7 +48,14 @@ pub fn notice(w: &mut Writer, value: Value, event: &Event) -> Operand {
         | Event::FastMath(_)
         | Event::Narrowing { .. }
         | Event::NonFinite { .. } => w.call_with_thread(Ty::VOID, "trouble", &[&holds]),
-        Event::Fence { .. } | Event::TextureFence | Event::Line => holds,
+        Event::Fence { .. } | Event::TextureFence => holds,
+        // Only the CPU records and profiles.
+        Event::Line
+        | Event::Repeat(_)
+        | Event::Variable(_)
+        | Event::Enter(_)
+        | Event::Shuffle(_)
+        | Event::Access(_) => holds,
     }
 }
 

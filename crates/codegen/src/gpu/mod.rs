@@ -228,7 +228,7 @@ impl Writer<'_> {
             Op::Guard(guard) => return events::guard(self, value, *guard),
             Op::Fence => return self.b.statement("fence syncscope(\"device\") seq_cst"),
             // The notice before a barrier is what waits. A kernel that logs is left to the CPU.
-            Op::Barrier | Op::LogArgument | Op::Log(_) => return,
+            Op::Barrier | Op::LogArgument | Op::Log(_) | Op::Count(_) => return,
         });
         self.view_if_origin(value);
     }

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use self::barriers::Barriers;
 use self::loops::Loops;
-use crate::prepare::Components;
+use crate::prepare::{Components, Marked};
 
 type Result<T> = std::result::Result<T, BuildError>;
 
@@ -37,6 +37,7 @@ pub struct Source<'a> {
     pub arrays: &'a [Subscripted],
     /// By the number in the call that gives a variable's first value.
     pub unset_variables: &'a [UnsetVariable],
+    pub marked: &'a Marked,
     pub is_optimised: bool,
 }
 
@@ -68,6 +69,7 @@ pub fn import<'a>(entry: llvm::Value<'a>, source: Source<'a>) -> Result<Program>
     let ids: FxHashMap<_, _> = order.iter().zip(0..).map(|(&block, id)| (block, Block(id))).collect();
     let mut program = Program { locations: vec![vec![source.kernel.position.clone()]], ..Program::default() };
     program.unset_variables = source.unset_variables.to_vec();
+    (program.coverage, program.debug_info) = (source.marked.coverage.clone(), source.marked.debug_info.clone());
     program.is_optimised = source.is_optimised;
     program.blocks.resize_with(order.len(), BlockData::default);
     for block in &order {

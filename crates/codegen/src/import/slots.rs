@@ -67,6 +67,8 @@ impl<'a> Importer<'a> {
         });
         self.slots.insert(variable, slot);
         if variable.is_global() {
+            let data_type = self.source.marked.types.get(&symbol).cloned();
+            self.program.debug_info.globals.extend(data_type.map(|data_type| (slot_origin(slot), data_type)));
             self.program.slots[slot].storage = self.global_storage(variable, slot)?;
         }
         Ok(slot)

@@ -2,7 +2,6 @@
 
 use assay_ir::IntPredicate::Eq;
 use assay_ir::{Block, Emit, Instruction, Location, Op, Program, Type, Value};
-use assay_report::Position;
 use rustc_hash::FxHashMap;
 
 pub struct Editor<'a> {
@@ -40,11 +39,6 @@ impl<'a> Editor<'a> {
     pub fn append(&mut self, block: Block, add: impl FnOnce(&mut Self)) {
         (self.block, self.location) = (block, self.program[block].location);
         add(self);
-    }
-
-    /// Where in the source new instructions are, if that is known.
-    pub fn position(&self) -> Option<&Position> {
-        self.program.stack(self.location).first().filter(|_| self.location != Location::default())
     }
 
     /// Whether a thread at the end of a block goes on to this successor.

@@ -9,6 +9,7 @@
 mod barriers;
 mod checks;
 mod choices;
+mod counts;
 mod editor;
 mod fast_math;
 mod guards;
@@ -23,7 +24,7 @@ mod taints;
 
 use std::collections::BTreeSet;
 
-use assay_ir::{Emit, Event, Mode, Op, Program};
+use assay_ir::{CrossLane, Emit, Event, Mode, Op, Program, Type};
 use assay_report::Kind;
 
 use self::editor::Editor;
@@ -43,9 +44,9 @@ pub fn instrument(source: &Program, mode: Mode, checks: &BTreeSet<Kind>) -> Prog
 }
 
 pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTreeSet<Kind>) {
-    // Three variants only set a flag of another.
+    // Four variants only add a little to another.
     let mode = match variant {
-        Mode::InStep => Mode::Plain,
+        Mode::InStep | Mode::Profile => Mode::Plain,
         Mode::TaintNans | Mode::TaintFastMath => Mode::Taint,
         Mode::Plain | Mode::Detect | Mode::Taint | Mode::Trace => variant,
     };
@@ -79,7 +80,13 @@ pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTre
         manager.run("guards", |program| guards::insert(program, checks));
     }
     if mode == Mode::Trace {
-        manager.run("lines", mark_lines);
+        manager.run("blocks", mark_blocks);
+    }
+    if variant == Mode::Profile {
+        manager.run("costs", counts::add_costs);
+    }
+    if manager.program().counters() > 0 {
+        manager.run("join counts", counts::join);
     }
     if detects {
         manager.run("taints", |program| taints::track(program, checks));
@@ -104,24 +111,19 @@ fn drop_markers(program: &mut Program, checks: &BTreeSet<Kind>, keeps_declaratio
     }
 }
 
-fn mark_lines(program: &mut Program) {
+/// With the blocks that each lane has run and the lanes that it has read, a recording tells where each value came from.
+fn mark_blocks(program: &mut Program) {
     let mut editor = Editor::new(program);
     for block in editor.program.block_ids() {
-        let mut line = None;
-        let mut mark = |editor: &mut Editor<'_>| {
-            let position = editor.position().map(|position| (position.file.clone(), position.line));
-            if position.is_some() && std::mem::replace(&mut line, position.clone()) != position {
-                editor.notice_always(Event::Line);
-            }
-        };
-        editor.rewrite(block, |editor, value| {
-            if editor.program[value].op != Op::Phi {
-                mark(editor);
+        let phis = editor.program.phis(block).count();
+        let rest = editor.program[block].body.split_off(phis);
+        editor.append(block, |editor| editor.notice_always(Event::Enter(block)));
+        editor.continue_with(rest, |editor, value| {
+            if editor.program[value].op == Op::CrossLane(CrossLane::Shuffle) {
+                let args = [editor.constant(Type::BOOL, 1), editor.program[value].args[1]];
+                editor.emit(Op::Notice(Event::Shuffle(value)), &args, Type::Void);
             }
             editor.keep(value);
         });
-        if editor.program[block].condition.is_some() {
-            editor.append(block, mark);
-        }
     }
 }

@@ -23,7 +23,8 @@ pub fn as_reported(mut lowered: Result<Program, BuildError>, module: &Module) ->
     match &mut lowered {
         Ok(program) => {
             let declarations = program.unset_variables.iter_mut().map(|variable| &mut variable.position);
-            program.locations.iter_mut().flatten().chain(declarations).for_each(rename);
+            let marked = program.coverage.positions_mut().chain(program.debug_info.positions_mut());
+            program.locations.iter_mut().flatten().chain(declarations).chain(marked).for_each(rename);
         }
         Err(BuildError::Invalid { position, .. } | BuildError::Unsupported { position, .. }) => {
             position.iter_mut().for_each(rename)

@@ -17,6 +17,7 @@ pub fn needs(program: &Program, kernel: &Kernel) -> Needs {
         follows_addresses: program.accesses().any(|(slot, ..)| slot.is_none()),
         features: features::uses(program, &structure),
         assumed_layout: program.assumed_layout.and_then(|location| program.stack(location).first().cloned()),
+        coverage: program.coverage.clone(),
         peak,
         barrier,
         ..Needs::default()

@@ -1,7 +1,7 @@
 //! Lays out the private variables that stay in memory.
 
 use assay_engine::{BuildError, SIMD_WIDTH};
-use assay_ir::{Op, Program, Storage, Value};
+use assay_ir::{Event, Op, Program, Storage, Value};
 
 /// Bytes per thread. A threadgroup's worth of it must fit in memory on every worker.
 const MAX_BYTES: u64 = 512 << 10;
@@ -37,6 +37,9 @@ pub fn lay_out(program: &mut Program) -> Result<(), BuildError> {
 
 /// Whether an instruction does more with a private variable's origin than access memory through it.
 fn lets_escape(program: &Program, value: Value) -> bool {
+    if matches!(program[value].op, Op::Notice(Event::Variable(_))) {
+        return false;
+    }
     let is_access = program[value].op.is_access() || matches!(program[value].op, Op::Declare { .. });
     program[value].args.iter().skip(is_access.into()).any(|&arg| private_slot(program, arg).is_some())
 }

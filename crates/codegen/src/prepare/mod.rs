@@ -8,6 +8,7 @@ mod booleans;
 mod components;
 mod contraction;
 mod copies;
+mod counters;
 mod counts;
 mod defined;
 mod entry;
@@ -23,24 +24,27 @@ mod pin;
 mod records;
 mod results;
 mod signed;
+mod statements;
 mod strict;
 mod subscripts;
 mod unroll;
 mod unset;
+mod variables;
 
 use std::collections::BTreeSet;
 
-use assay_engine::{BuildError, ConstantValues, Subscripted};
+use assay_engine::{BuildError, ConstantValues, DebugInfo, Subscripted};
 use assay_ir::UnsetVariable;
 use assay_llvm::{FunctionAttribute, Linkage, Module, Opcode, Type, Value};
-use assay_module::Kernel;
 use assay_module::address_space::CONSTANT;
-use assay_report::{Kind, Position};
+use assay_module::{DataType, Kernel};
+use assay_report::{Kind, Position, coverage};
 use rustc_hash::FxHashMap;
 
 use crate::{limits, link};
 
 pub use components::Components;
+pub use counters::COUNTER;
 pub use counts::COUNT;
 pub use entry::{ARGUMENT, ATTRIBUTE};
 pub use excess::EXCESS;
@@ -56,6 +60,7 @@ pub use signed::SIGNED;
 pub use strict::{DIVISION, FINITE, NARROWING};
 pub use subscripts::SUBSCRIPT;
 pub use unset::{UNSET, declared_by, local_name};
+pub use variables::{LINE, REPEAT, VARIABLE};
 
 /// What kernels are specialised for.
 #[derive(Clone, Copy, Hash)]
@@ -68,6 +73,31 @@ pub struct Specialisation<'a> {
     pub checks: &'a BTreeSet<Kind>,
     /// Whether the loops that index any private array are unrolled, which serves a GPU's registers.
     pub unrolls: bool,
+    /// What of the source is to show in a run.
+    pub marks: Marks,
+}
+
+/// What is marked in the user's code, before any pass changes that.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Marks {
+    /// Nothing.
+    #[default]
+    None,
+    /// Branches are counted, for coverage.
+    Branches,
+    /// Blocks are counted, for a profile.
+    Blocks,
+    /// Lines, loops and variables, for a recording.
+    Variables,
+}
+
+/// What the numbers in those marks mean.
+#[derive(Default)]
+pub struct Marked {
+    pub coverage: coverage::Map,
+    pub debug_info: DebugInfo,
+    /// The type of each global, by symbol.
+    pub types: FxHashMap<String, DataType>,
 }
 
 /// A prepared module.
@@ -83,6 +113,7 @@ pub struct Prepared {
     pub arrays: Vec<Subscripted>,
     /// The overflows that were folded away. If there are any, a new module must be prepared with these known.
     pub overflows: Overflows,
+    pub marked: Marked,
 }
 
 /// `ptr (ptr)`: gives back a pointer whose accesses are `coherent(device)`.
@@ -97,7 +128,7 @@ pub fn prepare(
     module: &mut Module,
     kernels: &[&Kernel],
     source: &assay_module::Module,
-    Specialisation { values, unset, checks, unrolls }: Specialisation<'_>,
+    Specialisation { values, unset, checks, unrolls, marks }: Specialisation<'_>,
     overflows: &Overflows,
 ) -> Result<Prepared, BuildError> {
     let names =
@@ -121,6 +152,13 @@ pub fn prepare(
     };
     module.run("globaldce")?;
     kernels.first().map_or(Ok(()), |kernel| limits::check_types(module, kernel))?;
+    let mut marked = Marked::default();
+    match marks {
+        Marks::None => {}
+        Marks::Branches => marked.coverage = counters::mark_branches(module),
+        Marks::Blocks => marked.coverage = counters::mark_blocks(module),
+        Marks::Variables => (marked.debug_info, marked.types) = variables::mark(module),
+    }
     let subscripts = subscripts::wrap(module, checks.contains(&Kind::OutOfBounds) && !source.is_optimised);
     entry::observer(module, ALL_LANES, &[]);
     for marker in MARKERS.into_iter().filter_map(|name| module.function(name)) {
@@ -174,7 +212,7 @@ pub fn prepare(
     module.functions_named(&entries).into_iter().for_each(booleans::keep_bytes);
     flags::make_constant(module)?;
     module.run("function(lower-switch,fix-irreducible,loop-simplify,lcssa)")?;
-    Ok(Prepared { entries, names, components, unset_variables, arrays: subscripts.arrays, overflows })
+    Ok(Prepared { entries, names, components, unset_variables, arrays: subscripts.arrays, overflows, marked })
 }
 
 /// Notes what only clang's own output shows, gives undefined behaviour a meaning, and has all but `entries` inlined.
@@ -244,7 +282,8 @@ fn promote(module: &mut Module, globals: &globals::Globals, padding: &padding::P
         records::mark_copies(module, function, padding);
         pin::pin_overruns(module, function);
     }
-    module.run("function(sroa<preserve-cfg>)")
+    module.run("function(sroa<preserve-cfg>)")?;
+    if variables::move_to_copies(module) { promote(module, globals, padding) } else { Ok(()) }
 }
 
 /// What a pointer is derived from, and its offset from that if it is constant.

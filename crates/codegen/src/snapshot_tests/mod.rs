@@ -20,7 +20,13 @@ fn history(source: &str, mode: Mode, checks: &[Kind]) -> Vec<(&'static str, Prog
     let source = Source::Text { name: "k.metal".into(), text: format!("using namespace metal;\n{source}") };
     let module = Unit::open(&source, &Options::default()).unwrap().compile("k").unwrap();
     let checks = &BTreeSet::from_iter(checks.iter().copied());
-    let specialisation = Specialisation { values: &<_>::default(), unset: Unset::Undefined, checks, unrolls: false };
+    let specialisation = Specialisation {
+        values: &<_>::default(),
+        unset: Unset::Undefined,
+        checks,
+        unrolls: false,
+        marks: <_>::default(),
+    };
     let run = |kernel: &Kernel, imported: Result<Program, _>| {
         let mut manager = PassManager::with_history("import", imported.unwrap(), true);
         lower::tidy(&mut manager, kernel).unwrap();

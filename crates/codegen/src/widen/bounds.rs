@@ -28,7 +28,7 @@ pub struct Shared {
 /// Begins the fast path of an access to a region.
 pub fn enter(w: &mut Widener, access: Value, region: &Operand, slow: Label) {
     match w.program.mode {
-        Mode::Plain | Mode::InStep => {}
+        Mode::Plain | Mode::Profile | Mode::InStep => {}
         Mode::Detect | Mode::Taint | Mode::TaintNans | Mode::TaintFastMath => {
             w.unlogged = Some((access, region.clone()))
         }

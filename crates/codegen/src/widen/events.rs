@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
-use assay_ir::{Block, Event, Space, Type, Value};
+use assay_ir::{Block, Counter, Event, Space, Type, Value};
 
 use super::service::data_row;
 use super::widener::Widener;
 use super::{service, turns};
-use crate::abi::{SimdGroup, SiteKind, State};
+use crate::abi::{Context, SimdGroup, SiteKind, State};
 use crate::text::{Operand, Ty};
 
 pub fn notice(w: &mut Widener, value: Value, event: &Event) -> Vec<Operand> {
@@ -51,6 +51,21 @@ pub fn notice(w: &mut Widener, value: Value, event: &Event) -> Vec<Operand> {
         w.when(&any, |w| tell(w, lanes));
     }
     labels.iter().map(|labels| w.b.get(labels)).collect()
+}
+
+pub fn count(w: &mut Widener, condition: Value, counter: Counter) {
+    let lanes = if w.program.constant(condition) == Some(1) { w.mask.clone() } else { w.lanes_where(condition) };
+    let count = match counter.is_per_simdgroup {
+        true => w.b.compare_with("icmp ne", &lanes, 0),
+        false => w.b.intrinsic(Ty::I32, "ctpop", &[&lanes]),
+    };
+    let count = w.b.resize(&count, Type::I64, false);
+    let added = w.b.with_constant("mul", &count, counter.weight.into());
+    let counts = w.b.fixed(Ty::Pointer, &w.context, offset_of!(Context, counts));
+    let place = w.b.at(&counts, counter.number as usize * size_of::<u64>());
+    let old = w.b.load(Ty::I64, &place);
+    let new = w.b.binary("add", &old, &added);
+    w.b.store(&new, &place);
 }
 
 fn leave(w: &mut Widener, value: Value, event: &Event) {

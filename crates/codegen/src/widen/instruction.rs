@@ -31,6 +31,7 @@ pub fn write(w: &mut Widener, value: Value) {
         Op::Barrier => return turns::suspend(w, State::AtBarrier, None),
         Op::Fence => return w.b.statement("fence seq_cst"),
         Op::LogArgument | Op::Log(_) => return service::log(w, value),
+        Op::Count(counter) => return events::count(w, args[0], *counter),
         Op::Declare { .. } => return taints::declare(w, value),
         Op::LoadTaint { access, .. } => return taints::load(w, value, access),
         Op::StoreTaint { access, accumulates } => return taints::store(w, value, access, *accumulates),

@@ -60,7 +60,12 @@ pub fn report(exec: &mut Executor<'_>, event: &Event, arrival: Arrival<'_>) {
         | Event::StoredNan
         | Event::Branch
         | Event::Address
-        | Event::Line => return,
+        | Event::Line
+        | Event::Repeat(_)
+        | Event::Variable(_)
+        | Event::Enter(_)
+        | Event::Shuffle(_)
+        | Event::Access(_) => return,
     };
     exec.fault(kind, arrival);
 }

@@ -1,5 +1,5 @@
-//! What explains a dispatch once detection has noticed something: the precise race detector, taint tracking, the
-//! probe for waits between threadgroups, and the trace of a thread.
+//! What explains a dispatch once detection has noticed something: the precise race detector, taint tracking, and
+//! the probe for waits between threadgroups.
 //!
 //! [`RaceDetector`] observes a run by itself. [`Diagnoser`] is a [`Detector`] with the others added, so its run also
 //! finds all that the usual run does.
@@ -7,13 +7,11 @@
 mod probe;
 mod races;
 mod taint;
-mod trace;
 
 use std::mem::take;
 use std::ops::Range;
 
 use assay_codegen::abi::{Region, SimdGroup, Site};
-use assay_engine::{Step, StepKind};
 use assay_ir::{Action, Atomic, Event, Label, LabelKind};
 use rustc_hash::FxHashSet;
 
@@ -21,16 +19,15 @@ pub use self::probe::Probe;
 pub use self::races::{Examination, Pair, RaceDetector, Races};
 pub use self::taint::Replay;
 use self::taint::{TaintTracker, UnsetBits};
-pub use self::trace::Tracer;
-use crate::detect::{self, Detector, Evidence, Settings};
+use crate::detect::{Detector, Evidence, Settings};
 use crate::exec::{Arrival, Backing, Executor, LaneAccess, Launch, Merge, Observer};
+use crate::observe::Observed;
 
 /// What a run does beside detecting, and beside tracking any taints that its code has.
 pub enum Focus<'a> {
     Nothing,
     Replay(Replay<'a>),
     Probe(Probe),
-    Trace(Tracer),
 }
 
 /// What diagnosis gathers beside its faults.
@@ -41,7 +38,7 @@ pub struct Diagnosis {
     pub races: Races,
     /// The indices of the labels in question that were used.
     pub used_labels: FxHashSet<usize>,
-    pub trace: Vec<Step>,
+    pub observed: Observed,
 }
 
 impl From<Evidence> for Diagnosis {
@@ -56,7 +53,7 @@ impl Merge for Diagnosis {
         self.unset_bits.merge(other.unset_bits);
         self.races.merge(other.races);
         self.used_labels.extend(other.used_labels);
-        self.trace.extend(other.trace);
+        self.observed.merge(other.observed);
     }
 }
 
@@ -147,12 +144,6 @@ impl<'a> Observer<'a> for Diagnoser<'a> {
         self.detector.atomic_changed(access, lane);
     }
 
-    fn after_access(&mut self, exec: &mut Executor<'a>, access: &LaneAccess<'a>) {
-        if let Focus::Trace(tracer) = &mut self.focus {
-            tracer.after_access(exec, access);
-        }
-    }
-
     #[inline(always)]
     fn access_taints(&mut self, exec: &mut Executor<'a>, access: &LaneAccess<'a>) {
         if let Backing::Shared(_) = access.backing {
@@ -172,18 +163,11 @@ impl<'a> Observer<'a> for Diagnoser<'a> {
 
     fn event(&mut self, exec: &mut Executor<'a>, number: u32, event: &'a Event, arrival: Arrival<'a>) {
         self.detector.event(exec, number, event, arrival);
-        if let (Focus::Trace(tracer), Event::Line) = (&mut self.focus, event) {
-            tracer.arrive(exec, arrival, StepKind::Line);
-        }
         self.taints.event(exec, event, arrival);
     }
 
     #[inline(always)]
     fn release_barrier(&mut self, exec: &mut Executor<'a>, groups: &[SimdGroup], is_whole: bool) {
-        if let Focus::Trace(tracer) = &mut self.focus {
-            let arrivals = groups.iter().filter_map(|group| detect::arrival(exec.sites(), group));
-            arrivals.for_each(|arrival| tracer.arrive(exec, arrival, StepKind::Barrier));
-        }
         self.detector.release_barrier(exec, groups, is_whole);
     }
 
@@ -203,15 +187,11 @@ impl<'a> Observer<'a> for Diagnoser<'a> {
     }
 
     fn finish(&mut self, exec: &Executor<'a>) -> Diagnosis {
-        let mut diagnosis = Diagnosis {
+        Diagnosis {
             evidence: self.detector.finish(exec),
             unset_bits: take(&mut self.taints.unset_bits),
             used_labels: take(&mut self.taints.labels.used_labels),
             ..Diagnosis::default()
-        };
-        if let Focus::Trace(tracer) = &mut self.focus {
-            diagnosis.trace = take(&mut tracer.steps);
         }
-        diagnosis
     }
 }

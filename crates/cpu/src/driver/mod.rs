@@ -6,6 +6,7 @@
 mod fast_math;
 mod joined;
 mod known_races;
+mod observed;
 mod pass;
 mod pipeline;
 mod races;
@@ -22,6 +23,7 @@ use assay_ir::AccessType;
 use assay_report::Kind;
 
 use self::joined::Joined;
+pub use self::observed::{Profiled, Recorded};
 use self::pass::{Pass, Taints, Workers};
 pub use self::pipeline::Pipeline;
 use self::repeats::{Key, Repeat};
@@ -53,7 +55,7 @@ fn run_with(pipeline: &Pipeline, dispatch: &Dispatch<'_>, backup: &mut Backup) -
         return Driver::new(Runner::new(pipeline, dispatch, backup, overlaps)).run();
     }
     let joined = Joined::new(dispatch, &aliases)?;
-    let as_one = Dispatch { bindings: &joined.bindings(), trace: None, ..*dispatch };
+    let as_one = Dispatch { bindings: &joined.bindings(), ..*dispatch };
     let mut driver = Driver::new(Runner { is_undone: true, ..Runner::new(pipeline, &as_one, backup, overlaps) });
     let findings = driver.check_all()?;
     driver.runner.undo();
@@ -84,7 +86,6 @@ impl<'a> Driver<'a> {
         // Only the check for hazards gathers all that a dispatch reads.
         let may_repeat = tuning.remembers_dispatches
             && self.checks(Kind::Hazard)
-            && self.dispatch.trace.is_none()
             && self.runner.overlaps.is_empty()
             && !hints.tracks_taints.load(Relaxed);
         let Some(key) = may_repeat.then(|| Key::of(usages, program, self.dispatch)).flatten() else {
@@ -112,10 +113,6 @@ impl<'a> Driver<'a> {
     }
 
     fn run_passes(&mut self) -> Result<Outcome, BuildError> {
-        let trace = match self.dispatch.trace {
-            Some(thread) => self.runner.run(Pass::Trace(thread))?.report.trace,
-            None => Vec::new(),
-        };
         let Run { output, report: Diagnosis { mut evidence, .. }, .. } = match self.pipeline.checks_more_than_bounds() {
             true => self.check_all().inspect(|Run { report, .. }| {
                 report.evidence.footprints.values().for_each(|footprint| self.note_writes(footprint));
@@ -124,7 +121,6 @@ impl<'a> Driver<'a> {
             false => self.check_bounds()?,
         };
         Ok(Outcome {
-            trace,
             elapsed: self.runner.elapsed,
             returned_early: evidence.returned_early.take(),
             footprints: if self.checks(Kind::Hazard) { evidence.into_footprints() } else { Vec::new() },
@@ -137,7 +133,7 @@ impl<'a> Driver<'a> {
     }
 
     fn use_all_workers_unless(&mut self, is_serial: bool) {
-        self.workers = if is_serial || !self.pipeline.tuning.takes_short_cuts { Workers::One } else { Workers::All };
+        self.workers = Workers::unless(is_serial || !self.pipeline.tuning.takes_short_cuts);
     }
 
     fn check_bounds(&mut self) -> Result<Findings, BuildError> {

@@ -1,13 +1,16 @@
 //! The ways in which a dispatch can be run: each is a variant of the code, an observer and a schedule.
 
-use assay_engine::{BuildError, Grid};
+use std::ops::Range;
+
+use assay_engine::{BuildError, Target};
 use assay_ir::Mode;
 use assay_report::Kind;
 
 use super::Pipeline;
 use crate::detect::{BoundsOnly, Detector, Evidence, FailedGuard, GuardsOnly, Settings};
-use crate::diagnose::{Diagnoser, Diagnosis, Examination, Focus, Probe, RaceDetector, Replay, Tracer};
+use crate::diagnose::{Diagnoser, Diagnosis, Examination, Focus, Probe, RaceDetector, Replay};
 use crate::exec::{Launch, Run, Saving, Schedule};
+use crate::observe::{Profiler, Recorder, WriterFinder};
 use crate::tier::Tier;
 
 /// One run of a dispatch. No other combination of code, observer and schedule can be asked for.
@@ -31,8 +34,12 @@ pub enum Pass<'a> {
     InStep(Workers),
     /// Sees whether threadgroups wait for one another.
     Probe(Taints),
-    /// Records the thread at this position in the grid.
-    Trace([u32; 3]),
+    /// Counts what each line costs. The function says which device memory counts.
+    Profile(Workers, &'a (dyn Fn(&Target) -> bool + Sync)),
+    /// Finds the last threadgroup to write these bytes of the memory with this id.
+    FindWriter(u32, &'a Range<u64>),
+    /// Records the threadgroup at this position, or only one of its SIMD-groups.
+    Record([u32; 3], Option<u32>),
 }
 
 /// How many workers share the threadgroups.
@@ -41,6 +48,12 @@ pub enum Workers {
     /// The seed alone decides the order of everything.
     One,
     All,
+}
+
+impl Workers {
+    pub fn unless(is_serial: bool) -> Self {
+        if is_serial { Self::One } else { Self::All }
+    }
 }
 
 /// What the code does about tainted values.
@@ -65,7 +78,9 @@ impl<'a> Pass<'a> {
             Pass::Replay(..) => "replay",
             Pass::InStep(_) => "in-step",
             Pass::Probe(_) => "probe",
-            Pass::Trace(_) => "trace",
+            Pass::Profile(..) => "profile",
+            Pass::FindWriter(..) => "find-writer",
+            Pass::Record(..) => "record",
         }
     }
 
@@ -82,11 +97,12 @@ impl<'a> Pass<'a> {
             Pass::FastMath(_) => Mode::TaintFastMath,
             Pass::Replay(..) => Mode::Taint,
             Pass::InStep(_) => Mode::InStep,
-            Pass::Trace(_) => Mode::Trace,
+            Pass::Profile(..) | Pass::FindWriter(..) => Mode::Profile,
+            Pass::Record(..) => Mode::Trace,
         }
     }
 
-    pub fn schedule(self, grid: &Grid) -> Schedule {
+    pub fn schedule(self) -> Schedule {
         match self {
             Pass::Bounds(workers)
             | Pass::Detect(workers, _)
@@ -94,13 +110,15 @@ impl<'a> Pass<'a> {
             | Pass::FastMath(workers)
             | Pass::Races(workers, _)
             | Pass::Replay(workers, _)
+            | Pass::Profile(workers, _)
             | Pass::InStep(workers) => match workers {
                 Workers::One => Schedule::Serial,
                 Workers::All => Schedule::Parallel,
             },
             Pass::Repeat(_) => Schedule::Parallel,
             Pass::Probe(_) => Schedule::Backwards,
-            Pass::Trace(thread) => Schedule::UpTo(grid.thread_at(thread).threadgroup),
+            Pass::FindWriter(..) => Schedule::Serial,
+            Pass::Record(threadgroup, _) => Schedule::UpTo(threadgroup),
         }
     }
 
@@ -133,10 +151,19 @@ impl<'a> Pass<'a> {
         let focus = || match self {
             Pass::Replay(_, replay) => Focus::Replay(replay),
             Pass::Probe(_) => Focus::Probe(Probe::default()),
-            Pass::Trace(thread) => Focus::Trace(Tracer::new(thread)),
             _ => Focus::Nothing,
         };
+        let diagnosis = |observed| Diagnosis { observed, ..Diagnosis::default() };
         match self {
+            Pass::Profile(_, is_counted) => {
+                Ok(pool.run(launch, || Profiler::new(launch.program, is_counted))?.map(diagnosis))
+            }
+            Pass::FindWriter(memory, bytes) => {
+                Ok(pool.run(launch, || WriterFinder::new(memory, bytes))?.map(diagnosis))
+            }
+            Pass::Record(threadgroup, only) => {
+                Ok(pool.run(launch, || Recorder::new(threadgroup, only))?.map(diagnosis))
+            }
             Pass::Bounds(_) | Pass::InStep(_) => {
                 Ok(pool.run(launch, BoundsOnly::default)?.map(|()| Diagnosis::default()))
             }
@@ -159,11 +186,7 @@ impl<'a> Pass<'a> {
             | Pass::Nans(_)
             | Pass::FastMath(_)
             | Pass::Replay(..)
-            | Pass::Probe(_)
-            | Pass::Trace(_) => {
-                let settings = if let Pass::Trace(_) = self { Settings::default() } else { settings };
-                pool.run(launch, || Diagnoser::new(launch, settings, focus()))
-            }
+            | Pass::Probe(_) => pool.run(launch, || Diagnoser::new(launch, settings, focus())),
         }
     }
 }

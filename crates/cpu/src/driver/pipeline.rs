@@ -33,7 +33,7 @@ pub struct Pipeline {
     pub(super) hints: Hints,
     pub(super) pool: Arc<Pool>,
     pub(super) tuning: Tuning,
-    needs: Needs,
+    pub(crate) needs: Needs,
 }
 
 /// What a pipeline's earlier dispatches needed, so that later ones start there.

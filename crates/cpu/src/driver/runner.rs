@@ -40,6 +40,9 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&mut self, pass: Pass<'_>) -> Result<Findings, BuildError> {
+        if let Pass::Record(..) = pass {
+            return self.launch(pass, Tier::Interpreter { budget: u64::MAX });
+        }
         let findings = match self.interpret(pass)? {
             Some(findings) => findings,
             None => self.run_compiled(pass)?,
@@ -84,7 +87,7 @@ impl<'a> Runner<'a> {
             constants: &pipeline.constants,
             usages: &pipeline.usages,
             sizes: pipeline.variants.sizes(pass.mode(), dispatch, &tier)?,
-            schedule: pass.schedule(&dispatch.grid),
+            schedule: pass.schedule(),
             saving: if self.is_undone { Saving::Everything } else { pass.saving(pipeline, &tier) },
             tier,
             timeout,

@@ -22,6 +22,8 @@ pub struct Output {
     pub steps: u64,
     /// Whether interpreting was given up, because compiling would be quicker.
     pub is_over_budget: bool,
+    /// The program's counters. Generated code holds a pointer to them, so they never move.
+    pub counts: Vec<u64>,
     written: Vec<Written>,
     log: Vec<LogMessage>,
     /// Values that fast math may change. Each is a fault only once it is known to be used.
@@ -94,6 +96,7 @@ impl Output {
             engine: EngineKind::Cpu,
             written: self.written,
             log: self.log,
+            counts: self.counts,
             too_long: self.too_long,
             ..Outcome::default()
         }
@@ -106,6 +109,7 @@ impl Merge for Output {
         self.too_long = self.too_long.max(other.too_long);
         self.steps = self.steps.saturating_add(other.steps);
         self.is_over_budget |= other.is_over_budget;
+        self.counts.iter_mut().zip(other.counts).for_each(|(total, count)| *total += count);
         other.faults.into_unsorted().for_each(|fault| self.faults.add(fault));
         other.fast_math.into_unsorted().for_each(|fault| self.fast_math.add(fault));
         other.written.into_iter().for_each(|written| self.wrote(written));

@@ -25,6 +25,10 @@ impl<'a, O: Observer<'a>> Runtime for Worker<'a, O> {
         &self.exec.sites()[number as usize]
     }
 
+    fn counts(&mut self) -> &mut [u64] {
+        &mut self.exec.output.counts
+    }
+
     #[inline(always)]
     fn count_steps(&mut self, steps: u64) {
         self.exec.output.steps += steps;

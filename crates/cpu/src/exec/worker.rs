@@ -61,7 +61,9 @@ impl<'a, O: Observer<'a>> Worker<'a, O> {
     #[inline(always)]
     pub fn new(launch: &'a Launch<'a>, regions: Regions<'a>, stacks: Stacks, is_alone: bool, observer: O) -> Self {
         let (grid, no_lanes) = (launch.dispatch.grid, Lanes([0; SIMD_WIDTH]));
-        let (threadgroups, variant, output) = (grid.threadgroups(), &*launch.sizes[0].1, Output::default());
+        let (threadgroups, variant, mut output) = (grid.threadgroups(), &*launch.sizes[0].1, Output::default());
+        output.counts = vec![0; launch.program.counters()];
+        let counts = output.counts.as_mut_ptr();
         Self {
             observer,
             stacks,
@@ -88,6 +90,7 @@ impl<'a, O: Observer<'a>> Worker<'a, O> {
                     is_alone: is_alone.into(),
                     passes_barriers: 0,
                     passed_barriers: 0,
+                    counts,
                     cursor: std::ptr::null_mut(),
                     limit: std::ptr::null_mut(),
                     attend: service::attend::<O>,

@@ -77,9 +77,9 @@ pub struct Variants {
     pub checks: BTreeSet<Kind>,
     compile: Compile,
     /// By mode.
-    programs: [OnceLock<Program>; 7],
-    fixed_extents: [OnceLock<Vec<u64>>; 7],
-    interpreted: [OnceLock<Arc<Variant>>; 7],
+    programs: [OnceLock<Program>; 8],
+    fixed_extents: [OnceLock<Vec<u64>>; 8],
+    interpreted: [OnceLock<Arc<Variant>>; 8],
     budgets: Mutex<FxHashMap<(Mode, Layout, bool), Arc<Budget>>>,
     compiled: Mutex<FxHashMap<Specification, Arc<Variant>>>,
 }

@@ -142,7 +142,6 @@ impl Scenario {
             bindings: &bindings,
             resident: &[],
             textures: &[],
-            trace: None,
             check_alignment: true,
             wants_writes: true,
             has_strict_barriers: true,

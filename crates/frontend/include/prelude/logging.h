@@ -32,3 +32,8 @@ struct os_log {
 };
 constexpr os_log os_log_default("", "");
 }
+
+// The thread goes on, as it does on a GPU, where an assertion is not tested.
+__ASSAY_CONSTEXPR void __msl_assert(bool holds) {
+  if !consteval { __assay_violation(__assay_assertion, !holds); }
+}

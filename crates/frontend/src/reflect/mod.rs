@@ -8,12 +8,12 @@ mod operators;
 mod resources;
 mod thread_attributes;
 pub mod thread_variables;
-mod types;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::{fs, slice};
 
+use assay_debug_info::types;
 use assay_llvm::{Context, Value, Variable};
 use assay_module::{Argument, ArgumentKind, Diagnostic, Error, FunctionConstant, Kernel, Module, VisibleFunction};
 use assay_report::Position;

@@ -34,6 +34,8 @@ enum Repair {
     ConstantStrings(Range<usize>),
     /// The address space of a conditional is needed after all. Holds the statement.
     KeepAddressSpace(Range<usize>),
+    /// The condition of this `assert` does not compile, which goes unnoticed on a Mac.
+    DropAssertion(usize),
 }
 
 /// The repairs made so far. None is made twice, so repairing ends.
@@ -47,6 +49,13 @@ impl Repairs {
         let mut attempt = |repair: Repair| self.0.insert(repair.clone()) && repair.apply(tokens, draft);
         for repair in problems.iter().filter_map(|problem| Repair::of(tokens, problem)) {
             changed |= attempt(repair);
+        }
+        for problem in problems.iter().filter(|problem| !problem.is_warning).take(if changed { 0 } else { usize::MAX })
+        {
+            let mut places = problem.notes.iter().chain([&problem.error]).filter_map(|message| message.token);
+            if let Some(call) = places.find_map(|token| rewrite::assertion_around(tokens, token)) {
+                changed |= attempt(Repair::DropAssertion(call));
+            }
         }
         // This one is a guess, so it waits until nothing else helps.
         if !changed && tokens.indices().any(|i| tokens.at(i) == "operator" && tokens.is_word(i + 1)) {
@@ -133,6 +142,7 @@ impl Repair {
                     draft.insert_before(i, "(constant char *)");
                 }
             }
+            Self::DropAssertion(call) => rewrite::drop_assertion(tokens, draft, call),
             Self::KeepAddressSpace(statement) => return draft.unwrap(statement, Wrapper::Generic),
         }
         true

@@ -1,5 +1,6 @@
 //! Turns Metal's tokens into C++ that means the same. A module per difference between the languages.
 
+mod assertions;
 mod attributes;
 mod coherence;
 mod conditionals;
@@ -15,18 +16,19 @@ mod subscripts;
 mod variables;
 mod vector_types;
 
+pub use assertions::{assertion_around, drop_assertion};
 pub use draft::{Draft, Wrapper};
 pub use entry_points::{keep_kernel, keep_visible, omit_kernel};
 pub use methods::overridden_constructor;
 pub use variables::{declared_object, make_static};
+
+use assay_debug_info::types::ID_PREFIX;
 
 use crate::LanguageVersion;
 use crate::syntax::{EntryPoints, Tokens};
 
 /// Starts the name of each annotation that stands for a Metal attribute.
 pub const ANNOTATION_PREFIX: &str = "msl.";
-/// With the name of a member, names the one that holds its `[[id]]`.
-pub const ID_PREFIX: &str = "__msl_id_";
 /// Joins the names of a structure of resources and of its member, in the name of the parameter that stands for that.
 pub const MEMBER_SEPARATOR: &str = "__";
 
@@ -44,6 +46,7 @@ pub fn to_cxx(tokens: &Tokens, entry_points: &EntryPoints, version: LanguageVers
             "[" if tokens.is_subscript(i) => subscripts::rewrite(tokens, &mut draft, i, version),
             "[" => attributes::rewrite(tokens, &mut draft, i),
             "?" => conditionals::rewrite(tokens, &mut draft, i),
+            assertions::ASSERT => assertions::rewrite(tokens, &mut draft, i),
             "operator" => operators::rewrite(tokens, &mut draft, i),
             "default" => defaulted::rewrite(tokens, &mut draft, i),
             "ext_vector_type" | "__ext_vector_type__" => vector_types::rewrite(tokens, &mut draft, i),

@@ -60,6 +60,7 @@ pub fn check(program: &Program, value: Value) -> Verdict {
             let result = if event.is_cause() { I32 } else { Void };
             args.first() == Some(&BOOL) && args.len() == 1 + event.operands() && ty == result
         }
+        Op::Count(counter) => is(&[BOOL], Void) && (counter.number as usize) < program.counters(),
         Op::Guard(Guard::Condition) => is(&[BOOL], Void),
         Op::Guard(Guard::InactiveLane) => is(&[I32], Void),
         Op::Guard(Guard::Overflow(binary)) => {

@@ -1,10 +1,12 @@
 //! Writes the first command buffer whose kernels have an error as a job folder, if `ASSAY_CAPTURE` names one.
 //!
 //! Each encoder is recorded before it runs, with the contents that its resources then have. A job has no blits, so
-//! recording starts afresh after one. It ends with the faulty encoder.
+//! recording starts afresh after one. It ends with the faulty encoder. If the options pick a dispatch, the job has that
+//! one alone, faulty or not.
 
 mod resources;
 mod sources;
+mod values;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -13,9 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use assay_module::{Layout, Scalar};
+use assay_module::Layout;
 use assay_report::Finding;
-use half::{bf16, f16};
 use toml::{Table, Value};
 
 use self::resources::Resources;
@@ -28,7 +29,7 @@ use crate::memory::MemoryAccess;
 use crate::memory::ordering::Stamp;
 use crate::memory::resource::Allocation;
 use crate::memory::tensor::TensorView;
-use crate::{DispatchType, Fence, Function, ResidencySet, Size};
+use crate::{DispatchType, Fence, ResidencySet, Size};
 
 const JOB: &str = "job.toml";
 
@@ -78,8 +79,21 @@ pub(crate) struct Capture {
 }
 
 impl Capture {
-    pub fn if_wanted() -> Option<Self> {
-        directory().filter(|_| !IS_TAKEN.load(Relaxed)).map(|_| Self::default())
+    pub fn if_wanted(device: &Context) -> Option<Self> {
+        directory().filter(|_| !IS_TAKEN.load(Relaxed) && device.options().dispatch.is_none()).map(|_| Self::default())
+    }
+
+    /// Writes a dispatch that is about to run.
+    pub fn one(launch: &Launch, sets: &[ResidencySet], access: &MemoryAccess<'_>) {
+        if directory().is_some() {
+            let mut capture = Self::default();
+            if launch.pipeline.executable.needs().follows_addresses || launch.binds_indirectly() {
+                capture.declare(sets.iter().flat_map(ResidencySet::allocations), access);
+            }
+            capture.dispatch(launch, access);
+            capture.read_counts(access);
+            capture.finish(&launch.pipeline.function().device, "A captured dispatch.");
+        }
     }
 
     pub fn before(&mut self, pass: &Pass, sets: &[ResidencySet], stamp: &Arc<Stamp>, access: &MemoryAccess<'_>) {
@@ -157,7 +171,8 @@ impl Capture {
                             bound.extend(allocation.tensor.get().map(tensor).unwrap_or_default());
                             Some(bound.into())
                         }
-                        BufferArgument::Bytes(bytes, _) => Some(self.resources.bytes(&function.device, bytes, access)),
+                        BufferArgument::Bytes(bytes, _) => values::declared(argument, bytes)
+                            .or_else(|| Some(self.resources.bytes(&function.device, bytes, access))),
                     }),
                 ),
                 Texture { index } => {
@@ -190,7 +205,7 @@ impl Capture {
             (key, size(extent)),
             ("threads_per_threadgroup", size(launch.threads_per_threadgroup)),
             ("threadgroup_memory", lengths.collect::<Table>().into()),
-            ("constants", constants(function).into()),
+            ("constants", values::constants(function).into()),
             ("indirect", launch.binds_indirectly().into()),
             ("bind", bind.into()),
         ]);
@@ -200,32 +215,41 @@ impl Capture {
 
     /// `fault` is the first error that the encoder's kernels gave.
     pub fn after(&mut self, device: &Context, fault: Option<Finding>, access: &MemoryAccess<'_>) {
+        self.read_counts(access);
+        if let Some(fault) = fault {
+            let (kind, message) = (fault.kind.name(), fault.message.replace('\n', " "));
+            self.finish(
+                device,
+                &format!("A captured command buffer. `assay run job.toml` should report:\n# {kind}: {message}"),
+            );
+        }
+    }
+
+    fn read_counts(&mut self, access: &MemoryAccess<'_>) {
         for (place, grid) in self.counted.drain(..) {
             let (step, (count, group)) = (&mut self.steps[place], grid.read(access));
             step.remove("threadgroups");
             step.insert(if group.is_some() { "threads" } else { "threadgroups" }.into(), size(count));
             step.extend(group.map(|group| ("threads_per_threadgroup".into(), size(group))));
         }
-        if let Some((fault, directory)) = fault.zip(directory())
+    }
+
+    fn finish(&self, device: &Context, heading: &str) {
+        if let Some(directory) = directory()
             && !self.steps.is_empty()
             && !IS_TAKEN.swap(true, Relaxed)
-            && let Err(error) = publish(directory, |draft| self.write(draft, device, &fault))
+            && let Err(error) = publish(directory, |draft| self.write(draft, device, heading))
         {
             eprintln!("assay: cannot write the capture in {}: {error}", directory.display());
         }
     }
 
-    fn write(&self, directory: &Path, device: &Context, fault: &Finding) -> io::Result<()> {
+    fn write(&self, directory: &Path, device: &Context, heading: &str) -> io::Result<()> {
         let mut file = File::create(directory.join(JOB))?;
         let mut job = table([("device", device.options().device.name.into()), ("step", self.steps.clone().into())]);
         job.extend(self.sources.write(directory)?);
         job.extend(self.resources.write(directory)?);
-        writeln!(
-            file,
-            "# A captured command buffer. `assay run job.toml` should report:\n# {}: {}",
-            fault.kind.name(),
-            fault.message.replace('\n', " ")
-        )?;
+        writeln!(file, "# {heading}")?;
         if device.options().seed != 0 {
             writeln!(file, "# It ran with --seed {}.", device.options().seed)?;
         }
@@ -251,38 +275,6 @@ fn publish(directory: &Path, write: impl FnOnce(&Path) -> io::Result<()>) -> io:
     };
     let outcome = if directory.join(JOB).exists() { Ok(()) } else { fill() };
     outcome.and(fs::remove_dir_all(&draft))
-}
-
-/// The values of a kernel's function constants, by index.
-fn constants(function: &Function) -> Table {
-    let value = |constant: &assay_module::FunctionConstant| {
-        let bytes = function.constants.get(&constant.index)?;
-        let value = match constant.data_type.layout {
-            Layout::Scalar(kind) => scalar(kind, bytes),
-            Layout::Vector(kind, count) => bytes
-                .chunks(kind.size() as usize)
-                .take(count as usize)
-                .map(|bytes| scalar(kind, bytes))
-                .collect::<Vec<_>>()
-                .into(),
-            _ => return None,
-        };
-        Some((constant.name.clone(), value))
-    };
-    function.function_constants().iter().filter_map(value).collect()
-}
-
-fn scalar(kind: Scalar, bytes: &[u8]) -> Value {
-    let bits = bytes.iter().take(kind.size() as usize).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    let unused = 64 - 8 * kind.size() as u32;
-    match kind {
-        Scalar::Bool => (bits != 0).into(),
-        Scalar::Half => f16::from_bits(bits as u16).to_f64().into(),
-        Scalar::Bfloat => bf16::from_bits(bits as u16).to_f64().into(),
-        Scalar::Float => f32::from_bits(bits as u32).into(),
-        Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long => ((bits << unused) as i64 >> unused).into(),
-        Scalar::Uchar | Scalar::Ushort | Scalar::Uint | Scalar::Ulong => (bits as i64).into(),
-    }
 }
 
 #[cfg(test)]

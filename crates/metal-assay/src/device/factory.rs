@@ -19,7 +19,7 @@ use crate::{
 const DEFAULT_COMMAND_BUFFER_COUNT: usize = 64;
 
 impl Device {
-    /// A library of source text. Reports call the first such text `<source 1>`, and so on.
+    /// A library of source text. Positions call the first such text `<source 1>`, and so on.
     #[track_caller]
     pub fn make_library(&self, source: &str, options: &CompileOptions) -> Result<Library> {
         Library::of_source(self, source, options)

@@ -22,6 +22,7 @@ pub use self::submit::{
     Metal4CommandQueue, Metal4CommitFeedback, SharedEvent,
 };
 use crate::call_site::given_site;
+use crate::execute::observe::{History, Replay};
 use crate::memory::Context;
 use crate::memory::ordering::{self, Clock};
 use crate::{Error, Options, Result};
@@ -31,6 +32,8 @@ use crate::{Error, Options, Result};
 pub struct Device {
     context: Context,
     scheduler: Arc<Scheduler>,
+    /// It holds resources, which hold the context.
+    history: Arc<History>,
 }
 
 /// The context has no public method, so this only serves the crate's own code.
@@ -46,7 +49,7 @@ impl Deref for Device {
 impl Device {
     /// A device with these options. The environment is not read.
     pub fn new(options: Options) -> Result<Self> {
-        Ok(Self { context: Context::new(options)?, scheduler: Arc::default() })
+        Ok(Self { context: Context::new(options)?, scheduler: Arc::default(), history: Arc::default() })
     }
 
     /// A new device with the options of [`Options::from_env`].
@@ -82,7 +85,8 @@ impl Device {
         self.context.add_finding(finding);
     }
 
-    /// The messages that kernels logged with `os_log` since the last call, by dispatch and then by thread.
+    /// The messages that kernels logged with `os_log` since the last call, by dispatch and then by thread. They
+    /// are also printed, and are in the report with their threads.
     pub fn take_log(&self) -> Vec<String> {
         std::mem::take(&mut self.0.log.lock())
     }
@@ -91,14 +95,29 @@ impl Device {
     #[doc(hidden)]
     pub fn alias_kernel(&self, kernel: &str, alias: &str) {
         self.0.filters.add_alias(kernel, alias);
+        self.0.journal.record(|| assay_report::journal::Event::Alias(kernel.into(), alias.into()));
+        self.0.report.lock().aliases.insert(kernel.into(), alias.into());
     }
 
     /// A report of these findings alone, which can show their lines in the sources that this device was given.
     #[doc(hidden)]
     pub fn report_of(&self, findings: Vec<Finding>) -> Report {
-        let mut report = Report::default();
-        (report.findings, report.sources) = (findings, self.0.report.lock().sources.clone());
+        let (mut report, own) = (Report::default(), self.0.report.lock());
+        (report.findings, report.aliases) = (findings, own.aliases.clone());
+        (report.sources, report.source_calls) = (own.sources.clone(), own.source_calls.clone());
         report
+    }
+
+    /// The dispatches that the options have kept for a debugger, the oldest first.
+    #[doc(hidden)]
+    pub fn replays(&self) -> Vec<Arc<Replay>> {
+        self.history.replays()
+    }
+
+    /// Adds a picture of the caller's own.
+    #[doc(hidden)]
+    pub fn add_picture(&self, picture: assay_report::Picture) {
+        crate::execute::observe::add_picture(self, picture);
     }
 
     /// The error for something that a binding cannot do yet. `assay exec` learns of it, whatever the program does.

@@ -19,6 +19,10 @@ pub(super) fn overrun(shape: Shape, thread: &Thread, place: &Place<'_>) -> Vec<S
         return vec![cause];
     }
     let likely = match place.storage {
+        Storage::Buffer | Storage::Bytes if place.element_type.is_some_and(has_pointers) => {
+            vec![overrun.other_padding().and(place.element_type.map(pointer_members)), overrun.rounded_up_grid()]
+        }
+        Storage::Buffer if place.is_array => vec![overrun.packed_vectors(), overrun.rounded_up_grid()],
         Storage::Buffer | Storage::Bytes => vec![
             overrun.pointer_sized(),
             overrun.threadgroups_count_elements(),
@@ -199,14 +203,29 @@ impl Overrun<'_> {
     }
 }
 
+fn has_pointers(data_type: &DataType) -> bool {
+    matches!(&data_type.layout, Layout::Struct(members) if members.iter().any(|it| matches!(it.data_type.layout, Layout::Pointer(_))))
+}
+
+fn pointer_members(DataType { name, .. }: &DataType) -> String {
+    format!(
+        "`{name}` has pointer members, and each is a `gpuAddress` of 8 bytes: if the host stores the values themselves, \
+         declare them without `*`"
+    )
+}
+
 /// Why `given` bytes may have been bound where one `data_type` is needed.
-pub(super) fn too_short(data_type: &DataType, given: u64) -> String {
+pub(super) fn too_short(data_type: &DataType, given: u64, is_array: bool) -> String {
     let DataType { name, size, .. } = data_type;
     let scalar_size = innermost(data_type).size;
     if given == 0 {
         "bind at least one element, at an offset inside the buffer".to_owned()
     } else if unpadded_size(data_type) == Some(given) {
         format!("`{name}` is padded to {size} bytes: pass a fourth component, or declare `packed_{name}`")
+    } else if has_pointers(data_type) {
+        pointer_members(data_type)
+    } else if is_array {
+        format!("pass an array of at least {size} bytes, or declare the type of the array's elements")
     } else if given == POINTER_SIZE {
         POINTER_SIZED.to_owned()
     } else if scalar_size < *size && given * scalar_size == *size {

@@ -1,9 +1,16 @@
-//! Log states: where the messages of `os_log` go, if the host asks for them.
+//! Where the messages of `os_log` go: to the report, and to a log state's handlers or else to standard error.
 
 use std::sync::Arc;
 
 use assay_engine::LogMessage;
+use assay_report::LogRecord;
+use assay_report::journal::Event;
 use parking_lot::Mutex;
+
+use super::{Launch, log};
+
+/// How many messages wait for [`Device::take_log`](crate::Device::take_log) at most. Most hosts never ask.
+const MAX_UNTAKEN: usize = 1 << 20;
 
 /// The counterpart of `MTLLogLevel`, with its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +62,7 @@ impl LogState {
     }
 
     /// Keeps a message for the handlers, unless its level is too low. Without a handler, it is handed back.
-    pub(super) fn take(&self, message: &LogMessage, text: String) -> Option<String> {
+    fn take(&self, message: &LogMessage, text: String) -> Option<String> {
         use LogLevel::*;
         let level = [Undefined, Debug, Info, Notice, Error, Fault][usize::from(message.call.level).min(Fault as usize)];
         if level < self.0.level || self.0.handlers.lock().is_empty() {
@@ -72,4 +79,29 @@ impl LogState {
         (!entries.is_empty())
             .then_some(move || entries.iter().for_each(|entry| handlers.iter().for_each(|handler| handler(entry))))
     }
+}
+
+/// Hands on what a dispatch has logged. `dispatch` is its place in the report.
+pub(super) fn deliver(launch: &Launch, dispatch: usize, messages: &[LogMessage], state: Option<&LogState>) {
+    if messages.is_empty() {
+        return;
+    }
+    let (device, mut records, mut printed) = (launch.device(), Vec::new(), String::new());
+    let kernel = Arc::<str>::from(device.0.filters.name_of(launch.pipeline.function().name()));
+    for message in messages {
+        let (text, thread) = (log::format(&message.call.format, &message.arguments), message.thread.position_in_grid);
+        let record = LogRecord { kernel: kernel.clone(), dispatch, thread, message: text.clone() };
+        if let Some(text) = state.map_or(Some(text.clone()), |state| state.take(message, text)) {
+            printed += &record.to_string();
+            let mut untaken = device.0.log.lock();
+            if untaken.len() < MAX_UNTAKEN {
+                untaken.push(text);
+            }
+        }
+        records.push(record);
+    }
+    // A kernel must not fail for want of standard error.
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), printed.as_bytes());
+    device.0.journal.record(|| Event::Logged(records.clone()));
+    device.0.report.lock().add_log(records);
 }

@@ -11,11 +11,12 @@ mod indirect;
 mod layout;
 mod log;
 mod log_state;
+mod names;
+pub(crate) mod observe;
 mod pass;
 mod place;
 mod run;
 mod runner;
-mod trace;
 
 use std::sync::Arc;
 
@@ -54,6 +55,7 @@ pub(crate) struct EncoderState {
 }
 
 /// A dispatch as the host encoded it, not yet validated.
+#[derive(Clone)]
 pub(crate) struct Launch {
     pub pipeline: ComputePipelineState,
     pub arguments: Arguments,

@@ -49,6 +49,8 @@ pub(super) struct Place<'a> {
     pub length: u64,
     /// The offset at which the buffer is bound.
     pub binding_offset: u64,
+    /// Whether a framework has worked out its length, and not the user.
+    pub is_array: bool,
 }
 
 impl<'a> Place<'a> {
@@ -132,6 +134,7 @@ impl<'a> Place<'a> {
             index,
             length: access.length,
             binding_offset: 0,
+            is_array: false,
         }
     }
 
@@ -168,6 +171,7 @@ impl<'a> Place<'a> {
             index,
             length: available.saturating_sub(start),
             binding_offset,
+            is_array: value.is_array(),
         }
     }
 }
@@ -237,7 +241,7 @@ pub(super) fn indexed_array(argument: &Argument, available: u64) -> (String, u64
 }
 
 /// The members and indices that lead to the `size` bytes at `offset` in a value of this type.
-fn inner_path(data_type: &DataType, offset: u64, size: u64) -> String {
+pub(super) fn inner_path(data_type: &DataType, offset: u64, size: u64) -> String {
     if size >= data_type.size {
         return String::new();
     }
@@ -248,7 +252,7 @@ fn inner_path(data_type: &DataType, offset: u64, size: u64) -> String {
     part_at(data_type, offset).map(|(step, part, offset)| step + &inner_path(part, offset, size)).unwrap_or_default()
 }
 
-fn leaf(data_type: &DataType, offset: u64) -> Option<(Layout, u64)> {
+pub(super) fn leaf(data_type: &DataType, offset: u64) -> Option<(Layout, u64)> {
     match data_type.layout {
         Layout::Scalar(_) | Layout::Vector(..) | Layout::Pointer(_) => Some((data_type.layout.clone(), offset)),
         _ => part_at(data_type, offset).and_then(|(_, part, offset)| leaf(part, offset)),

@@ -7,9 +7,9 @@ use std::time::Duration;
 use assay_engine::{Binding, Dispatch, Footprint, MAX_DISPATCH_TIME, Memory, Outcome, Target, Touch};
 use assay_report::Kind;
 
+use super::Launch;
 use super::bind::{self, Bound};
 use super::grid::Shape;
-use super::{Launch, trace};
 use crate::memory::resource::{Alias, Allocation};
 use crate::memory::{MemoryAccess, ordering};
 use crate::{Error, Result};
@@ -73,7 +73,7 @@ impl Run<'_> {
         self.bound.resident.values().any(|allocation| !allocation.aliases().is_empty())
     }
 
-    fn lists(&self) -> Lists<'_> {
+    pub fn lists(&self) -> Lists<'_> {
         let resident = || self.bound.resident.values();
         Lists {
             bindings: self.bound.bindings(),
@@ -82,14 +82,13 @@ impl Run<'_> {
         }
     }
 
-    fn dispatch<'a>(&self, lists: &'a Lists<'_>) -> Dispatch<'a> {
+    pub fn dispatch<'a>(&self, lists: &'a Lists<'_>) -> Dispatch<'a> {
         let (launch, options) = (self.launch, self.launch.device().options());
         Dispatch {
             grid: self.shape.grid(),
             bindings: &lists.bindings,
             resident: &lists.resident,
             textures: &lists.textures,
-            trace: trace::wanted(self),
             check_alignment: launch.checks(Kind::Misaligned),
             wants_writes: options.checks.contains(Kind::Uncovered) || self.has_aliases() || bind::limits_usage(self),
             has_strict_barriers: !options.device.barriers_ignore_returned_threads(),
@@ -101,9 +100,9 @@ impl Run<'_> {
 }
 
 /// What a dispatch borrows.
-struct Lists<'a> {
-    bindings: Vec<Binding<'a>>,
-    resident: Vec<Arc<Memory>>,
+pub(super) struct Lists<'a> {
+    pub bindings: Vec<Binding<'a>>,
+    pub resident: Vec<Arc<Memory>>,
     textures: Vec<u32>,
 }
 

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use assay_engine::{Access, AccessKind, Fault, FaultKind, Footprint, Outcome, Target};
+use assay_engine::{Access, AccessKind, Fault, FaultKind, Outcome, Target};
 use assay_report::journal::Event;
 use assay_report::{DispatchRecord, Finding, Kind, Position};
 
-use super::{Blit, Bytes, Command, Extent, Launch, Run, bind, causes, coverage, faults, grid, layout, log, run, trace};
+use super::observe::{self, History, Observation};
+use super::{Blit, Bytes, Command, Extent, Launch, Run, bind, causes, coverage, faults, grid, layout, names, run};
 use crate::execute::{ExecutionRange, Pass};
 use crate::memory::MemoryAccess;
 use crate::memory::ordering::{Actor, Barrier, Party, Timeline};
@@ -26,11 +27,21 @@ pub(crate) struct Execution {
     timed_out: Vec<ComputePipelineState>,
     /// Whether assay met something that it cannot run.
     has_stopped: bool,
+    history: Arc<History>,
+    capture: CaptureOne,
 }
 
+/// Is given the dispatch that the options pick, just before it runs.
+pub(crate) type CaptureOne = fn(&Launch, &[ResidencySet], &MemoryAccess<'_>);
+
 impl Execution {
-    pub fn new(residency_sets: Vec<ResidencySet>, log_state: Option<LogState>) -> Self {
-        Self { residency_sets, log_state, culprit: None, timed_out: Vec::new(), has_stopped: false }
+    pub fn new(
+        residency_sets: Vec<ResidencySet>,
+        log_state: Option<LogState>,
+        history: Arc<History>,
+        capture: CaptureOne,
+    ) -> Self {
+        Self { residency_sets, log_state, culprit: None, timed_out: Vec::new(), has_stopped: false, history, capture }
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -219,14 +230,28 @@ impl Runner<'_, '_> {
     ) -> Result<()> {
         let mut touched = Vec::new();
         if let Some(run) = &runs[0] {
+            let mut observation = Observation::default();
             if outcomes.is_empty() {
+                observation = self.execution.history.before(run, self.access)?;
+                if observation.is_picked {
+                    (self.execution.capture)(launch, &self.execution.residency_sets, self.access);
+                }
                 let mut queue: Vec<_> =
                     runs.iter().flatten().take_while(|run| !self.execution.has_timed_out(run.launch)).collect();
                 queue.truncate(queue.iter().position(|run| run.has_aliases()).map_or(usize::MAX, |last| last + 1));
                 *outcomes = run::start(&queue, self.access)?.into();
                 check_interrupt()?;
             }
-            touched = self.conclude(run, outcomes.pop_front().expect("an engine runs one at least"), more_follows);
+            let mut outcome = outcomes.pop_front().expect("an engine runs one at least");
+            let (number, stops) = self.conclude(run, &mut outcome, more_follows);
+            self.execution.history.after(run, observation, number, &outcome, stops, self.access)?;
+            let footprints = outcome.footprints.into_iter();
+            touched.extend(
+                footprints
+                    .filter_map(|footprint| Some((run.bound.resident.get(&footprint.memory)?.clone(), footprint))),
+            );
+            // Nothing writes a texture's descriptor.
+            touched.retain(|(allocation, _)| !allocation.is_descriptor());
             run.refuse_unchecked_aliases(&touched)?;
         }
         if let Extent::Indirect(grid) = &launch.extent {
@@ -239,13 +264,8 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    /// Reports on a dispatch that has run, and gives what the kernel touched.
-    fn conclude(
-        &mut self,
-        run: &Run<'_>,
-        mut outcome: Outcome,
-        more_follows: bool,
-    ) -> Vec<(Arc<Allocation>, Footprint)> {
+    /// Reports on a dispatch that has run. Gives its place in the report, and where a debugger is to stop.
+    fn conclude(&mut self, run: &Run<'_>, outcome: &mut Outcome, more_follows: bool) -> (usize, Vec<observe::Stop>) {
         let (launch, shape) = (run.launch, run.shape);
         let device = launch.device();
         if !device.options().device.barriers_ignore_returned_threads() {
@@ -257,34 +277,26 @@ impl Runner<'_, '_> {
             seconds: outcome.elapsed.as_secs_f64(),
             engine: outcome.engine,
             is_binary: launch.pipeline.function().module.is_optimised,
-            reuses_buffer: coverage::note_use(run, &outcome),
+            reuses_buffer: coverage::note_use(run, outcome),
         };
         device.note_kernel(&record.kernel);
         device.0.journal.record(|| Event::Dispatched(record.clone()));
-        device.0.report.lock().dispatches.push(record);
-        for message in &outcome.log {
-            let text = log::format(&message.call.format, &message.arguments);
-            device.0.log.lock().extend(match &self.execution.log_state {
-                Some(state) => state.take(message, text),
-                None => Some(text),
-            });
-        }
-        trace::record(run, &outcome);
-        coverage::update(run, &outcome, self.access);
-        self.findings.extend(bind::check_usage(run, &outcome));
-        self.findings.extend(layout::check_strides(run, &outcome, self.access));
-        self.report_faults(run, &outcome, more_follows);
+        let number = {
+            let dispatches = &mut device.0.report.lock().dispatches;
+            dispatches.push(record);
+            dispatches.len() - 1
+        };
+        super::log_state::deliver(launch, number, &outcome.log, self.execution.log_state.as_ref());
+        coverage::update(run, outcome, self.access);
+        self.findings.extend(bind::check_usage(run, outcome));
+        self.findings.extend(layout::check_strides(run, outcome, self.access));
+        let stops = self.report_faults(run, outcome, more_follows);
         // After an error, that is the likely reason why an output is incomplete.
         if !self.findings.iter().any(Finding::is_error) {
-            self.findings.extend(coverage::check_outputs(run, &outcome));
+            self.findings.extend(coverage::check_outputs(run, outcome));
         }
-        run.update_aliases(&outcome, self.access);
-        let touched = outcome
-            .footprints
-            .into_iter()
-            .filter_map(|footprint| Some((run.bound.resident.get(&footprint.memory)?.clone(), footprint)));
-        // Nothing writes a texture's descriptor.
-        touched.filter(|(allocation, _)| !allocation.is_descriptor()).collect()
+        run.update_aliases(outcome, self.access);
+        (number, stops)
     }
 
     /// Whether the fault is at memory that a residency set would hold, had it been committed.
@@ -293,8 +305,11 @@ impl Runner<'_, '_> {
         self.execution.residency_sets.iter().any(|set| set.awaits_commit(id))
     }
 
-    fn report_faults(&mut self, run: &Run<'_>, outcome: &Outcome, more_follows: bool) {
-        let kernel = &run.launch.kernel().name;
+    fn report_faults(&mut self, run: &Run<'_>, outcome: &Outcome, more_follows: bool) -> Vec<observe::Stop> {
+        let (kernel, mut stops) = (&run.launch.kernel().name, Vec::new());
+        if !outcome.faults.is_empty() {
+            names::name_members(run, self.access);
+        }
         for (fault, mut finding) in faults::findings(run, &outcome.faults) {
             let timed_out = matches!(fault.kind, FaultKind::Timeout);
             if self.awaits_commit(fault) {
@@ -317,7 +332,9 @@ impl Runner<'_, '_> {
                     finding = finding.note("later dispatches of this pipeline in this command buffer are skipped");
                 }
             }
+            stops.extend(observe::Stop::at(run, fault, &finding));
             self.findings.push(finding);
         }
+        stops
     }
 }

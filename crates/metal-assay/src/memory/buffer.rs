@@ -265,6 +265,12 @@ impl Buffer {
         self.0.coverage.lock().output = Some(output);
     }
 
+    /// Says that it holds a framework's array, so that no finding blames its length.
+    #[doc(hidden)]
+    pub fn mark_as_array(&self) {
+        self.0.is_array.store(true, std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// The finding for a shared output that the dispatch wrote in part. It holds if the rest is read unwritten.
     #[doc(hidden)]
     pub fn take_uncovered(&self) -> Option<Finding> {

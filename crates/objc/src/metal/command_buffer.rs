@@ -25,9 +25,8 @@ pub struct CommandBufferState {
 }
 
 impl CommandBufferState {
-    /// Prints what its kernels have logged. Their findings do not fail a call.
+    /// Its kernels' findings do not fail a call.
     pub(super) fn ran(&self, outcome: model::Result<()>) -> Result<()> {
-        device().take_log().iter().for_each(|message| session::print(&format!("{message}\n")));
         match outcome {
             Ok(()) | Err(Error::Findings(_)) => Ok(()),
             Err(_) if self.has_told_gap.swap(true, Relaxed) => Ok(()),

@@ -11,12 +11,13 @@ use crate::{EngineKind, Finding, Kind, Location, Report, Severity, counted};
 const TEXT_WIDTH: usize = 86;
 
 /// What the summary calls the checks that options can turn off.
-const TOPICS: [(Kind, &str); 20] = [
+const TOPICS: [(Kind, &str); 21] = [
     (Kind::OutOfBounds, "bounds"),
     (Kind::Misaligned, "alignment"),
     (Kind::NotResident, "residency"),
     (Kind::InvalidCall, "function pointers"),
-    (Kind::Uncovered, "coverage"),
+    (Kind::Uncovered, "short grids"),
+    (Kind::Assertion, "assertions"),
     (Kind::Layout, "layouts"),
     (Kind::DataRace, "races"),
     (Kind::Uninitialized, "unwritten values"),
@@ -47,13 +48,33 @@ const LOST_IN_BINARIES: [(Kind, &str); 6] = [
 const HIDDEN_BY_REUSE: &str = "unwritten values, which a cache of buffers may hide until it is turned off";
 
 pub fn render(report: &Report, color: bool) -> String {
-    let renderer = if color { Renderer::styled() } else { Renderer::plain() };
     let sources = Sources::of(report);
-    let findings = report.findings.iter().map(|finding| renderer.render(&[group(finding, &sources)]) + "\n\n");
-    findings.chain([crate::kernel::details(&report.kernels), summary(report)]).collect()
+    let findings = findings(report, &sources, color).into_iter().map(|(_, text)| text + "\n\n");
+    let details = [super::profile::render(report, &sources), crate::kernel::details(&report.kernels), summary(report)];
+    findings.chain(details).collect()
 }
 
-fn summary(report: &Report) -> String {
+/// The first finding of each cause, with its text. That shows the others of the same cause too.
+pub fn findings<'a>(report: &'a Report, sources: &Sources<'_>, color: bool) -> Vec<(&'a Finding, String)> {
+    let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+    let mut causes = Vec::<(&Finding, Finding)>::new();
+    for finding in &report.findings {
+        match causes.iter_mut().find(|(first, _)| first.has_cause_of(finding)) {
+            Some((_, shown)) => {
+                let label = format!("also here: {}", finding.message.replace('\n', " "));
+                let place = Location { label, ..finding.locations[0].clone() };
+                shown.locations.insert(shown.locations.len() - 1, place);
+                shown.notes.extend(
+                    finding.notes.iter().filter(|note| !shown.notes.contains(note)).cloned().collect::<Vec<_>>(),
+                );
+            }
+            None => causes.push((finding, finding.clone())),
+        }
+    }
+    causes.iter().map(|(first, shown)| (*first, renderer.render(&[group(shown, sources)]))).collect()
+}
+
+pub fn summary(report: &Report) -> String {
     let tally: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
         .into_iter()
         .map(|severity| (severity, report.findings.iter().filter(|finding| finding.severity == severity).count()))
@@ -79,6 +100,7 @@ fn summary(report: &Report) -> String {
         (0, kernels) => format!("assay: {tally} in {}; nothing was run\n", counted(kernels, "kernel")),
         (dispatches, _) => format!("assay: {tally} in {}\n{}", counted(dispatches, "dispatch"), scope(report)),
     };
+    text.extend(super::lcov::summary(&report.coverage).map(|summary| format!("  {summary}\n")));
     text.extend(report.unused_suppressions().map(|(filter, _)| format!("  warning: {filter}\n")));
     let kinds: BTreeSet<_> = report.findings.iter().map(|finding| finding.kind).collect();
     if !kinds.is_empty() {
@@ -152,7 +174,6 @@ fn group<'a>(finding: &'a Finding, sources: &'a Sources<'_>) -> Group<'a> {
 /// Breaks lines at spaces only, so that names and paths stay whole.
 fn wrap(text: &str, indent: &str) -> String {
     let options = textwrap::Options::new(TEXT_WIDTH).subsequent_indent(indent);
-    // A label or a file's name must not steer the terminal, or begin a line that CI takes for a command.
-    let text = text.replace(char::is_control, "\u{fffd}");
+    let text = crate::printable(text);
     textwrap::fill(&text, options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation))
 }

@@ -15,10 +15,10 @@ const ORDERS: &[(&str, &str)] = &[
         import lower bytecode widen gpu snapshot_tests"),
 
     // The CPU engine.
-    ("cpu", "atomic lanes ranges tuning tier exec detect diagnose driver"),
+    ("cpu", "atomic lanes ranges tuning tier exec detect observe diagnose driver"),
 
     // The host model.
-    ("metal-assay", "error size call_site watch journal suppress options filters memory program execute \
+    ("metal-assay", "error size call_site watch journal suppress trace_options options filters memory program execute \
         capture device raw properties"),
 ];
 

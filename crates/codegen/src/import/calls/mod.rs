@@ -1,5 +1,6 @@
 //! The calls that inlining leaves: the library's intrinsics, LLVM's, and those that cannot run.
 
+mod marks;
 mod spaces;
 mod strict;
 
@@ -44,7 +45,7 @@ pub fn call<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>) -> Result<Ve
             return Err(BuildError::Internal("a buffer was read as a thread attribute".to_owned()));
         };
         Ok(vec![importer.leaf(Op::Attribute(attribute, literal(importer, call, 1)?.min(2)), Type::I32)])
-    } else if name == PIN || strict::check(importer, call, &name)? {
+    } else if name == PIN || marks::import(importer, call, &name)? || strict::check(importer, call, &name)? {
         Ok(Vec::new())
     } else if name == MARK_COHERENT {
         importer.value(call.operand(0))
@@ -98,6 +99,11 @@ fn llvm_intrinsic<'a>(importer: &mut Importer<'a>, call: llvm::Value<'a>, name: 
         .into_iter()
         .any(is)
     {
+        return Ok(None);
+    }
+    if is("trap") || is("debugtrap") {
+        let (always, unused) = (importer.constant(Type::BOOL, 1), importer.constant(Type::I64, 0));
+        importer.emit(Op::Notice(Event::Violation(Rule::Trap)), &[always, unused, unused, unused], Type::Void);
         return Ok(None);
     }
     if is("expect") {

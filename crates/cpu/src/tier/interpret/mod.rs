@@ -31,6 +31,9 @@ pub trait Runtime {
     /// Does what a site says for the lanes of a mask. Returns whether the SIMD-group must stop.
     fn serve(&mut self, group: &SimdGroup, site: u32, mask: u32, origin: u32, base: i64) -> bool;
 
+    /// The program's counters.
+    fn counts(&mut self) -> &mut [u64];
+
     /// Charges interpreted steps to the tier-up budget.
     fn count_steps(&mut self, steps: u64);
 }
@@ -183,6 +186,12 @@ fn run<R: Runtime>(runtime: &mut R, code: &Interpreted, frame: &mut Frame, group
                     }
                     Operation::Fence => {
                         fence(SeqCst);
+                        continue;
+                    }
+                    Operation::Count(counter) => {
+                        let lanes = (*mask & registers.lanes_where(operands[0])).count_ones();
+                        let count = if counter.is_per_simdgroup { lanes.min(1) } else { lanes };
+                        runtime.counts()[counter.number as usize] += u64::from(count) * u64::from(counter.weight);
                         continue;
                     }
                     Operation::Guard(guard) => {

@@ -47,12 +47,17 @@ pub(super) struct Submission {
 
 impl Submission {
     pub fn new(buffer: &CommandBuffer, items: VecDeque<Item>, residency_sets: Vec<ResidencySet>) -> Self {
-        let capture = Capture::if_wanted().map(|capture| Box::new((capture, residency_sets.clone())));
+        let capture = Capture::if_wanted(buffer.device()).map(|capture| Box::new((capture, residency_sets.clone())));
         Self {
             buffer: buffer.clone(),
             items,
             capture,
-            execution: Execution::new(residency_sets, buffer.0.log_state.clone()),
+            execution: Execution::new(
+                residency_sets,
+                buffer.0.log_state.clone(),
+                buffer.device().history.clone(),
+                Capture::one,
+            ),
         }
     }
 

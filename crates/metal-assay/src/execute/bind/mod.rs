@@ -8,6 +8,7 @@ mod textures;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use assay_engine::{Binding, Outcome, Target};
 use assay_module::{Argument, ArgumentKind, Layout};
@@ -41,6 +42,12 @@ pub(super) enum Value<'a> {
     Handles(Vec<u64>),
     /// A buffer that is not resident. It reads as 0 and loses its writes, and has been reported.
     Absent,
+}
+
+impl Value<'_> {
+    pub fn is_array(&self) -> bool {
+        matches!(self, Self::Buffer { allocation, .. } if allocation.is_array.load(Ordering::Relaxed))
+    }
 }
 
 impl Bound<'_> {
@@ -250,6 +257,7 @@ impl<'a> Binder<'a, '_> {
             }
         };
         let message = format!("{message}, but one `{}` takes {}", data_type.name, data_type.size.max(1));
+        let is_array = matches!(&set.value, BufferArgument::Buffer { allocation, .. } if allocation.is_array.load(Ordering::Relaxed));
         let mut finding = self
             .finding(
                 Kind::InvalidBinding,
@@ -258,7 +266,7 @@ impl<'a> Binder<'a, '_> {
                 format!("needs {}", counted(data_type.size.max(1), "byte")),
             )
             .at(set.site.clone(), "bound here")
-            .help(causes::too_short(data_type, available as u64))
+            .help(causes::too_short(data_type, available as u64, is_array))
             .help(format!("{VALIDATION_STOPS}; without it the kernel touches whatever follows"));
         if let BufferArgument::Buffer { allocation, .. } = &set.value {
             finding = labelled(finding, allocation);

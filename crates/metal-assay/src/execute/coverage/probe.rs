@@ -117,7 +117,6 @@ impl Probe {
             bindings: &bindings.collect::<Vec<_>>(),
             resident: &copies.0.values().cloned().collect::<Vec<_>>(),
             textures: &copies.0.iter().filter(|(id, _)| holds_texels(id)).map(|(_, it)| it.id()).collect::<Vec<_>>(),
-            trace: None,
             check_alignment: false,
             wants_writes: false,
             has_strict_barriers: false,

@@ -111,6 +111,8 @@ fn words(rule: Rule, [a, b, c]: [i64; 3]) -> (String, &'static str) {
             format!("casts a generic pointer to `{}`, but it leads into other memory", address_space::name(a as u32)),
             "use `addrspace_cast`, which gives null for another address space, or keep the pointer generic",
         ),
+        Rule::Assertion => ("fails an assertion".into(), "`--trace-thread` shows the values that led there"),
+        Rule::Trap => ("comes to a trap".into(), "`--trace-thread` shows the values that led there"),
     }
 }
 
@@ -121,7 +123,12 @@ pub(super) fn describe(run: &Run<'_>, fault: &Fault, rule: Rule, operands: [i64;
     let is_doubtful = matches!(rule, Rule::SliceOrigin | Rule::TwoColumns);
     let finding = if is_doubtful { finding.severity(Severity::Warning) } else { finding };
     let site = Site::new(&fault.stack, format!("by {}", run.shape.describe(&fault.thread)));
-    located(run, finding, [site]).help(cure).help(UNDEFINED)
+    let on_a_gpu = match rule {
+        Rule::Assertion => "a real GPU does not test it, and goes on",
+        Rule::Trap => "a real GPU ends the command buffer with an error",
+        _ => UNDEFINED,
+    };
+    located(run, finding, [site]).help(cure).help(on_a_gpu)
 }
 
 /// Some threads of a threadgroup stay away from an operation whose scope is all of them.

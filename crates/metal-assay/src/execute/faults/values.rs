@@ -87,9 +87,13 @@ fn unwritten(run: &Run<'_>, thread: &Thread, access: &Access) -> Origin {
     let place = Place::of(run, access);
     let (cure, on_a_gpu) = if place.storage.is_threadgroup() {
         let threads = u64::from(threadgroup_size(run, thread).iter().product::<u32>());
-        let cure = if place.index >= threads as i64 && threads < run.shape.full_threadgroup().volume() {
+        let full = run.shape.full_threadgroup();
+        let cure = if threads < full.volume() {
+            let size = crate::Size::from(threadgroup_size(run, thread).map(|axis| axis as usize));
+            let shape = if full.rank() > 1 { format!(", as {size} in place of {full}") } else { String::new() };
             format!(
-                "this threadgroup is at the edge of the grid and has only {}: read no more than they wrote",
+                "this threadgroup is at the edge of the grid and has only {}{shape}: read no more than they wrote, \
+                 or dispatch whole threadgroups and guard the excess",
                 counted(threads, "thread")
             )
         } else {

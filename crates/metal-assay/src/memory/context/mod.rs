@@ -34,6 +34,8 @@ pub(crate) struct State {
     options: Options,
     pub filters: Filters,
     pub engine: Box<dyn Engine>,
+    /// It also profiles and records.
+    pub cpu: Cpu,
     pub report: Mutex<Report>,
     pub journal: Journal,
     pub log: Mutex<Vec<String>>,
@@ -72,11 +74,14 @@ impl MemoryAccess<'_> {
 impl Context {
     /// A device with these options. The environment is not read.
     pub(crate) fn new(options: Options) -> Result<Self> {
-        let cpu = Cpu::new(options.threads);
+        let cpu = Cpu::new(options.threads).with_coverage(options.coverage);
         let engine: Box<dyn Engine> = match options.engine {
-            EngineKind::Cuda => Box::new(Cuda::new(cpu).map_err(|error| Error::Usage(error.to_string()))?),
-            _ if std::env::var_os("ASSAY_ALSO_PTX").is_some_and(|value| !value.is_empty()) => Box::new(AlsoPtx(cpu)),
-            _ => Box::new(cpu),
+            _ if options.observes() => Box::new(cpu.clone()),
+            EngineKind::Cuda => Box::new(Cuda::new(cpu.clone()).map_err(|error| Error::Usage(error.to_string()))?),
+            _ if std::env::var_os("ASSAY_ALSO_PTX").is_some_and(|value| !value.is_empty()) => {
+                Box::new(AlsoPtx(cpu.clone()))
+            }
+            _ => Box::new(cpu.clone()),
         };
         let mut report = Report::default();
         report.checked = Kind::ALL.iter().copied().filter(|&kind| options.checks.contains(kind)).collect();
@@ -87,6 +92,7 @@ impl Context {
         Ok(Self(Arc::new(State {
             filters,
             engine,
+            cpu,
             options,
             report: Mutex::new(report),
             journal,
@@ -107,7 +113,8 @@ impl Context {
     }
 
     /// Adds a finding of the caller's own, such as a `mismatch`.
-    pub(crate) fn add_finding(&self, finding: Finding) {
+    pub(crate) fn add_finding(&self, mut finding: Finding) {
+        self.0.filters.rename(&mut finding);
         self.0.journal.record(|| {
             if self.suppresses(&finding) { Event::Suppressed(finding.clone()) } else { Event::Found(finding.clone()) }
         });
@@ -122,7 +129,8 @@ impl Context {
     }
 
     /// Adds a finding to a report, as suppressed if the options say so.
-    pub(crate) fn add_to(&self, report: &mut Report, finding: Finding) {
+    pub(crate) fn add_to(&self, report: &mut Report, mut finding: Finding) {
+        self.0.filters.rename(&mut finding);
         if self.suppresses(&finding) {
             report.add_suppressed(finding);
         } else {
@@ -166,8 +174,9 @@ impl Context {
     ///
     /// They are never suppressed: the caller is left with nothing to run, and that must not look like a pass.
     pub(crate) fn recorded(&self, error: impl Into<Error>) -> Error {
-        let error = error.into();
-        if let Error::Findings(findings) = &error {
+        let mut error = error.into();
+        if let Error::Findings(findings) = &mut error {
+            findings.iter_mut().for_each(|finding| self.0.filters.rename(finding));
             for mut finding in findings.iter().cloned() {
                 if self.matches_suppression(&finding) {
                     finding = finding.note("this cannot be suppressed, as it keeps the code from running");

@@ -25,6 +25,10 @@ pub struct Allocation {
     pub(crate) device: Context,
     pub(crate) memory: Arc<Memory>,
     pub(crate) label: Mutex<Option<String>>,
+    /// The member of an argument buffer that led to it in the last faulty dispatch, which stands in for a label.
+    pub(crate) member: Mutex<Option<String>>,
+    /// Whether it holds a framework's array, so that no user has worked out its length.
+    pub(crate) is_array: AtomicBool,
     pub(crate) coverage: Mutex<Coverage>,
     pub(crate) host_type: Mutex<Option<TypedRange>>,
     pub(crate) is_buffer: bool,
@@ -96,6 +100,8 @@ impl Allocation {
             is_function_table: AtomicBool::default(),
             holds_commands: AtomicBool::default(),
             is_write_combined: AtomicBool::default(),
+            member: Mutex::default(),
+            is_array: AtomicBool::default(),
             texture_role: OnceLock::new(),
             tensor: OnceLock::new(),
             descriptors: Mutex::default(),
@@ -139,7 +145,7 @@ impl Allocation {
     /// What a message calls it.
     pub(crate) fn describe(&self) -> String {
         let unlabelled = || format!("an unlabelled resource of {} {}s", self.length(), self.unit());
-        self.label().map_or_else(unlabelled, |label| format!("`{label}`"))
+        self.label().or_else(|| self.member.lock().clone()).map_or_else(unlabelled, |label| format!("`{label}`"))
     }
 
     /// What a message calls each of its bytes.

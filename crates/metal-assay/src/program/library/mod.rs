@@ -315,8 +315,10 @@ impl Library {
     }
 }
 
+#[track_caller]
 pub(crate) fn text_source(device: &Context, text: &str) -> Source {
-    let name = device.0.report.lock().name_source(text);
-    device.0.journal.record(|| Event::Source(name.clone(), text.to_owned()));
+    let call = call_site();
+    let name = device.0.report.lock().name_source(text, call.clone());
+    device.0.journal.record(|| Event::Source(name.clone(), text.to_owned(), call));
     Source::Text { name, text: text.to_owned() }
 }

@@ -10,9 +10,11 @@ mod threads;
 
 use std::sync::{Arc, OnceLock};
 
-use assay_engine::{Executable, Needs, SIMD_WIDTH};
+use assay_cpu::{Profiled, Recorded};
+use assay_engine::{BuildError, Executable, Needs, SIMD_WIDTH};
 use assay_module::{FunctionConstant, Kernel};
 use assay_profile::Limits;
+use assay_report::journal::Event;
 use assay_report::{Finding, Kind};
 use parking_lot::Mutex;
 
@@ -75,6 +77,10 @@ pub struct ComputePipelineState {
     pub(crate) supports_indirect_commands: bool,
     pub(crate) promises: Arc<Promises>,
     for_footprints: Arc<OnceLock<Option<Arc<dyn Executable>>>>,
+    for_profiles: Arc<OnceLock<Result<Profiled, BuildError>>>,
+    for_recordings: Arc<OnceLock<Result<Recorded, BuildError>>>,
+    /// Its number in the report's coverage, if it counts.
+    pub(crate) counted_as: Option<usize>,
     pub(crate) label: Arc<Mutex<Option<String>>>,
     pub(crate) lifetime: Arc<Lifetime>,
     _owner: Option<Arc<Owner>>,
@@ -116,6 +122,13 @@ impl ComputePipelineState {
         let supports_indirect_commands = descriptor.support_indirect_command_buffers;
         let promises = Arc::new(Promises::new(kernel, descriptor));
         let (function, for_footprints, label) = (function.clone(), Arc::default(), Arc::default());
+        let counted_as = (device.options().coverage && device.selects(&kernel.name)).then(|| {
+            let map = &executable.needs().coverage;
+            let number = device.0.report.lock().coverage.add(map);
+            device.0.journal.record(|| Event::Mapped(number, map.clone()));
+            number
+        });
+        let (for_profiles, for_recordings) = <_>::default();
         let lifetime = Lifetime::new(device, &kernel.name);
         let _owner = Some(Arc::new(Owner(lifetime.clone())));
         Ok(Self {
@@ -126,6 +139,9 @@ impl ComputePipelineState {
             supports_indirect_commands,
             promises,
             for_footprints,
+            for_profiles,
+            for_recordings,
+            counted_as,
             label,
             lifetime,
             _owner,
@@ -143,6 +159,18 @@ impl ComputePipelineState {
         let build =
             || function.device.0.engine.build(&function.module, function.kernel(), &function.constants, &checks);
         self.for_footprints.get_or_init(|| build().ok()).as_deref()
+    }
+
+    pub(crate) fn for_profiles(&self) -> Result<&Profiled> {
+        let (Function { device, module, constants, .. }, kernel) = (&self.function, self.function.kernel());
+        let built = self.for_profiles.get_or_init(|| device.0.cpu.for_profiles(module, kernel, constants));
+        built.as_ref().map_err(|error| Error::from_engine(error.clone(), kernel))
+    }
+
+    pub(crate) fn for_recordings(&self) -> Result<&Recorded> {
+        let (Function { device, module, constants, .. }, kernel) = (&self.function, self.function.kernel());
+        let built = self.for_recordings.get_or_init(|| device.0.cpu.for_recordings(module, kernel, constants));
+        built.as_ref().map_err(|error| Error::from_engine(error.clone(), kernel))
     }
 
     /// The function that it runs, which has the reflection.

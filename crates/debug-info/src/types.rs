@@ -5,8 +5,10 @@ use std::collections::HashMap;
 use assay_llvm::Node;
 use assay_module::{DataType, Layout, MAX_POINTER_DEPTH, Member, Pointee, Scalar};
 
-use crate::rewrite::ID_PREFIX;
-use crate::wording;
+use crate::spelling::type_name;
+
+/// With the name of a member, names the one that holds its `[[id]]`.
+pub const ID_PREFIX: &str = "__msl_id_";
 
 /// DWARF's tags.
 pub mod tag {
@@ -139,7 +141,7 @@ impl<'m> Types<'m> {
     }
 
     fn read(&mut self, node: Node<'m>) -> DataType {
-        let (name, size) = (wording::type_name(&node.text(operand::NAME)), node.storage().size / 8);
+        let (name, size) = (type_name(&node.text(operand::NAME)), node.storage().size / 8);
         match node.tag() {
             Some(tag::BASE) => {
                 let layout =
@@ -149,7 +151,7 @@ impl<'m> Types<'m> {
             Some(tag::ENUMERATION) => DataType { name, ..self.child(node, operand::BASE_TYPE) },
             Some(tag::POINTER | tag::REFERENCE | tag::RVALUE_REFERENCE) => {
                 let pointee = Bare::of(node.child(operand::BASE_TYPE));
-                let name = pointee.node.map_or("void".into(), |node| wording::type_name(&node.text(operand::NAME)));
+                let name = pointee.node.map_or("void".into(), |node| type_name(&node.text(operand::NAME)));
                 self.depth += 1;
                 let data_type = (self.depth <= MAX_POINTER_DEPTH).then(|| self.describe(&pointee));
                 self.depth -= 1;
