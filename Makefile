@@ -55,7 +55,7 @@ test-oracle: setup
 
 test-html:
 	@scripts/setup --browser
-	cargo test --workspace --test cli html:: -- --include-ignored
+	cargo test --workspace --lib --tests -- --include-ignored html::
 
 test-frameworks: setup
 	@cargo xtask develop --release --workspace
@@ -71,6 +71,7 @@ test-endurance: setup
 
 fuzz: setup
 	ASSAY_TEST_SEEDS=$(SEEDS) ASSAY_COMPILE=always cargo test --workspace -- fuzz:: random:: nonsense_ races::generated::
+	cargo test --workspace --lib --tests -- --ignored cases::tracing
 
 setup:
 	@scripts/setup

@@ -137,7 +137,7 @@ def test_steps_into_a_call_and_the_console(editor):
     assert editor.go("stepIn") == ("step", [4, 8])
     assert [frame["name"] for frame in editor.frames()] == ["twice", "k"]
     assert editor.values("Locals") == {"value": "9.0"}
-    assert editor.go("stepOut")[1] == [8]
+    assert editor.go("stepOut")[1] == [9]
     for command, arguments in [("evaluate", {"expression": "nope"}), ("noSuchRequest", {}), ("variables", {"variablesReference": 99})]:
         with pytest.raises(messaging.MessageHandlingError):
             editor.ask(command, **arguments)

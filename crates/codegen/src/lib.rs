@@ -35,7 +35,7 @@ pub use bytecode::{Bytecode, Operation, Register, Step, Typed, bytecode};
 pub use dump::{dump, is_dumping};
 pub use instrument::instrument;
 pub use layout::{LARGE_BUFFER, Layout, Rows};
-pub use lower::{lower, lower_one};
+pub use lower::{coverage_map, lower, lower_one};
 pub use needs::needs;
 pub use outline::outline;
 pub use prepare::{Marks, Specialisation, Unset};

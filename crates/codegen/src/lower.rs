@@ -10,6 +10,7 @@ use assay_ir::Program;
 use assay_llvm::Context;
 use assay_module::{Kernel, Module};
 use assay_report::Kind;
+use assay_report::coverage;
 
 use self::cached::cached;
 use crate::passes::{PassManager, coalesce, dead, origins, private, ranges};
@@ -56,6 +57,15 @@ fn finish(imported: Program, kernel: &Kernel, specialisation: Specialisation<'_>
         program.unset_constants.clear();
     }
     Ok(program)
+}
+
+/// The functions, lines and branches of all of a module, whose counters nothing will count.
+pub fn coverage_map(module: &Module) -> Result<coverage::Map, BuildError> {
+    let context = Context::default();
+    let code = assay_llvm::Module::from_bitcode(&context, &module.bitcode).map_err(BuildError::Internal)?;
+    let mut map = prepare::mark_branches(&code);
+    map.positions_mut().for_each(|position| file_names::rename(position, module));
+    Ok(map)
 }
 
 /// Prepares the bitcode for some kernels, and hands each to `then` as the importer reads it.

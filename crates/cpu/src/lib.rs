@@ -34,7 +34,7 @@ use assay_ir::{Mode, Program};
 use assay_module::{Kernel, Module};
 use assay_report::Kind;
 
-pub use assay_codegen::end_plainly_without_memory;
+pub use assay_codegen::{coverage_map, end_plainly_without_memory};
 
 pub use crate::driver::{Pipeline, Profiled, Recorded};
 use crate::exec::Pool;
@@ -103,9 +103,13 @@ impl Cpu {
         values: &ConstantValues,
         marks: Marks,
         noticed: &BTreeSet<Kind>,
-    ) -> Result<Pipeline, BuildError> {
+    ) -> Result<driver::Observable, BuildError> {
         let program = assay_codegen::lower_one(module, kernel, values, &BTreeSet::new(), false, marks)?;
-        Ok(Pipeline::new(kernel, program, noticed, self.pool.clone(), self.tuning))
+        let make = |program, checks| Pipeline::new(kernel, program, checks, self.pool.clone(), self.tuning);
+        Ok(driver::Observable {
+            pipeline: make(program.clone(), noticed),
+            for_hangs: make(program, &[Kind::Hang].into()),
+        })
     }
 
     /// Does what [`Engine::build`] does, for another engine that has this one explain what it notices.

@@ -182,7 +182,8 @@ impl Session {
         let (inspection, thread, depth) =
             (self.place.inspection.clone(), self.place.at, self.place.visit().stack.len());
         let findings = self.findings(&inspection);
-        let steps = if direction == Direction::Forward { thread.step + 1..inspection.steps() } else { 0..thread.step };
+        let steps =
+            if direction == Direction::Forward { thread.step + 1..inspection.steps() } else { 0..self.place.step };
         for visit in
             ordered(direction, steps).filter_map(|step| inspection.visit(step)).filter(|visit| is_own(visit, thread))
         {

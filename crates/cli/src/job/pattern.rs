@@ -85,6 +85,7 @@ impl<'a> Differences<'a> {
             (_, Some(stride)) => {
                 format!("they are runs of {} with a stride of {stride}, from `{name}[{start}]` on", end - start)
             }
+            (_, None) if (start..last + 1) == self.compared => return None,
             (_, None) => format!("they lie between `{name}[{start}]` and `{name}[{last}]`"),
         })
     }

@@ -58,6 +58,7 @@ fn good_jobs_give_their_values_and_no_alarm() {
 }
 
 #[test]
+#[ignore = "it compiles each case four times over"]
 fn tracing_counting_and_profiling_change_no_verdict_and_no_value() {
     let verdict = |outcome: &Outcome| {
         let findings =

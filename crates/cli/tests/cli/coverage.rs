@@ -8,8 +8,8 @@ const KERNEL: &str = "\
 uint twice(uint v) {
     return 2 * v;
 }
-uint unused(uint v) {
-    return v;
+kernel void unused(device uint* x) {
+    *x = 1;
 }
 constant constexpr bool is_fancy = false;
 kernel void k(device uint* x, uint i [[thread_position_in_grid]]) {

@@ -76,7 +76,7 @@ fn lanes_show_each_value_and_the_active_mask() {
 
 #[test]
 fn steps_go_into_calls_and_out_of_them_and_back() {
-    let commands = "thread 6; next; step; step; backtrace; print product; print by.high; frame 1; print pair; back; print value; finish; finish; back; back";
+    let commands = "thread 6; next; step; step; backtrace; print product; print by.high; frame 1; print pair; back; print value; finish; finish; back";
     let parts = [
         "thread (6, 0, 0)",
         "#0 scaled at k.metal:6\n#1 sum at k.metal:11",
@@ -85,8 +85,10 @@ fn steps_go_into_calls_and_out_of_them_and_back() {
         "pair = { low = 0.5, high = 6 }",
         "k.metal:5",
         "value = 6.0",
-        "k.metal:11",
+        "k.metal:12",
         "the thread has ended",
+        "k.metal:17",
+        "k.metal:16",
     ];
     debug("", commands, &parts).exits(1);
 }

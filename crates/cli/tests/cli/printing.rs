@@ -21,7 +21,7 @@ fn a_false_assertion_is_an_error_unless_ndebug_is_defined() {
     let folder = Folder::with_body("", "x[i] = i;\nassert(i < 60 && x[i] == i);");
     let finding = folder.run("job.toml").exits(1).finding("assertion");
     assert_eq!((lines_in(&finding, "k.metal"), &finding["count"]), (vec![5], &json!(4)));
-    folder.assay("run job.toml").says(&["i < 60 && x[i] == i", "(60, 0, 0)"]);
+    folder.assay("run job.toml").says(&["i < 60 && x[i] == i", "by thread 60"]);
     assert_eq!(folder.saved::<u32>("x"), Vec::from_iter(0..64));
     folder.write("job.toml", format!("defines.NDEBUG = 1\n{}", folder.read("job.toml")));
     folder.run("job.toml").finds_nothing();

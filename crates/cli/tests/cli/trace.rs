@@ -164,3 +164,10 @@ fn an_element_that_nothing_writes_is_a_wrong_call() {
     }
     sums().assay("run job.toml --trace-element y").exits(2).says(&["as in y[60]"]);
 }
+
+#[test]
+fn a_kernel_that_hangs_is_traced_and_profiled_without_waiting_for_the_timeout() {
+    let folder = Folder::with_body("", "volatile device uint* flag = x; while (*flag == 0) {}");
+    let outcome = folder.assay("run job.toml --timeout 0 --trace-thread 0 --trace-lines 1 --profile").exits(1);
+    outcome.says(&["trace: thread (0, 0, 0)", "profile: `k`", "error[hang]"]);
+}

@@ -14,12 +14,14 @@ pub fn as_in_bitcode(kernel: &Kernel, module: &Module) -> Kernel {
     kernel
 }
 
+pub fn rename(position: &mut Position, module: &Module) {
+    if let Some(name) = module.file_names.get(&position.file) {
+        position.file.clone_from(name);
+    }
+}
+
 pub fn as_reported(mut lowered: Result<Program, BuildError>, module: &Module) -> Result<Program, BuildError> {
-    let rename = |position: &mut Position| {
-        if let Some(name) = module.file_names.get(&position.file) {
-            position.file.clone_from(name);
-        }
-    };
+    let rename = |position: &mut Position| rename(position, module);
     match &mut lowered {
         Ok(program) => {
             let declarations = program.unset_variables.iter_mut().map(|variable| &mut variable.position);

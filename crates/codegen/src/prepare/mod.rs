@@ -44,7 +44,7 @@ use rustc_hash::FxHashMap;
 use crate::{limits, link};
 
 pub use components::Components;
-pub use counters::COUNTER;
+pub use counters::{COUNTER, mark_branches};
 pub use counts::COUNT;
 pub use entry::{ARGUMENT, ATTRIBUTE};
 pub use excess::EXCESS;

@@ -105,7 +105,7 @@ snapshots! {
         kernel void k(device S& s, uint i [[thread_position_in_grid]]) { s.x[i] = 1; }";
     guards: "guards", Detect, [IntegerOverflow, InactiveLane],
         "kernel void k(device int* a) { *a = simd_shuffle(*a * 3, 1); }";
-    lines: "lines", Trace, [],
+    blocks: "blocks", Trace, [],
         "kernel void k(device int* a) {
             a[0] = 1;
             a[1] = 2;

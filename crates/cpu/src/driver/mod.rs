@@ -23,6 +23,7 @@ use assay_ir::AccessType;
 use assay_report::Kind;
 
 use self::joined::Joined;
+pub(crate) use self::observed::Observable;
 pub use self::observed::{Profiled, Recorded};
 use self::pass::{Pass, Taints, Workers};
 pub use self::pipeline::Pipeline;

@@ -27,6 +27,8 @@ use crate::{DynamicLibrary, Error, Function, FunctionConstantValues, FunctionDes
 /// How many kernel names a finding lists.
 const MAX_LISTED_NAMES: usize = 20;
 const MAX_PRECOMPILED: usize = 8;
+/// Coverage lists the kernels that never run only for a file of at most this many, as it must compile them all.
+const MAX_MAPPED: usize = 64;
 
 /// Finds the clang that compiles kernels, and runs it.
 pub fn toolchain() -> Result<Toolchain> {
@@ -82,6 +84,17 @@ impl File {
 
     fn compile_whole(&self) -> &Result<Module> {
         self.whole.get_or_init(|| self.provider.compile_all().map_err(Error::from_frontend))
+    }
+
+    /// A file that does not compile as a whole is left to its pipelines.
+    fn add_to_coverage(&self, device: &Context) {
+        if !self.provider.has_separate_kernels()
+            && self.provider.kernel_names().len() <= MAX_MAPPED
+            && let Some(map) = self.compile_whole().as_ref().ok().and_then(|whole| assay_cpu::coverage_map(whole).ok())
+        {
+            let number = device.0.report.lock().coverage.add(&map);
+            device.0.journal.record(|| Event::Mapped(number, map));
+        }
     }
 
     /// Compiles what other sources can link to. Its errors are not reported.
@@ -141,6 +154,12 @@ impl Library {
         };
         let files: Vec<_> = sources.into_iter().map(open).collect::<Result<_>>()?;
         files.iter().for_each(|file| file.warn(device, file.provider.warnings()));
+        let options = device.options();
+        // A lone kernel is there to be run, and its pipeline has its lines.
+        let has_several = files.iter().flat_map(File::function_names).nth(1).is_some();
+        if options.coverage && options.kernel.is_none() && !options.keeps_dispatches && has_several {
+            files.iter().for_each(|file| file.add_to_coverage(device));
+        }
         Ok(Self(Arc::new(LibraryState {
             device: device.clone(),
             files,
