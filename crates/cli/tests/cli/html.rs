@@ -1,5 +1,6 @@
 //! The HTML report. `make test-html` also shows it to Chromium.
 
+use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 use crate::support::{Folder, Outcome, assert_contains};
@@ -51,13 +52,11 @@ fn the_page_has_all_parts_and_no_markup_of_the_user() {
 fn a_browser_shows_the_users_text_as_text() {
     let folder = page();
     let show = |action: &str| {
-        let flags = [
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--disable-background-networking",
-            "--window-size=1300,1800",
-        ];
+        let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                     --disable-component-update --disable-sync --window-size=1300,1800";
+        // Chromium has no sandbox for root.
+        let is_root = folder.path("report.html").metadata().unwrap().uid() == 0;
+        let flags = quiet.split(' ').chain(is_root.then_some("--no-sandbox"));
         let profile = format!("--user-data-dir={}", folder.path("profile").display());
         Outcome::of(Command::new("chromium").args(flags).args([&profile, action]).arg(folder.path("report.html")))
             .exits(0)
