@@ -94,7 +94,7 @@ class Body:
 
     def write(self, signature: Signature, directives: tuple[str, str] = ("", "")) -> str:
         """The header, the kernel and its instantiation. The directives give the header and the body their places."""
-        header, source = map(placed, (self.header, self.source), directives)
+        header, source = placed(self.header, directives[0]), placed(self.source, directives[1], "}")
         inputs, outputs, template = signature
         buffers = []
         for name, (kind, is_scalar, is_constant) in zip(self.input_names, inputs, strict=True):
@@ -112,7 +112,7 @@ class Body:
             # the list too soon. Such a kernel does not compile on a Mac, so it must not here.
             last = max(len(buffers) - len(outputs), len(inputs) + len(outputs) - 1)
         listed = "".join(text + (",\n" if at < last else ") {\n") for at, text in enumerate(parameters))
-        kernel = f"[[kernel]] void {name}(\n{listed}{source}\n}}\n"
+        kernel = f"[[kernel]] void {name}(\n{listed}{source}\n"
         if not template:
             return header + kernel
         declared = ", ".join(f"{kind} {parameter}" for kind, parameter, _ in template)

@@ -23,9 +23,15 @@ def line_directive(source: str) -> str:
     return ""
 
 
-def placed(source: str, directive: str) -> str:
-    """A part of a longer text, with its directive. The whole must go through `with_returns`."""
-    return f"\n{directive}{source}\n{_RETURN}\n" if directive else source
+def placed(source: str, directive: str, ending: str = "") -> str:
+    """A part of a longer text, with its directive. The whole must go through `with_returns`.
+
+    The ending counts as on the part's last line, since clang misplaces the end of a block whose file has changed.
+    """
+    if not directive:
+        return f"{source}\n{ending}" if ending else source
+    last = int(directive.split()[1]) + source.count("\n")
+    return f"\n{directive}{source}\n#line {last}\n{ending}\n{_RETURN}\n"
 
 
 def with_returns(text: str) -> str:

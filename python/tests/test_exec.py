@@ -189,3 +189,11 @@ for given in np.arange(3).astype("datetime64[s]"), np.arange(6)[::2] // 2:
     print(np.frombuffer(buffer.contents().as_buffer(24), np.int64))
 """
     assert execute("--", sys.executable, "-c", program, status=0).stdout == "[0 1 2]\n" * 2
+
+
+def test_a_merge_keeps_the_source_strings_of_its_parts_apart() -> None:
+    for name in ("one", "other"):
+        python(FILL + f"fill('', '{name}')", "--report", f"{name}.json", status=1)
+    merged = subprocess.run([*ASSAY, "merge", "one.json", "other.json"], capture_output=True, text=True, check=False)
+    assert merged.returncode == 1
+    assert "<source of one>" in merged.stderr and "kernel void other(" in merged.stderr

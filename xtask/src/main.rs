@@ -2,6 +2,7 @@
 //!
 //! A chore runs in the root of the checkout, and names the checkout's files relative to that.
 
+mod arm;
 mod bench;
 mod clients;
 mod demo;
@@ -9,6 +10,7 @@ mod frameworks;
 mod gpu_bundle;
 mod install;
 mod llvm;
+mod mac_check;
 mod python;
 mod support;
 mod wheel;
@@ -28,6 +30,9 @@ usage: cargo xtask CHORE
   bench [--all] [KERNEL]            Runs the benchmark, or its rows whose names hold that word.
   wheel [OPTIONS OF MATURIN BUILD]  Builds a wheel that brings its own clang and LLVM.
   test-install WAY...               Installs assay as users do: wheel, bookworm, trixie, pip or cargo.
+  mac-check ASSAY                   Makes the folder of programs that a Mac runs for `assay compare`.
+  test-mac-check ASSAY              Runs that folder under assay, with a planted difference.
+  test-arm [SUITE...]               Tests aarch64 under qemu: pages, bits, command, api, engine, library or python.
   test-frameworks [SUITE...]        Tests MLX and PyTorch: own, mlx-lm, veloxquant-mlx or mps-spectro.
   test-clients [--all] [CLIENT...]  Tests published programs: metal-cpp, rust, candle, tinygrad or llama.cpp.
   gpu-bundle [--bench]              Packs the CUDA engine's tests, or its benchmark, for a machine with no cargo or LLVM.";
@@ -59,6 +64,9 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["bench", kernel @ ..] if kernel.len() < 2 => bench::run(sh, kernel.first().copied(), false),
         ["wheel", options @ ..] => wheel::build(sh, options),
         ["test-install", ways @ ..] if !ways.is_empty() => install::test(sh, ways),
+        ["mac-check", assay] => mac_check::build(sh, assay).map(drop),
+        ["test-mac-check", assay] => mac_check::test(sh, assay),
+        ["test-arm", suites @ ..] => arm::test(sh, suites),
         ["test-frameworks", suites @ ..] => frameworks::test(sh, suites),
         ["test-clients", "--all", clients @ ..] => clients::test(sh, clients, true),
         ["test-clients", clients @ ..] => clients::test(sh, clients, false),

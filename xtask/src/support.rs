@@ -62,16 +62,28 @@ pub fn prepend_to_path(sh: &Shell, directory: &Path) -> Result<()> {
 
 /// Gives a Python environment the `assay` command, as pip would.
 pub fn write_launcher(environment: &Path) -> Result<()> {
-    let (launcher, python) = (environment.join("bin/assay"), environment.join("bin/python"));
-    fs::write(&launcher, format!("#!/bin/sh\nexec \"{}\" -m metal_assay \"$@\"\n", python.display()))?;
-    Ok(fs::set_permissions(launcher, Permissions::from_mode(0o755))?)
+    let python = environment.join("bin/python");
+    write_script(&Shell::new()?, &environment.join("bin/assay"), &format!("\"{}\" -m metal_assay", python.display()))
+}
+
+/// Writes a program that runs a shell's command with its own arguments added.
+pub fn write_script(sh: &Shell, path: &Path, command: &str) -> Result<()> {
+    sh.write_file(path, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
+    Ok(fs::set_permissions(path, Permissions::from_mode(0o755))?)
+}
+
+/// Installs the least version of Rust that the project states, with its library for a target. Gives its programs' folder.
+pub fn least_rust(sh: &Shell, triple: &str) -> Result<PathBuf> {
+    let (environment, version) = (target().join("rust").join(triple), env!("CARGO_PKG_RUST_VERSION"));
+    create_conda_environment(sh, &environment, &[&format!("rust={version}"), &format!("rust-std-{triple}={version}")])?;
+    Ok(environment.join("bin"))
 }
 
 /// Makes an environment of conda-forge's packages, unless it exists.
 pub fn create_conda_environment(sh: &Shell, environment: &Path, packages: &[&str]) -> Result<()> {
-    if !environment.join("bin/python").exists() {
+    if !environment.join("bin").exists() {
         let conda = find_program(&["micromamba", "mamba", "conda"]);
-        let conda = conda.context("install micromamba, which fetches PyTorch for the CPU")?;
+        let conda = conda.context("install micromamba, which fetches the packages of conda-forge")?;
         cmd!(sh, "{conda} create --quiet --yes --prefix {environment} --channel conda-forge {packages...}").run()?;
     }
     Ok(())

@@ -41,6 +41,7 @@ impl Limits {
 }
 
 /// Keeps every vector unit busy, if `N` floats fit in the registers. Returns the number of operations.
+#[cfg(target_arch = "x86_64")]
 fn multiply<const N: usize>() -> usize {
     #[target_feature(enable = "avx512f")]
     fn with_avx512<const N: usize>() -> usize {
@@ -59,6 +60,9 @@ fn multiply<const N: usize>() -> usize {
         }
     }
 }
+
+#[cfg(not(target_arch = "x86_64"))]
+use passes as multiply;
 
 #[inline(always)]
 fn passes<const N: usize>() -> usize {

@@ -60,6 +60,25 @@ pub enum Command {
         "debug --dap",
     ]))]
     Debug(Debug),
+    /// Make one verdict of the JSON reports of a suite that ran in parts
+    #[command(after_help = examples(&["merge part-*.json", "merge part-*.json --format sarif --report assay.sarif"]))]
+    Merge(Merge),
+    /// Write a job as an Objective-C program, which makes its calls and checks its expectations on a Mac
+    #[command(after_help = examples(&["export job.toml --output job.m"]))]
+    Export {
+        /// A job or a capture
+        #[arg(value_name = "JOB.toml")]
+        job: PathBuf,
+        /// Write it to this file, and not to standard output
+        #[arg(long, short, value_name = "FILE.m")]
+        output: Option<PathBuf>,
+    },
+    /// Compare what a Mac gave for the folder of `make mac-check` with what assay gives
+    Compare {
+        /// The file that the folder's script wrote, in that folder
+        #[arg(value_name = "RESULTS")]
+        results: PathBuf,
+    },
     /// Show the GPUs that can be modelled, with their families, features and limits
     Devices(crate::devices::Devices),
     /// Say what a kind of finding means, what a real GPU does then, and the usual fixes
@@ -166,6 +185,18 @@ pub struct Debug {
     pub dispatch: Option<String>,
     #[command(flatten)]
     pub device: DeviceOptions,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// What `--report` or `--format json` has written
+    #[arg(value_name = "REPORT.json", required = true)]
+    pub reports: Vec<PathBuf>,
+    /// Write their coverage to this file, as LCOV
+    #[arg(long, value_name = "FILE")]
+    pub coverage: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputOptions,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use annotate_snippets::{Group, Level, Renderer};
+use assay_report::json;
 
 use crate::output;
 
@@ -47,6 +48,19 @@ impl Failure {
     pub fn report(&self) -> u8 {
         output::to_stderr(&format!("{}\n", self.text));
         self.status
+    }
+}
+
+impl From<json::Failure> for Failure {
+    fn from(json::Failure { status, message }: json::Failure) -> Self {
+        let lines = Vec::from_iter(message.lines().map(assay_report::printable));
+        Self::titled(status.clamp(USAGE, GAP), lines.join("\n"))
+    }
+}
+
+impl From<&Failure> for json::Failure {
+    fn from(failure: &Failure) -> Self {
+        Self { status: failure.status, message: failure.to_string() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod compare;
 mod data;
 mod debug;
 mod devices;
@@ -12,6 +13,7 @@ mod failure;
 mod job;
 #[cfg(test)]
 mod manual;
+mod merge;
 mod native;
 mod output;
 mod progress;
@@ -54,6 +56,9 @@ fn dispatch(command: Command) -> Result<u8, Failure> {
         Command::Doctor => doctor::run(),
         Command::Exec(arguments) => exec::run(&arguments),
         Command::Debug(arguments) => debug::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Export { job, output } => job::export(&job, output.as_deref()),
+        Command::Compare { results } => compare::run(&results),
         Command::Cc(passed) => native::cc::run(passed.arguments),
         Command::Xcrun(passed) => native::xcrun::run(passed.arguments),
         Command::Tool(passed) => native::tool(passed.arguments),

@@ -34,6 +34,13 @@ impl<'a> Output<'a> {
 
     /// Delivers the report, and gives the exit status.
     pub fn finish(&self, report: &Report, outcome: Result<(), Failure>) -> Result<u8, Failure> {
+        // A merge of this report with others must not pass either.
+        let cut_short = outcome.as_ref().err().map(|failure| {
+            let mut report = report.clone();
+            report.failure = Some(failure.into());
+            report
+        });
+        let report = cut_short.as_ref().unwrap_or(report);
         let outcome = outcome.and_then(|()| report.unmatched_kernel().map_or(Ok(()), |why| Err(Failure::usage(why))));
         // A clean report of a run that was cut short would read as a pass.
         let shows_trouble = !report.findings.is_empty() || report.kernels.iter().any(|kernel| !kernel.ok);

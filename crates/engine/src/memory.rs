@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use assay_sys::memory::ask_for_huge_pages;
+use assay_sys::memory::{ask_for_huge_pages, page_size};
 
 use crate::{AccessKind, ByteSet};
 
@@ -119,7 +119,7 @@ impl Memory {
 
     /// Allocates zeros in pages that hold nothing else. `None` if the system has no room for them.
     pub fn paged(length: usize) -> Option<Self> {
-        Self::aligned(length, ByteSet::PAGE as usize)
+        Self::aligned(length, page_size())
     }
 
     fn aligned(length: usize, alignment: usize) -> Option<Self> {

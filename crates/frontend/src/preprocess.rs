@@ -43,13 +43,16 @@ impl Preprocessed {
     }
 }
 
-/// The part of a text that one `#line` lays in `file`, on those lines. So a host says where in its own source it is.
+/// The parts of a text that `#line` lays in `file`, on those lines. So a host says where in its own source they are.
 fn quoted_from(text: &str, file: &str) -> Vec<u8> {
     const MAX_LINES: usize = 1 << 20;
-    let quoted = || {
-        let (before, rest) = text.split_once(&format!(" {}\n", syntax::quote(file)))?;
-        let line = before.rsplit_once("#line ")?.1.parse().ok().filter(|line| (1..MAX_LINES).contains(line))?;
-        (!rest.contains("#line")).then(|| "\n".repeat(line - 1) + rest)
-    };
-    quoted().unwrap_or_default().into_bytes()
+    let (name, mut lines) = (format!(" {}\n", syntax::quote(file)), Vec::new());
+    for (number, part) in text.split("#line ").skip(1).filter_map(|rest| rest.split_once(&name)) {
+        let Some(first) = number.parse().ok().filter(|line| (1..MAX_LINES).contains(line)) else { continue };
+        for (line, place) in part.lines().zip(first - 1..) {
+            lines.resize(lines.len().max(place + 1), "");
+            lines[place] = line;
+        }
+    }
+    lines.join("\n").into_bytes()
 }

@@ -39,7 +39,7 @@ impl Map {
 pub struct Coverage(Vec<(Map, Vec<u64>)>);
 
 /// The counts of one file.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct File {
     /// By line: the name of a function that starts there, and its calls. All instances of a template count as one.
     pub functions: BTreeMap<u32, (String, u64)>,
@@ -66,6 +66,29 @@ impl Coverage {
     /// Adds a dispatch's counters to those of its pipeline.
     pub fn count(&mut self, pipeline: usize, counts: &[u64]) {
         self.0[pipeline].1.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+    }
+
+    /// Takes in counts that are summed already. Each gets a counter of its own.
+    pub(crate) fn add_file(&mut self, name: &str, file: File) {
+        let (mut map, mut counts) = (Map::default(), Vec::new());
+        let at = |line, column| Position { file: name.into(), line, column };
+        let mut counter = |count| {
+            counts.push(count);
+            counts.len() as u32 - 1
+        };
+        map.functions
+            .extend(file.functions.into_iter().map(|(line, (name, calls))| (at(line, 0), name, vec![counter(calls)])));
+        map.lines.extend(file.lines.into_iter().map(|(line, count)| (at(line, 0), vec![vec![counter(count)]])));
+        for (line, conditions) in file.branches {
+            for (column, ways) in conditions {
+                map.branches.push((at(line, column), ways.into_iter().map(&mut counter).collect()));
+            }
+        }
+        self.0.push((Map { counters: counts.len(), ..map }, counts));
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
     pub(crate) fn maps_mut(&mut self) -> impl Iterator<Item = &mut Map> {

@@ -1,11 +1,12 @@
 //! What is known of a kernel without running it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Position, table};
 
 /// A kernel that was checked without running.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct KernelRecord {
     /// Its name.
     pub name: String,
@@ -22,7 +23,7 @@ pub struct KernelRecord {
 }
 
 /// The estimated register use of a kernel.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegisterRecord {
     /// Where it is highest.
     pub peak: PressureRecord,
@@ -34,7 +35,7 @@ pub struct RegisterRecord {
 }
 
 /// The estimated register use at one point.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PressureRecord {
     /// In 32-bit registers.
     pub estimate: usize,
@@ -46,7 +47,7 @@ pub struct PressureRecord {
 }
 
 /// A variable, or the unnamed values of a line.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LiveRecord {
     /// The variable's name.
     pub name: Option<String>,
@@ -58,7 +59,7 @@ pub struct LiveRecord {
 }
 
 /// How a kernel fares on every device.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Survey {
     /// The oldest Apple chip that can run it.
     pub oldest_chip: Option<&'static str>,
@@ -69,7 +70,7 @@ pub struct Survey {
 }
 
 /// How a kernel fares on one device.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceRecord {
     /// The device's name.
     pub name: &'static str,
@@ -104,7 +105,8 @@ fn registers(kernel: &str, record: &RegisterRecord) -> String {
     };
     let barrier = record.barrier.as_ref().map(|barrier| point("kept alive by the barrier at", barrier));
     let (estimate, consequence) = (record.peak.estimate, &record.consequence);
-    let title = format!("`{kernel}`: an estimated {estimate} registers; {consequence}\n");
+    let separator = if consequence.is_empty() { "" } else { "; " };
+    let title = format!("`{kernel}`: an estimated {estimate} registers{separator}{consequence}\n");
     title + &point("peak at", &record.peak) + &barrier.unwrap_or_default()
 }
 

@@ -5,6 +5,7 @@ mod explanation;
 mod filter;
 mod finding;
 pub mod journal;
+pub mod json;
 mod kernel;
 mod kind;
 mod log;

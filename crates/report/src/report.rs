@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 use crate::coverage::Coverage;
 use crate::{Filter, Finding, KernelProfile, KernelRecord, Kind, LogRecord, Picture, Position, Trace};
-
-/// Raised when a field of the JSON report changes its meaning or goes away.
-const JSON_VERSION: u32 = 1;
 
 const MAX_FINDINGS: usize = 1000;
 const MAX_LOG_RECORDS: usize = 100_000;
@@ -25,8 +22,15 @@ pub struct Report {
     #[serde(skip_serializing_if = "is_zero")]
     pub omitted: u64,
     /// The findings that a suppression file leaves out. The JSON report has only their number.
-    #[serde(serialize_with = "length")]
+    #[serde(skip)]
     pub suppressed: Vec<Finding>,
+    /// That number, summed over the reports that were merged into this one.
+    #[serde(skip)]
+    pub(crate) suppressed_elsewhere: usize,
+    /// Why the run is no verdict, if it was cut short.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub failure: Option<crate::json::Failure>,
     /// The kernel pattern and the suppressions that have matched nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unmatched: Vec<Filter>,
@@ -152,14 +156,19 @@ impl Report {
 
     /// The JSON report, ending in a newline.
     pub fn to_json(&self) -> String {
-        #[derive(Serialize)]
-        struct Versioned<'a> {
-            version: u32,
-            #[serde(flatten)]
-            report: &'a Report,
-        }
-        let versioned = Versioned { version: JSON_VERSION, report: self };
-        serde_json::to_string_pretty(&versioned).expect("a report has only string keys") + "\n"
+        crate::json::write(self)
+    }
+
+    pub(crate) fn suppressed_count(&self) -> usize {
+        self.suppressed.len() + self.suppressed_elsewhere
+    }
+
+    /// The positions of its findings, traces, profile and coverage.
+    pub(crate) fn positions_mut(&mut self) -> impl Iterator<Item = &mut Position> {
+        let found = self.findings.iter_mut().flat_map(|finding| &mut finding.locations).map(|it| &mut it.position);
+        let traced = self.traces.iter_mut().flat_map(|trace| &mut trace.steps).map(|step| &mut step.position);
+        let profiled = self.profile.iter_mut().flat_map(|kernel| &mut kernel.lines).map(|line| &mut line.position);
+        found.chain(traced).chain(profiled).chain(self.coverage.maps_mut().flat_map(|map| map.positions_mut()))
     }
 }
 
@@ -181,10 +190,6 @@ fn merge_into(findings: &mut Vec<Finding>, finding: Finding) -> bool {
 
 fn is_zero(count: &u64) -> bool {
     *count == 0
-}
-
-fn length<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
-    findings.len().serialize(serializer)
 }
 
 #[cfg(test)]

@@ -10,14 +10,19 @@ use crate::{Position, Report, read_text};
 /// The text of each file that a report points at. It is empty where the file cannot be read.
 pub(crate) struct Sources<'a>(BTreeMap<&'a str, Arc<str>>);
 
+/// The file of each position in a report.
+pub(crate) fn files_of(report: &Report) -> impl Iterator<Item = &str> {
+    let locations = report.findings.iter().flat_map(|finding| &finding.locations);
+    let steps = report.traces.iter().flat_map(|trace| &trace.steps);
+    let lines = report.profile.iter().flat_map(|kernel| &kernel.lines).map(|line| &line.position);
+    let positions = locations.map(|it| &it.position).chain(steps.map(|step| &step.position)).chain(lines);
+    positions.map(|position| position.file.as_str()).chain(report.coverage.files().into_keys())
+}
+
 impl<'a> Sources<'a> {
     pub fn of(report: &'a Report) -> Self {
-        let locations = report.findings.iter().flat_map(|finding| &finding.locations);
-        let steps = report.traces.iter().flat_map(|trace| &trace.steps);
         let mut sources = BTreeMap::new();
-        let lines = report.profile.iter().flat_map(|kernel| &kernel.lines).map(|line| &line.position);
-        let positions = locations.map(|it| &it.position).chain(steps.map(|step| &step.position)).chain(lines);
-        for file in positions.map(|position| position.file.as_str()).chain(report.coverage.files().into_keys()) {
+        for file in files_of(report) {
             let read = || read_text(file.as_ref()).unwrap_or_default().into();
             sources.entry(file).or_insert_with(|| report.sources.get(file).cloned().unwrap_or_else(read));
         }

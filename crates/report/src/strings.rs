@@ -15,27 +15,23 @@ pub(crate) enum Otherwise {
     GoToCall,
 }
 
-impl Report {
-    /// The report with the positions in source strings moved to the host's files.
-    pub(crate) fn in_host_files(&self, otherwise: Otherwise) -> Self {
-        let (mut hosts, mut report) = (HashMap::new(), self.clone());
-        let mut relocate = |position: &mut Position| {
-            let Some((text, call)) = self.sources.get(&position.file).zip(self.source_calls.get(&position.file)) else {
-                return;
-            };
-            let host = hosts.entry(&call.file).or_insert_with(|| read_text(call.file.as_ref()).unwrap_or_default());
-            match find(text, position, host, call) {
-                Some(found) => *position = found,
-                None if otherwise == Otherwise::GoToCall && !host.is_empty() => position.clone_from(call),
-                None => {}
-            }
+/// The report with the positions in source strings moved to the host's files.
+pub(crate) fn in_host_files(original: &Report, otherwise: Otherwise) -> Report {
+    let (mut hosts, mut report) = (HashMap::new(), original.clone());
+    let relocate = |position: &mut Position| {
+        let Some((text, call)) = original.sources.get(&position.file).zip(original.source_calls.get(&position.file))
+        else {
+            return;
         };
-        report.findings.iter_mut().flat_map(|finding| &mut finding.locations).for_each(|it| relocate(&mut it.position));
-        report.traces.iter_mut().flat_map(|trace| &mut trace.steps).for_each(|step| relocate(&mut step.position));
-        report.profile.iter_mut().flat_map(|kernel| &mut kernel.lines).for_each(|line| relocate(&mut line.position));
-        report.coverage.maps_mut().flat_map(|map| map.positions_mut()).for_each(relocate);
-        report
-    }
+        let host = hosts.entry(&call.file).or_insert_with(|| read_text(call.file.as_ref()).unwrap_or_default());
+        match find(text, position, host, call) {
+            Some(found) => *position = found,
+            None if otherwise == Otherwise::GoToCall && !host.is_empty() => position.clone_from(call),
+            None => {}
+        }
+    };
+    report.positions_mut().for_each(relocate);
+    report
 }
 
 /// The host's line that has the text of the position's line, among the most of its neighbours.

@@ -1,4 +1,4 @@
-//! What assay needs of the processor, the kernel and the C library: today x86-64, Linux, glibc and ELF.
+//! What assay needs of the processor, the kernel and the C library: today x86-64 or aarch64, Linux, glibc and ELF.
 //!
 //! A port starts here. [`arch`] has all that differs between processors, but for the Objective-C runtime's calling
 //! conventions, which are in that runtime's own `arch`. Other crates call only those functions of the C library that POSIX

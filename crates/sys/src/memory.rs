@@ -3,14 +3,24 @@
 use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use libc::{MAP_FAILED, PROT_NONE, PROT_READ, PROT_WRITE};
 
-pub use crate::arch::PAGE;
+/// The bytes that the system protects as one: 4, 16 or 64 KiB. A signal handler may ask.
+pub fn page_size() -> usize {
+    static SIZE: AtomicUsize = AtomicUsize::new(0);
+    if SIZE.load(Relaxed) == 0 {
+        // SAFETY: it only reads a variable of the C library.
+        SIZE.store(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize, Relaxed);
+    }
+    SIZE.load(Relaxed)
+}
 
 /// The whole pages that hold these bytes.
 pub fn pages_of(bytes: &Range<usize>) -> Range<usize> {
-    bytes.start / PAGE * PAGE..bytes.end.saturating_add(PAGE - 1) / PAGE * PAGE
+    let within = page_size() - 1;
+    bytes.start & !within..bytes.end.saturating_add(within) & !within
 }
 
 /// What a thread may do to a page.

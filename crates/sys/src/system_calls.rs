@@ -18,7 +18,7 @@ use self::Pointee::{Counted, Small};
 use crate::Access::{self, Read, Write};
 use crate::arch::redirect;
 use crate::c_library::{self, functions, keeping_errno};
-use crate::memory::{PAGE, is_readable, pages_of};
+use crate::memory::{is_readable, page_size, pages_of};
 
 /// Protects pages, and wants to know what is done to them.
 ///
@@ -80,7 +80,7 @@ impl Pointee {
     /// What is done, the bytes that are sure to be touched, and those that may be.
     fn of(self, arguments: &Arguments) -> (Access, Range<usize>, Range<usize>) {
         match self {
-            Small(place, access) => (access, range(arguments[place], 1), range(arguments[place], PAGE)),
+            Small(place, access) => (access, range(arguments[place], 1), range(arguments[place], page_size())),
             Counted(place, length, access) => {
                 let bytes = range(arguments[place], arguments[length]);
                 (access, bytes.clone(), bytes)
@@ -270,7 +270,7 @@ impl<W: Watcher> Watched<W> {
     fn read<T>(&mut self, address: usize, count: usize) -> Option<impl Iterator<Item = T> + use<T, W>> {
         let bytes = address..address.checked_add(count * size_of::<T>())?;
         self.pins.extend(W::pin(&bytes));
-        let is_mapped = pages_of(&bytes).step_by(PAGE).all(is_readable) && address >= PAGE;
+        let is_mapped = pages_of(&bytes).step_by(page_size()).all(is_readable) && address >= page_size();
         // SAFETY: the pages can be read, and any bytes are a value of the type.
         is_mapped.then(|| (0..count).map(move |index| unsafe { (address as *const T).add(index).read_unaligned() }))
     }

@@ -184,6 +184,6 @@ fn explicit_value(job: &Job, table: &Table) -> Result<Value> {
     let offset = table.optional("offset", Node::unsigned)?.unwrap_or(0);
     Ok(match form {
         "buffer" => Value::Buffer { buffer, offset },
-        _ => Value::Bytes(buffer.gpu_address().wrapping_add(offset as u64).to_le_bytes().into(), None),
+        _ => Value::Bytes(job.resources.address(node, offset as u64)?.to_le_bytes().into(), None),
     })
 }

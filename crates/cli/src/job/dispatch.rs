@@ -28,7 +28,7 @@ pub const KEYS: &[&str] = &[
 
 /// The job's library, and the pipelines made of it so far.
 pub struct Kernels {
-    library: Option<Library>,
+    pub library: Option<Library>,
     pipelines: HashMap<PipelineKey, Pipeline>,
     failed: bool,
 }
@@ -75,16 +75,16 @@ impl Kernels {
         if let Some(pipeline) = self.pipelines.get(&key) {
             return Ok(Some(pipeline.clone()));
         }
-        let pipeline = key.links.make_pipeline(job, library, step, &key.kernel.make(library, false)?, indirect)?;
+        let pipeline = key.links.make_pipeline(job, library, step, &key.kernel, indirect)?;
         self.pipelines.insert(key, pipeline.clone());
         Ok(Some(pipeline))
     }
 }
 
 pub struct Grid {
-    size: Size,
-    counts_threads: bool,
-    threads_per_threadgroup: Size,
+    pub size: Size,
+    pub counts_threads: bool,
+    pub threads_per_threadgroup: Size,
 }
 
 impl Grid {
@@ -98,17 +98,17 @@ impl Grid {
     }
 }
 
-pub enum Dispatch {
-    Direct {
-        pipeline: Box<ComputePipelineState>,
-        bindings: Vec<Binding>,
-        grid: Grid,
-    },
-    Indirect {
-        commands: IndirectCommandBuffer,
-        /// An indirect command has no `setBytes`, so such data lies in buffers that the job cannot name or `use`.
-        byte_buffers: Vec<Buffer>,
-    },
+pub struct Dispatch {
+    pub pipeline: Pipeline,
+    pub bindings: Vec<Binding>,
+    pub grid: Grid,
+    pub indirect: Option<Indirect>,
+}
+
+pub struct Indirect {
+    commands: IndirectCommandBuffer,
+    /// An indirect command has no `setBytes`, so such data lies in buffers that the job cannot name or `use`.
+    byte_buffers: Vec<Buffer>,
 }
 
 impl Dispatch {
@@ -118,15 +118,13 @@ impl Dispatch {
         let indirect = step.optional("indirect", Node::boolean)?.unwrap_or(false);
         let Some(pipeline) = kernels.pipeline(job, step, indirect)? else { return Ok(None) };
         let bindings = bindings::read(job, &pipeline, step)?;
-        let pipeline = pipeline.state;
-        if !indirect {
-            return Ok(Some(Self::Direct { pipeline: Box::new(pipeline), bindings, grid }));
-        }
         let span = step.require("dispatch")?.span();
-        job.file.calling(&span, || Self::record(job, &pipeline, &bindings, &grid)).map(Some)
+        let record = || job.file.calling(&span, || Self::record(job, &pipeline.state, &bindings, &grid));
+        let indirect = indirect.then(record).transpose()?;
+        Ok(Some(Self { pipeline, bindings, grid, indirect }))
     }
 
-    fn record(job: &Job, pipeline: &ComputePipelineState, bindings: &[Binding], grid: &Grid) -> Result<Self, Stop> {
+    fn record(job: &Job, pipeline: &ComputePipelineState, bindings: &[Binding], grid: &Grid) -> Result<Indirect, Stop> {
         let commands = job.device.make_indirect_command_buffer(&IndirectCommandBufferDescriptor::default(), 1)?;
         let command = commands.indirect_compute_command_at(0)?;
         command.set_compute_pipeline_state(pipeline);
@@ -162,14 +160,14 @@ impl Dispatch {
         } else {
             command.concurrent_dispatch_threadgroups(grid.size, grid.threads_per_threadgroup);
         }
-        Ok(Self::Indirect { commands, byte_buffers })
+        Ok(Indirect { commands, byte_buffers })
     }
 
     pub fn encode(&self, file: &JobFile, encoder: &ComputeCommandEncoder, times: u64) {
         encoder.clear_arguments();
         match self {
-            Self::Direct { pipeline, bindings, grid } => {
-                encoder.set_compute_pipeline_state(pipeline);
+            Self { pipeline, bindings, grid, indirect: None } => {
+                encoder.set_compute_pipeline_state(&pipeline.state);
                 for Binding { span, index, value } in bindings {
                     file.calling(span, || match value {
                         Value::Buffer { buffer, offset } => encoder.set_buffer(buffer, *offset, *index),
@@ -190,7 +188,7 @@ impl Dispatch {
                     }
                 }
             }
-            Self::Indirect { commands, byte_buffers } => {
+            Self { indirect: Some(Indirect { commands, byte_buffers }), .. } => {
                 byte_buffers.iter().for_each(|buffer| encoder.use_resource(buffer, ResourceUsage::ReadWrite));
                 (0..times).for_each(|_| encoder.execute_commands_in_buffer(commands, 0..1));
             }

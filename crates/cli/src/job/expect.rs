@@ -12,17 +12,17 @@ use super::textures;
 use crate::data::{Array, Number, numbers};
 
 pub struct Expectation<'a> {
-    name: Name<'a>,
-    actual: &'a Resource,
-    wanted: Array,
+    pub name: Name<'a>,
+    pub actual: &'a Resource,
+    pub wanted: Array,
     /// Where in the resource `wanted` begins, if it is only a part.
-    start: Option<usize>,
-    tolerance: Tolerance,
+    pub start: Option<usize>,
+    pub tolerance: Tolerance,
 }
 
-struct Tolerance {
-    absolute: f64,
-    relative: f64,
+pub struct Tolerance {
+    pub absolute: f64,
+    pub relative: f64,
 }
 
 impl Tolerance {

@@ -71,11 +71,11 @@ pub struct Links {
 }
 
 /// A function with the values of its constants, by index.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Specialized {
-    name: String,
+    pub name: String,
     specialized_name: Option<String>,
-    constants: Vec<(u32, Vec<u8>)>,
+    pub constants: Vec<(u32, Vec<u8>)>,
 }
 
 impl Specialized {
@@ -114,10 +114,17 @@ impl Specialized {
 #[derive(Clone)]
 pub struct Pipeline {
     pub state: ComputePipelineState,
+    pub kernel: Specialized,
+    pub is_linked: bool,
+    pub max_call_stack_depth: Option<usize>,
     functions: Vec<Function>,
 }
 
 impl Links {
+    fn is_empty(&self) -> bool {
+        self.lists.iter().all(Vec::is_empty) && self.preloaded.is_empty()
+    }
+
     pub(super) fn read(job: &Job, library: &Library, step: &Table) -> std::result::Result<Self, Stop> {
         let mut lists: [Vec<_>; 4] = Default::default();
         for (list, key) in lists.iter_mut().zip(KEYS) {
@@ -138,9 +145,10 @@ impl Links {
         job: &Job,
         library: &Library,
         step: &Table,
-        kernel: &Function,
+        kernel: &Specialized,
         indirect: bool,
     ) -> std::result::Result<Pipeline, Stop> {
+        let function = kernel.make(library, false)?;
         let make = |list: usize| {
             self.lists[list].iter().map(|one| one.make(library, list >= 2)).collect::<metal_assay::Result<Vec<_>>>()
         };
@@ -156,11 +164,12 @@ impl Links {
             max_call_stack_depth: self.max_call_stack_depth.unwrap_or(defaults.max_call_stack_depth),
             ..defaults
         };
-        let mut state = job.device.make_compute_pipeline_state_with_descriptor(kernel, &descriptor)?;
+        let mut state = job.device.make_compute_pipeline_state_with_descriptor(&function, &descriptor)?;
         if !added.is_empty() {
             state = state.make_compute_pipeline_state_with_additional_binary_functions(&added)?;
         }
-        Ok(Pipeline { state, functions })
+        let (is_linked, max_call_stack_depth) = (!self.is_empty(), self.max_call_stack_depth);
+        Ok(Pipeline { state, kernel: kernel.clone(), is_linked, max_call_stack_depth, functions })
     }
 }
 

@@ -4,6 +4,7 @@ mod bindings;
 mod buffers;
 mod dispatch;
 mod expect;
+mod export;
 mod file;
 mod linking;
 mod node;
@@ -16,10 +17,11 @@ mod texture_data;
 mod textures;
 mod typed;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dispatch::Kernels;
 use expect::Expectation;
+pub use export::{export, transcript};
 use file::JobFile;
 use linking::Libraries;
 use metal_assay::{
@@ -27,7 +29,7 @@ use metal_assay::{
 };
 pub use node::Node;
 use node::{Mistake, Name, Table};
-use resources::Resources;
+use resources::{Handles, Resources};
 use toml::de::DeValue;
 pub use typed::{encode_constant, find_constant};
 
@@ -97,46 +99,71 @@ pub fn run_file(
     options: impl FnOnce(Options) -> Result<Options, Failure>,
     save: Option<&Path>,
 ) -> Result<(Device, Result<(), Failure>), Failure> {
-    let file = JobFile::read(path)?;
+    with_plan(path, options, Handles::Real, |plan| {
+        plan.run()?;
+        save.map_or(Ok(()), |directory| plan.job.resources.save(directory).map_err(Stop::Failure))
+    })
+}
+
+/// A job that has been read, and whose pipelines have been made.
+struct Plan<'a> {
+    job: &'a Job<'a>,
+    root: &'a Table<'a>,
+    sources: Vec<PathBuf>,
+    options: CompileOptions,
+    steps: Vec<steps::Submission>,
+    expectations: Vec<Expectation<'a>>,
+    kernels: Kernels,
+}
+
+impl Plan<'_> {
+    fn run(&self) -> Result<(), Stop> {
+        steps::run(self.job, &self.steps)?;
+        let findings = self.job.device.report().findings;
+        let culprit = findings.iter().find(|finding| finding.is_error()).or(findings.first()).map(|found| found.kind);
+        // Where a kernel could not be made, differences would only bury the reason.
+        for expectation in self.expectations.iter().filter(|_| self.kernels.all_were_made()) {
+            expectation.mismatch(self.job, culprit)?.into_iter().for_each(|found| self.job.device.add_finding(found));
+        }
+        Ok(())
+    }
+}
+
+fn with_plan(
+    path: &Path,
+    options: impl FnOnce(Options) -> Result<Options, Failure>,
+    handles: Handles,
+    then: impl FnOnce(&Plan<'_>) -> Result<(), Stop>,
+) -> Result<(Device, Result<(), Failure>), Failure> {
+    let file = &JobFile::read(path)?;
     let document = file.parse().map_err(|mistake| file.blame(mistake))?;
-    let root = Table::new(&document, 0..0);
-    let own = root.allow(KEYS).and_then(|()| device_options(&root)).map_err(|mistake| file.blame(mistake))?;
+    let root = &Table::new(&document, 0..0);
+    let own = root.allow(KEYS).and_then(|()| device_options(root)).map_err(|mistake| file.blame(mistake))?;
     let mut options = options(own)?;
     if let Some(element) = &mut options.trace_element {
-        element.size = buffers::element_size(&file, &root, &element.name);
+        element.size = buffers::element_size(file, root, &element.name);
     }
-    let device = Device::new(options)?;
+    let device = &Device::new(options)?;
 
-    let progress = Progress::start(&device);
+    let progress = Progress::start(device);
     progress.set(format!("running {}", path.display()));
-    let outcome = execute(&file, &root, &device, save).or_else(|stop| match stop {
+    let execute = || {
+        let sources = file.existing_paths(root.require("source")?)?;
+        let mut options = compile_options(file, root)?;
+        let libraries = Libraries::make(file, device, root, &options)?;
+        options.libraries = libraries.named(root, "link")?;
+        let job = &Job { file, device, libraries, resources: Resources::make(file, device, root, handles)? };
+        let expectations = root.each("expect", |name, node| Expectation::read(job, name, node))?;
+        let mut kernels = Kernels::new(unless_findings(device.make_library_from_files(&sources, &options))?);
+        let steps = steps::read(job, &mut kernels, root)?;
+        then(&Plan { job, root, sources, options, steps, expectations, kernels })
+    };
+    let outcome = execute().or_else(|stop| match stop {
         Stop::Mistake(mistake) => Err(file.blame(mistake)),
         Stop::Host(error) => Ok(unless_findings::<()>(Err(error)).map(drop)?),
         Stop::Failure(failure) => Err(failure),
     });
-    Ok((device, outcome))
-}
-
-fn execute(file: &JobFile, root: &Table, device: &Device, save: Option<&Path>) -> Result<(), Stop> {
-    let sources = file.existing_paths(root.require("source")?)?;
-    let mut options = compile_options(file, root)?;
-    let libraries = Libraries::make(file, device, root, &options)?;
-    options.libraries = libraries.named(root, "link")?;
-    let job = Job { file, device, libraries, resources: Resources::make(file, device, root)? };
-    let expectations = root.each("expect", |name, node| Expectation::read(&job, name, node))?;
-
-    let mut kernels = Kernels::new(unless_findings(device.make_library_from_files(&sources, &options))?);
-    let steps = steps::read(&job, &mut kernels, root)?;
-    steps::run(&job, &steps)?;
-    // Where a kernel could not be made, differences would only bury the reason.
-    if kernels.all_were_made() {
-        let findings = device.report().findings;
-        let culprit = findings.iter().find(|finding| finding.is_error()).or(findings.first()).map(|found| found.kind);
-        for expectation in &expectations {
-            expectation.mismatch(&job, culprit)?.into_iter().for_each(|found| device.add_finding(found));
-        }
-    }
-    save.map_or(Ok(()), |directory| job.resources.save(directory).map_err(Stop::Failure))
+    Ok((device.clone(), outcome))
 }
 
 fn device_options(root: &Table) -> node::Result<Options> {

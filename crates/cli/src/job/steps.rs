@@ -16,25 +16,25 @@ const CALLS: &[&str] = &["dispatch", "use", "encoder", "barrier", "update_fence"
 /// Each is kept until its command buffer ends, and has an entry in the report.
 const MAX_CALLS: u64 = 1_000_000;
 
-enum Call {
+pub enum Call {
     Dispatch(Box<Dispatch>),
-    Use(Vec<Resource>),
+    Use(Vec<(String, Resource)>),
     Encoder(DispatchType),
     Barrier,
-    UpdateFence(Fence),
-    WaitForFence(Fence),
+    UpdateFence(String, Fence),
+    WaitForFence(String, Fence),
 }
 
-struct Step {
+pub struct Step {
     span: Range<usize>,
-    call: Call,
-    repeat: u64,
+    pub call: Call,
+    pub repeat: u64,
 }
 
 /// The steps of one command buffer.
 pub struct Submission {
-    steps: Vec<Step>,
-    repeat: u64,
+    pub steps: Vec<Step>,
+    pub repeat: u64,
 }
 
 pub(super) fn read(job: &Job, kernels: &mut Kernels, root: &Table) -> std::result::Result<Vec<Submission>, Stop> {
@@ -80,15 +80,18 @@ fn read_encoder_call(job: &Job, fences: &mut HashMap<String, Fence>, key: &str, 
     };
     Ok(match key {
         "use" => {
-            let resources = value.items().into_iter().map(|node| job.resources.find(&node.name()?).cloned());
+            let resources = value
+                .items()
+                .into_iter()
+                .map(|node| Ok((node.name()?.text.into(), job.resources.find(&node.name()?)?.clone())));
             Some(Call::Use(resources.collect::<Result<_>>()?))
         }
         "encoder" => {
             let types = [("serial", DispatchType::Serial), ("concurrent", DispatchType::Concurrent)];
             Some(Call::Encoder(value.name()?.keyword("encoder type", types)?))
         }
-        "update_fence" => Some(Call::UpdateFence(fence()?)),
-        "wait_for_fence" => Some(Call::WaitForFence(fence()?)),
+        "update_fence" => Some(Call::UpdateFence(value.name()?.text.into(), fence()?)),
+        "wait_for_fence" => Some(Call::WaitForFence(value.name()?.text.into(), fence()?)),
         _ => value.boolean()?.then_some(Call::Barrier),
     })
 }
@@ -107,14 +110,14 @@ fn submit(job: &Job, queue: &CommandQueue, steps: &[Step]) -> metal_assay::Resul
     for step in steps {
         job.file.calling(&step.span, || match &step.call {
             Call::Dispatch(dispatch) => dispatch.encode(job.file, &encoder, step.repeat),
-            Call::Use(resources) => resources.iter().for_each(|resource| resource.make_resident(&encoder)),
+            Call::Use(resources) => resources.iter().for_each(|(_, resource)| resource.make_resident(&encoder)),
             Call::Encoder(dispatch_type) => {
                 encoder.end_encoding();
                 encoder = commands.make_compute_command_encoder_with_dispatch_type(*dispatch_type);
             }
             Call::Barrier => encoder.memory_barrier(),
-            Call::UpdateFence(fence) => encoder.update_fence(fence),
-            Call::WaitForFence(fence) => encoder.wait_for_fence(fence),
+            Call::UpdateFence(_, fence) => encoder.update_fence(fence),
+            Call::WaitForFence(_, fence) => encoder.wait_for_fence(fence),
         });
     }
     let outcome = job.file.calling(&last.span, || {

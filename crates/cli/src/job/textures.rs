@@ -68,7 +68,7 @@ fn upload(device: &Device, texture: &Texture, pixels: &[u8]) -> metal_assay::Res
 }
 
 /// The pixels of mip level 0.
-fn download(texture: &Texture) -> metal_assay::Result<Vec<u8>> {
+pub fn download(texture: &Texture) -> metal_assay::Result<Vec<u8>> {
     let slices = (0..texture.descriptor().slice_count()).map(|slice| texture.get_bytes(texture.region(0, slice)));
     Ok(slices.collect::<metal_assay::Result<Vec<Vec<u8>>>>()?.concat())
 }

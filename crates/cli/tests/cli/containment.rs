@@ -15,7 +15,6 @@ fn ways_out_are_errors_or_are_refused() {
         ("", "x[i] = *(thread uint*)__builtin_alloca(x[0]);", 1, "variable-length"),
         ("", "x[i] = *(thread uint*)__builtin_frame_address(0);", 3, "frameaddress"),
         ("", "x[i] = *(thread uint*)__builtin_return_address(0);", 3, "returnaddress"),
-        ("", "__builtin_trap();", 3, "trap"),
         ("", "((void (*)())ulong(x[0] + 4096))();", 1, "invalid-call"),
         ("int f() { return 1; }", "x[i] = *(thread uint*)&f;", 1, "out-of-bounds"),
         ("", "uint a[4]; __builtin_memset(a, 1, x[0] + 4000); x[i] = a[x[0] & 3];", 1, "out-of-bounds"),

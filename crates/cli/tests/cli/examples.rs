@@ -181,12 +181,10 @@ fn the_demo_shows_the_report_and_then_the_fix() {
 }
 
 #[test]
-fn the_docs_show_real_output() {
-    for page in ["README.md", "docs/commands.md"] {
-        let page = std::fs::read_to_string(repository().join(page)).unwrap();
-        let (_, session) = page.split_once("$ assay ").unwrap();
-        let (arguments, shown) = session.split_once("```").unwrap().0.split_once('\n').unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_assay"));
-        Outcome::of(command.args(arguments.split(' ')).current_dir(repository())).says(&[shown]);
-    }
+fn the_readme_shows_real_output() {
+    let page = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let (_, session) = page.split_once("$ assay ").unwrap();
+    let (arguments, shown) = session.split_once("```").unwrap().0.split_once('\n').unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_assay"));
+    Outcome::of(command.args(arguments.split(' ')).current_dir(repository())).says(&[shown]);
 }

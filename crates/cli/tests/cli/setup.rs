@@ -94,8 +94,8 @@ fn ubuntu_adds_the_repository_of_llvm() {
 fn other_systems_are_told_what_to_install() {
     let machine = Machine::new("fedora", "43");
     machine.set_up().exits(2).says(&["clang-22 llvm-22-dev"]);
-    machine.mock("uname", "echo Linux aarch64");
-    machine.set_up().exits(2).says(&["x86-64 Linux only"]);
+    machine.mock("uname", "echo Darwin arm64");
+    machine.set_up().exits(2).says(&["aarch64 Linux only", "container"]);
     assert_eq!(machine.log(), "");
 }
 

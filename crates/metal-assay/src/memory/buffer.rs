@@ -7,7 +7,7 @@ use std::sync::Arc;
 use assay_engine::{AccessKind, ByteSet, Memory};
 use assay_profile::Feature;
 use assay_report::{Finding, Severity};
-use assay_sys::memory::{Mapping, PAGE};
+use assay_sys::memory::{Mapping, page_size};
 use bytemuck::{NoUninit, Pod};
 
 use crate::call_site::misuse;
@@ -77,8 +77,8 @@ impl Buffer {
         // SAFETY: the caller promises the same.
         let buffer = unsafe { Self::borrowing(device, bytes, options, keeper) }?;
         ordering::watch(&buffer.0);
-        let (past_page, length) = (bytes.addr().get() % PAGE, bytes.len());
-        if past_page != 0 || !length.is_multiple_of(PAGE) {
+        let (past_page, length) = (bytes.addr().get() % page_size(), bytes.len());
+        if past_page != 0 || !length.is_multiple_of(page_size()) {
             let start = if past_page == 0 { "at a page" } else { "inside a page" };
             let finding = misuse(format!(
                 "a no-copy buffer needs whole pages, but is given {length} bytes that start {start}"
@@ -86,7 +86,7 @@ impl Buffer {
             .note("the CPU's accesses to a page that the buffer shares with other data are not checked for hazards")
             .help(ALIGN_TO_PAGES);
             // On a Mac, `malloc` starts so long a block at a page, so the program may well be right there.
-            let may_be_aligned = length >= MIN_PAGE_ALIGNED_BLOCK && length.is_multiple_of(PAGE);
+            let may_be_aligned = length >= MIN_PAGE_ALIGNED_BLOCK && length.is_multiple_of(page_size());
             device.add_finding(finding.severity(if may_be_aligned { Severity::Note } else { Severity::Warning }));
         }
         Ok(buffer)

@@ -7,7 +7,7 @@ use crate::{Finding, Report, Severity, counted};
 
 pub fn render(report: &Report, root: &Path) -> String {
     let sources = Sources::of(report);
-    let suppressed = report.suppressed.len() as u64;
+    let suppressed = report.suppressed_count() as u64;
     let notice =
         (suppressed > 0).then(|| format!("::notice title=assay::{} suppressed\n", counted(suppressed, "finding")));
     let unused = report.unused_suppressions().map(|(filter, position)| {

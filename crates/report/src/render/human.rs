@@ -86,7 +86,7 @@ pub fn summary(report: &Report) -> String {
         0 => tally,
         omitted => format!("{tally} and {omitted} more left out"),
     };
-    let tally = match report.suppressed.len() {
+    let tally = match report.suppressed_count() {
         0 => tally,
         suppressed => format!("{tally} ({suppressed} suppressed)"),
     };

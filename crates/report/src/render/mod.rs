@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::strings::Otherwise;
+use crate::strings::{Otherwise, in_host_files};
 use crate::{Position, Report};
 
 impl Report {
@@ -29,12 +29,12 @@ impl Report {
 
     /// A SARIF 2.1.0 log, ending in a newline. Files below `root` are named relative to it.
     pub fn to_sarif(&self, root: &Path) -> String {
-        sarif::render(&self.in_host_files(Otherwise::GoToCall), root)
+        sarif::render(&in_host_files(self, Otherwise::GoToCall), root)
     }
 
     /// One line for each finding, and for each unused suppression. Files below `root` are named relative to it.
     pub fn to_github(&self, root: &Path) -> String {
-        github::render(&self.in_host_files(Otherwise::GoToCall).gravest_first(), root)
+        github::render(&in_host_files(self, Otherwise::GoToCall).gravest_first(), root)
     }
 
     /// One page that needs no other file, with the findings, the pictures and the annotated sources.
@@ -44,7 +44,7 @@ impl Report {
 
     /// The coverage as the LCOV tracefile at `path`, then each source string that it needs as a file, with its path.
     pub fn to_lcov(&self, path: &Path) -> Vec<(PathBuf, Arc<str>)> {
-        lcov::render(&self.in_host_files(Otherwise::Stay), path)
+        lcov::render(&in_host_files(self, Otherwise::Stay), path)
     }
 
     fn gravest_first(mut self) -> Self {
@@ -54,7 +54,7 @@ impl Report {
 
     /// A source string that no file holds goes by a kernel of its own, as its number says nothing to its author.
     fn for_people(&self) -> Self {
-        let mut report = self.in_host_files(Otherwise::Stay).gravest_first();
+        let mut report = in_host_files(self, Otherwise::Stay).gravest_first();
         let Self { findings, traces, profile, coverage, sources, source_calls, .. } = &mut report;
         let mut names = BTreeMap::<String, String>::new();
         let mut rename = |position: &mut Position, kernel: Option<&str>| {

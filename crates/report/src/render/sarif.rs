@@ -35,7 +35,7 @@ pub fn render(report: &Report, root: &Path) -> String {
             "originalUriBaseIds": {ROOT: {"uri": uri(&normalized(root).join(""))}},
             "columnKind": "unicodeCodePoints",
             "results": results,
-            "properties": {"suppressed": report.suppressed.len()},
+            "properties": {"suppressed": report.suppressed_count()},
         }],
     });
     let unused = Vec::from_iter(

@@ -1,6 +1,5 @@
 //! x86-64: the registers at a fault, what an instruction touches, and how to run one somewhere else.
 
-use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::{ptr, slice};
@@ -9,14 +8,14 @@ use iced_x86::{
     BlockEncoder, BlockEncoderOptions, Code, Decoder, DecoderOptions, FlowControl, InstructionBlock,
     InstructionInfoFactory, Mnemonic, OpAccess, Register,
 };
-use libc::{PROT_EXEC, PROT_READ, PROT_WRITE, ucontext_t};
-use parking_lot::Mutex;
+use libc::ucontext_t;
 
+use super::room::{ROOM, patch, put, room_for_code};
 use crate::Access::{self, Read, Write};
-use crate::memory::pages_of;
+use crate::memory::page_size;
 
-/// The bytes that the processor protects as one.
-pub const PAGE: usize = 4096;
+/// How far a 32-bit displacement surely reaches.
+pub(super) const REACH: usize = 1 << 30;
 /// The bytes below the stack pointer that a function may be using.
 pub(crate) const RED_ZONE: usize = 128;
 /// The numbers of `select` in all its forms.
@@ -142,12 +141,14 @@ impl Instruction {
     /// An instruction starts at the address.
     pub unsafe fn at(address: usize) -> Option<Self> {
         // The next page may not be mapped, so it is only read for an instruction that reaches into it.
-        [MAX_INSTRUCTION_LENGTH.min(PAGE - address % PAGE), MAX_INSTRUCTION_LENGTH].into_iter().find_map(|length| {
-            // SAFETY: the bytes lie in pages that hold the instruction.
-            let bytes = unsafe { slice::from_raw_parts(address as *const u8, length) };
-            let instruction = Decoder::try_with_ip(64, bytes, address as u64, DecoderOptions::NONE).ok()?.decode();
-            (!instruction.is_invalid()).then_some(Self(instruction))
-        })
+        [MAX_INSTRUCTION_LENGTH.min(page_size() - address % page_size()), MAX_INSTRUCTION_LENGTH].into_iter().find_map(
+            |length| {
+                // SAFETY: the bytes lie in pages that hold the instruction.
+                let bytes = unsafe { slice::from_raw_parts(address as *const u8, length) };
+                let instruction = Decoder::try_with_ip(64, bytes, address as u64, DecoderOptions::NONE).ok()?.decode();
+                (!instruction.is_invalid()).then_some(Self(instruction))
+            },
+        )
     }
 
     /// The address of the next instruction.
@@ -257,60 +258,14 @@ pub(crate) unsafe fn redirect(function: usize, replacement: usize, keep: impl Fn
         let mut word = ptr::read_unaligned(entry as *const [u8; 8]);
         word[0] = JUMP;
         word[1..JUMP_LENGTH].copy_from_slice(&(relay.wrapping_sub(entry + JUMP_LENGTH) as u32).to_le_bytes());
-        let pages = pages_of(&(entry..entry + word.len()));
-        let allow = |access| libc::mprotect(pages.start as *mut c_void, pages.len(), access) == 0;
-        allow(PROT_READ | PROT_WRITE | PROT_EXEC).then_some(())?;
-        std::arch::asm!("mov [{}], {}", in(reg) entry, in(reg) u64::from_le_bytes(word), options(nostack));
-        allow(PROT_READ | PROT_EXEC).then_some(())
+        patch(entry..entry + word.len(), || {
+            std::arch::asm!("mov [{}], {}", in(reg) entry, in(reg) u64::from_le_bytes(word), options(nostack));
+        })
     }
 }
-
-/// Bytes that [`room_for_code`] gives.
-const ROOM: usize = 64;
 
 fn encode(instructions: &[iced_x86::Instruction], address: usize) -> Option<Vec<u8>> {
     let block = InstructionBlock::new(instructions, address as u64);
     let code = BlockEncoder::encode(64, block, BlockEncoderOptions::NONE).ok()?.code_buffer;
     (code.len() + FAULT.len() <= ROOM).then_some(code)
-}
-
-/// # Safety
-/// The address is from [`room_for_code`], and the code fits.
-unsafe fn put(address: usize, code: &[u8]) {
-    // SAFETY: the room is writable, and nothing runs it yet.
-    unsafe { ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
-}
-
-/// Memory that can be written and run, and is never freed. A 32-bit displacement reaches it from `near`.
-fn room_for_code(near: Option<usize>) -> Option<usize> {
-    const POOL: usize = 64 << 10;
-    const REACH: usize = 1 << 30;
-    const STRIDE: usize = 4 << 20;
-    /// What is left of each.
-    static POOLS: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
-
-    let is_near = |address: usize| near.is_none_or(|near| near.abs_diff(address) < REACH);
-    let map = |hint: usize| {
-        let (access, kind) = (PROT_READ | PROT_WRITE | PROT_EXEC, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a mapping that is not fixed disturbs nothing, and only that mapping is removed.
-        unsafe {
-            let start = libc::mmap(hint as *mut c_void, POOL, access, kind, -1, 0);
-            if start != libc::MAP_FAILED && !is_near(start as usize) {
-                libc::munmap(start, POOL);
-            }
-            (start != libc::MAP_FAILED && is_near(start as usize)).then_some(start as usize)
-        }
-    };
-    let mut pools = POOLS.lock();
-    let known = pools.iter().position(|pool| !pool.is_empty() && is_near(pool.start));
-    let place = known.or_else(|| {
-        let base = near.unwrap_or(0) / POOL * POOL;
-        let hints =
-            (STRIDE..REACH).step_by(STRIDE).flat_map(|distance| [base.saturating_sub(distance), base + distance]);
-        let start = std::iter::once(0).chain(hints).find_map(map)?;
-        pools.push(start..start + POOL);
-        Some(pools.len() - 1)
-    })?;
-    pools[place].start += ROOM;
-    Some(pools[place].start - ROOM)
 }

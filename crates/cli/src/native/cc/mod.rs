@@ -104,6 +104,8 @@ fn with_sdk(sdk: &Sdk) -> Result<Command, Failure> {
     command.args(["--start-no-unused-arguments", "-fobjc-runtime=macosx-15.0", "-fblocks", "-gline-tables-only"]);
     // metal-cpp calls methods of null pointers, which are messages to nil. This clang would take that for unreachable.
     command.arg("-fno-delete-null-pointer-checks");
+    // As on a Mac. metal-cpp picks its calling convention by the macro.
+    command.args(if cfg!(target_arch = "aarch64") { &["-fsigned-char", "-D__arm64__"][..] } else { &[] });
     command.arg("-isystem").arg(sdk.path("include")).arg(sdk.flag("-L", "frameworks"));
     command.arg("--end-no-unused-arguments");
     Ok(command)

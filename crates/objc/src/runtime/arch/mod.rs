@@ -1,8 +1,8 @@
 //! What differs between processors. Each has a file with the same names.
 
-#[cfg(target_arch = "x86_64")]
-mod x86_64;
-#[cfg(target_arch = "x86_64")]
-pub use x86_64::objc_msgSend;
-#[cfg(target_arch = "x86_64")]
-pub(crate) use x86_64::{VaList, jump_to, variadic_entry};
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+mod native;
+
+pub use native::objc_msgSend;
+pub(crate) use native::{VaList, jump_to, variadic_entry};

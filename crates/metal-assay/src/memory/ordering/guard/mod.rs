@@ -19,7 +19,7 @@ use assay_engine::ranges::{join, overlap};
 use assay_engine::{AccessKind, ByteSet, Footprint};
 use assay_report::{Finding, Kind, Position, Severity};
 use assay_sys::Access;
-use assay_sys::memory::{Mapping, PAGE, is_writable, pages_of};
+use assay_sys::memory::{Mapping, is_writable, page_size, pages_of};
 use parking_lot::Mutex;
 
 use self::pages::Pin;
@@ -111,7 +111,7 @@ pub(crate) fn watch(allocation: &Arc<Allocation>) -> NonNull<u8> {
     let mut pages = pages_of(&(start..start + allocation.length()));
     if is_lent {
         // A page that is shared with other data of the host may hold the allocator's, a lock or a stack.
-        pages = start.next_multiple_of(PAGE)..(start + allocation.length()) / PAGE * PAGE;
+        pages = start.next_multiple_of(page_size())..(start + allocation.length()) / page_size() * page_size();
         // A file that is mapped for reading cannot be changed, and must not be made writable.
         if pages.is_empty() || Pin::new(&(pages.start..pages.start + 1)).is_none() && !is_writable(pages.start) {
             pages = start..start;

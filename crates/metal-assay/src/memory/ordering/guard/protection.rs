@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use assay_engine::ranges::hull;
-use assay_sys::memory::PAGE;
+use assay_sys::memory::page_size;
 
 /// How many runs of pages a buffer protects apart at first. The kernel allows a process only so many.
 const MAX_RUNS: usize = 128;
@@ -52,7 +52,7 @@ impl Closed {
 /// The runs with as many of the shortest gaps filled as leaves no more than [`MAX_RUNS`].
 fn joined(runs: &Runs) -> Runs {
     let mut runs = runs.clone();
-    for gap in std::iter::once(0).chain((0..).map(|doublings| PAGE << doublings)) {
+    for gap in std::iter::once(0).chain((0..).map(|doublings| page_size() << doublings)) {
         runs.dedup_by(|next, run| {
             let is_near = next.start <= run.end + gap;
             run.end = if is_near { next.end } else { run.end };
@@ -101,18 +101,18 @@ impl Protection {
 
 #[cfg(test)]
 mod tests {
-    use super::{Closed, MAX_RUNS, PAGE};
+    use super::{Closed, MAX_RUNS, page_size};
 
     #[test]
     fn a_gap_opens_and_no_needed_page_does() {
-        let needed: Vec<_> = (1..2000).map(|run| 3 * run * PAGE..(3 * run + 1) * PAGE).collect();
+        let needed: Vec<_> = (1..2000).map(|run| 3 * run * page_size()..(3 * run + 1) * page_size()).collect();
         let mut closed = Closed::new(needed.clone());
         let is_closed = |closed: &Closed, address| closed.runs().iter().any(|run| run.contains(&address));
         for run in &needed[..needed.len() - 1] {
             assert_eq!(closed.open_gap(run.start), None);
-            assert!(closed.open_gap(run.end + PAGE).is_some_and(|changed| changed.contains(&run.end)));
+            assert!(closed.open_gap(run.end + page_size()).is_some_and(|changed| changed.contains(&run.end)));
             assert!(!is_closed(&closed, run.end) && closed.runs().len() <= 2 * MAX_RUNS);
-            assert!(is_closed(&closed, run.start) && is_closed(&closed, run.end + 2 * PAGE));
+            assert!(is_closed(&closed, run.start) && is_closed(&closed, run.end + 2 * page_size()));
         }
         assert!(needed.iter().all(|run| is_closed(&closed, run.start)));
     }

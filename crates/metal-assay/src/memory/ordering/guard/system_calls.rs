@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use assay_sys::Access;
-use assay_sys::memory::PAGE;
+use assay_sys::memory::page_size;
 use assay_sys::system_calls::{self, Watcher};
 
 use super::pages::{self, Freed, Pin};
@@ -35,7 +35,7 @@ impl Watcher for Guard {
     }
 
     fn freeing(block: Range<usize>) {
-        if block.len() >= PAGE {
+        if block.len() >= page_size() {
             free(block, Freed::Always);
         }
     }

@@ -1,0 +1,193 @@
+//! Builds for aarch64 Linux on an x86-64 machine, and tests the result under qemu.
+//!
+//! `target/arm/root` holds Debian's packages for arm64, unpacked. The programs that assay starts, such as clang, stay
+//! those of this machine, and are told to make code for aarch64.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::python;
+use crate::support::{self, Suite, matching, root, target};
+
+pub const TRIPLE: &str = "aarch64-unknown-linux-gnu";
+const PACKAGES: &str = "llvm-22-dev,libstdc++-12-dev,libc6-dev,python3,libopenblas0-pthread";
+/// Has the kernel start programs for aarch64 through qemu, within the namespaces of the command that follows.
+const WITH_QEMU: &str = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+    cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+    exec \"$@\"";
+/// The tests of the command that need no tool for aarch64 but clang.
+const OF_THE_COMMAND: &str = "cases:: ui:: examples:: trace:: debug:: tiers:: images:: native::faults native::early native::validation native::metal4";
+
+struct Arm<'a> {
+    sh: &'a Shell,
+    /// The directory of all that is made here.
+    work: PathBuf,
+}
+
+impl<'a> Arm<'a> {
+    /// Installs what is missing, and points the shell's variables to it.
+    fn new(sh: &'a Shell) -> Result<Self> {
+        cmd!(sh, "scripts/setup --arm").quiet().run()?;
+        let this = Self { sh, work: target().join("arm") };
+        let (system, rust) = (this.work.join("root"), support::least_rust(sh, TRIPLE)?);
+        if sh.read_file(system.join("packages")).ok().as_deref() != Some(PACKAGES) {
+            sh.remove_path(&system)?;
+            sh.create_dir(&this.work)?;
+            cmd!(
+                sh,
+                "mmdebstrap --quiet --variant=extract --architectures=arm64 --include={PACKAGES} bookworm {system}"
+            )
+            .run()?;
+            keep_links_inside(sh, &system)?;
+            sh.write_file(system.join("packages"), PACKAGES)?;
+        }
+        let (clang, system_name) = (this.work.join("bin/clang"), system.display());
+        let flags = format!("--target={TRIPLE} --sysroot='{system_name}' -fuse-ld=lld");
+        support::write_script(
+            sh,
+            &clang,
+            &format!("clang-22 --start-no-unused-arguments {flags} --end-no-unused-arguments"),
+        )?;
+        support::prepend_to_path(sh, &rust)?;
+        for compiler in
+            ["CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "CC_aarch64_unknown_linux_gnu", "ASSAY_HOST_CLANG"]
+        {
+            sh.set_var(compiler, &clang);
+        }
+        sh.set_var("AR_aarch64_unknown_linux_gnu", "llvm-ar-22");
+        sh.set_var("LLVM_SYS_221_PREFIX", system.join("usr/lib/llvm-22"));
+        sh.set_var("QEMU_LD_PREFIX", &system);
+        // The default has pointer authentication, which qemu is slow at.
+        sh.set_var("QEMU_CPU", "neoverse-n1");
+        sh.set_var("CARGO_TARGET_DIR", &this.work);
+        Ok(this)
+    }
+
+    fn emulating(&self, program: impl AsRef<Path>) -> Cmd<'a> {
+        let program = program.as_ref();
+        cmd!(self.sh, "unshare --map-root-user --mount sh -ec {WITH_QEMU} sh {program}").quiet()
+    }
+
+    /// The build is optimised, as qemu is slow enough.
+    fn cargo(&self, action: &str) -> Cmd<'a> {
+        let members = ["--workspace", "--exclude", "xtask", "--exclude", "assay-bench", "--lib", "--bins", "--tests"];
+        self.emulating("cargo").args([action, "--release", "--target", TRIPLE]).args(members)
+    }
+
+    fn built(&self, name: &str) -> PathBuf {
+        self.work.join(TRIPLE).join("release").join(name)
+    }
+
+    /// The test programs with these names.
+    fn programs(&self, package: &str, names: &[&str], filters: &[&str], variables: &[(&str, &str)]) -> Result<()> {
+        for name in names {
+            let mut programs = matching(&self.built("deps"), &format!("{name}-????????????????"))?;
+            programs.sort_by_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok());
+            let (program, folder) =
+                (programs.pop().with_context(|| format!("{name} is not built"))?, root().join("crates").join(package));
+            let _inside = self.sh.push_dir(&folder);
+            self.emulating(program)
+                .args(filters)
+                .env("CARGO_MANIFEST_DIR", &folder)
+                .envs(variables.iter().copied())
+                .run()?;
+        }
+        Ok(())
+    }
+
+    fn on_both_tiers(&self, package: &str, names: &[&str], filters: &[&str]) -> Result<()> {
+        ["never", "always"]
+            .into_iter()
+            .try_for_each(|tier| self.programs(package, names, filters, &[("ASSAY_COMPILE", tier)]))
+    }
+
+    /// Page protection, with each size of page.
+    fn pages(&self) -> Result<()> {
+        self.programs("sys", &["assay_sys"], &[], &[])?;
+        ["4096", "16384", "65536"].into_iter().try_for_each(|size| {
+            self.programs("metal-assay", &["api"], &["ordering::pointers"], &[("QEMU_PAGESIZE", size)])
+        })
+    }
+
+    /// Each case gives the status, the findings and the buffers that it gives with the build for this machine.
+    fn same_bits(&self, native: &Path) -> Result<()> {
+        let (sh, scratch) = (self.sh, self.sh.create_temp_dir()?);
+        let jobs =
+            [matching(&root(), "tests/cases/*/good.toml")?, matching(&root(), "tests/cases/*/bad.toml")?].concat();
+        let mut differing = Vec::new();
+        for (job, tier) in jobs.iter().flat_map(|job| [(job, "never"), (job, "always")]) {
+            let result = |command: Cmd| -> Result<_> {
+                let saved = scratch.path().join("saved");
+                sh.remove_path(&saved)?;
+                let command =
+                    command.arg("run").arg(job).args(["--threads", "1", "--format", "github", "--save"]).arg(&saved);
+                let output = command.env("ASSAY_COMPILE", tier).ignore_status().output()?;
+                let buffers = matching(&saved, "*")?.into_iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+                Ok((output.status.code(), output.stdout, buffers))
+            };
+            if result(sh.cmd(native).quiet())? != result(self.emulating(self.built("assay")))? {
+                differing.push(format!("{} ({tier})", job.display()));
+            }
+        }
+        ensure!(differing.is_empty(), "these differ from x86-64:\n{}", differing.join("\n"));
+        println!("{} jobs give the same on both tiers", jobs.len());
+        Ok(())
+    }
+
+    fn python(&self) -> Result<()> {
+        let (sh, site) = (self.sh, self.work.join("python"));
+        let tools = python::environment(sh, &[])?.join("bin");
+        if !site.join("pytest").exists() {
+            let platform = [
+                "--python-version=3.11",
+                "--only-binary=:all:",
+                "--platform=manylinux_2_28_aarch64",
+                "--platform=manylinux2014_aarch64",
+            ];
+            cmd!(
+                sh,
+                "{tools}/pip install --quiet --target {site} {platform...} numpy ml_dtypes pytest pytest-xdist debugpy"
+            )
+            .run()?;
+            cmd!(sh, "{tools}/maturin pep517 write-dist-info --metadata-directory {site}").output()?;
+        }
+        cmd!(sh, "cp -r python/metal_assay {site}").run()?;
+        sh.copy_file(self.built("libassay_python.so"), site.join("metal_assay/_native.abi3.so"))?;
+        let python = self.work.join("root/usr/bin/python3");
+        support::write_script(sh, &python.with_file_name("assay"), &format!("'{}' -m metal_assay", python.display()))?;
+        let packages = self.work.join("root/usr/lib/python3/dist-packages");
+        sh.write_file(packages.join("assay.pth"), format!("{}\n", site.display()))?;
+        // Those that are left out build whole projects with this machine's tools.
+        Ok(self.emulating(python).args(["-m", "pytest", "-k", "not test_manual"]).run()?)
+    }
+}
+
+/// Makes each absolute link of a system lead to that system's own file.
+fn keep_links_inside(sh: &Shell, system: &Path) -> Result<()> {
+    for link in cmd!(sh, "find {system} -lname /*").read()?.lines() {
+        let inner = system.join(fs::read_link(link)?.strip_prefix("/")?);
+        fs::remove_file(link)?;
+        symlink(inner, link)?;
+    }
+    Ok(())
+}
+
+pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
+    let native = sh.var_os("ASSAY").map_or_else(|| target().join("release/assay"), PathBuf::from);
+    let arm = Arm::new(sh)?;
+    arm.cargo("build").run()?;
+    let suites: [Suite<(Arm, PathBuf)>; 7] = [
+        ("pages", |(arm, _)| arm.pages()),
+        ("bits", |(arm, native)| arm.same_bits(native)),
+        ("command", |(arm, _)| arm.on_both_tiers("cli", &["cli"], &Vec::from_iter(OF_THE_COMMAND.split(' ')))),
+        ("api", |(arm, _)| arm.on_both_tiers("metal-assay", &["api"], &[])),
+        ("engine", |(arm, _)| arm.on_both_tiers("metal-assay", &["engine"], &[])),
+        ("library", |(arm, _)| arm.on_both_tiers("metal-assay", &["stdlib"], &[])),
+        ("python", |(arm, _)| arm.python()),
+    ];
+    support::run_suites(&suites, chosen, &(arm, native))
+}
