@@ -1,4 +1,7 @@
-.PHONY: mac-check test-mac-check
+.PHONY: check-macos mac-check test-mac-check
+
+check-macos: setup
+	@cargo xtask check-macos
 
 mac-check test-mac-check: setup
 	cargo build --release

@@ -14,7 +14,9 @@ fn main() {
     println!("cargo::rustc-env=LIBRARY_DIRECTORY={}", libraries.display());
     // `cargo install` and pip take only one file, so a release build carries them inside.
     println!("cargo::rustc-check-cfg=cfg(embedded)");
-    if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release")
+        && env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux")
+    {
         println!("cargo::rustc-cfg=embedded");
     }
 }

@@ -26,7 +26,7 @@ def line_directive(source: str) -> str:
 def placed(source: str, directive: str, ending: str = "") -> str:
     """A part of a longer text, with its directive. The whole must go through `with_returns`.
 
-    The ending counts as on the part's last line, since clang misplaces the end of a block whose file has changed.
+    The ending counts as on the part's last line, so that a function ends in the file that has its statements.
     """
     if not directive:
         return f"{source}\n{ending}" if ending else source

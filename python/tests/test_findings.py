@@ -122,3 +122,11 @@ def test_a_finding_points_into_the_python_file_that_holds_the_kernel():
     assert place_of_overrun(lambda: kernel(inputs=[], **sizes)) == (__file__, "= 8;   ")
     # Text that the program puts together is in no file.
     assert place_of_overrun(lambda: assay.compile_shader(source + "// more").k(x, threads=1))[0].startswith("<source")
+
+
+def test_what_is_written_around_a_body_does_not_point_into_its_file():
+    kernel = assay.metal_kernel("big", [], ["y"], "threadgroup T a[9000]; a[N] = 1; y[0] = a[N];", header="#define N 1")
+    sizes = {"output_shapes": [(1,)], "output_dtypes": [np.float32], "grid": (1, 1, 1), "threadgroup": (1, 1, 1)}
+    with pytest.raises(assay.KernelError, match="<source of big>") as caught:
+        kernel(inputs=[], template=[("T", np.float32)], **sizes)
+    assert caught.value.findings[0].locations[0].file.startswith("<source")

@@ -33,7 +33,7 @@ impl<'a> Arm<'a> {
     fn new(sh: &'a Shell) -> Result<Self> {
         cmd!(sh, "scripts/setup --arm").quiet().run()?;
         let this = Self { sh, work: target().join("arm") };
-        let (system, rust) = (this.work.join("root"), support::least_rust(sh, TRIPLE)?);
+        let (system, rust) = (this.work.join("root"), support::rust_for(sh, TRIPLE, env!("CARGO_PKG_RUST_VERSION"))?);
         if sh.read_file(system.join("packages")).ok().as_deref() != Some(PACKAGES) {
             sh.remove_path(&system)?;
             sh.create_dir(&this.work)?;
@@ -64,6 +64,7 @@ impl<'a> Arm<'a> {
         // The default has pointer authentication, which qemu is slow at.
         sh.set_var("QEMU_CPU", "neoverse-n1");
         sh.set_var("CARGO_TARGET_DIR", &this.work);
+        sh.set_var("CARGO_INCREMENTAL", "1");
         Ok(this)
     }
 
@@ -126,7 +127,10 @@ impl<'a> Arm<'a> {
                 let command =
                     command.arg("run").arg(job).args(["--threads", "1", "--format", "github", "--save"]).arg(&saved);
                 let output = command.env("ASSAY_COMPILE", tier).ignore_status().output()?;
-                let buffers = matching(&saved, "*")?.into_iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+                let buffers = matching(&saved, "*")?
+                    .into_iter()
+                    .map(|file| fs::read(file).map(with_unsigned_nans))
+                    .collect::<Result<Vec<_>, _>>()?;
                 Ok((output.status.code(), output.stdout, buffers))
             };
             if result(sh.cmd(native).quiet())? != result(self.emulating(self.built("assay")))? {
@@ -164,6 +168,12 @@ impl<'a> Arm<'a> {
         // Those that are left out build whole projects with this machine's tools.
         Ok(self.emulating(python).args(["-m", "pytest", "-k", "not test_manual"]).run()?)
     }
+}
+
+/// The NaN that an operation makes is negative on x86-64, and positive on aarch64. Metal leaves its sign open.
+fn with_unsigned_nans(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.chunks_exact_mut(4).filter(|word| *word == [0, 0, 0xc0, 0xff]).for_each(|word| word[3] = 0x7f);
+    bytes
 }
 
 /// Makes each absolute link of a system lead to that system's own file.

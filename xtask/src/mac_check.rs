@@ -1,11 +1,11 @@
-//! The folder that a Mac's owner runs, and a test of the whole round with assay in the place of the Mac.
+//! The folder that a Mac's owner runs, a test of that with assay in the place of the Mac, and a check of the code for macOS.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::support::{copy, matching, root, target};
+use crate::support::{copy, matching, prepend_to_path, root, rust_for, target, write_script};
 
 pub fn build(sh: &Shell, assay: &str) -> Result<PathBuf> {
     let folder = target().join("mac-check");
@@ -52,4 +52,17 @@ pub fn test(sh: &Shell, assay: &str) -> Result<()> {
     let differing = Vec::from_iter(rows.lines().filter_map(|row| row.strip_prefix("DIFFERS ")));
     ensure!(differing == [program], "only {program} should differ");
     build(sh, assay).map(drop)
+}
+
+/// Has the compiler check the command, and so the engine and the host model, for a Mac. Nothing is linked.
+pub fn check_for_macos(sh: &Shell) -> Result<()> {
+    const TRIPLE: &str = "aarch64-apple-darwin";
+    prepend_to_path(sh, &rust_for(sh, TRIPLE, "1.96.0")?)?;
+    // The C files of some dependencies would need Apple's headers. A check uses none of their code, so each counts as empty.
+    let work = target().join("macos");
+    let skips =
+        r#"for word; do shift; case $word in *.c) word=/dev/null; set -- "$@" -xc ;; esac; set -- "$@" "$word"; done"#;
+    write_script(sh, &work.join("clang"), &format!(r#"sh -c '{skips}; exec clang-22 -w "$@"' clang"#))?;
+    let check = cmd!(sh, "cargo check --package metal-assay-cli --target {TRIPLE}").env("CARGO_TARGET_DIR", &work);
+    Ok(check.env("CC_aarch64_apple_darwin", work.join("clang")).env("AR_aarch64_apple_darwin", "llvm-ar-22").run()?)
 }

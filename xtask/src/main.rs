@@ -30,6 +30,7 @@ usage: cargo xtask CHORE
   bench [--all] [KERNEL]            Runs the benchmark, or its rows whose names hold that word.
   wheel [OPTIONS OF MATURIN BUILD]  Builds a wheel that brings its own clang and LLVM.
   test-install WAY...               Installs assay as users do: wheel, bookworm, trixie, pip or cargo.
+  check-macos                       Has the compiler check the command for macOS.
   mac-check ASSAY                   Makes the folder of programs that a Mac runs for `assay compare`.
   test-mac-check ASSAY              Runs that folder under assay, with a planted difference.
   test-arm [SUITE...]               Tests aarch64 under qemu: pages, bits, command, api, engine, library or python.
@@ -64,6 +65,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["bench", kernel @ ..] if kernel.len() < 2 => bench::run(sh, kernel.first().copied(), false),
         ["wheel", options @ ..] => wheel::build(sh, options),
         ["test-install", ways @ ..] if !ways.is_empty() => install::test(sh, ways),
+        ["check-macos"] => mac_check::check_for_macos(sh),
         ["mac-check", assay] => mac_check::build(sh, assay).map(drop),
         ["test-mac-check", assay] => mac_check::test(sh, assay),
         ["test-arm", suites @ ..] => arm::test(sh, suites),

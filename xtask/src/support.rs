@@ -72,9 +72,9 @@ pub fn write_script(sh: &Shell, path: &Path, command: &str) -> Result<()> {
     Ok(fs::set_permissions(path, Permissions::from_mode(0o755))?)
 }
 
-/// Installs the least version of Rust that the project states, with its library for a target. Gives its programs' folder.
-pub fn least_rust(sh: &Shell, triple: &str) -> Result<PathBuf> {
-    let (environment, version) = (target().join("rust").join(triple), env!("CARGO_PKG_RUST_VERSION"));
+/// Installs a version of Rust, with its library for a target. Gives its programs' folder.
+pub fn rust_for(sh: &Shell, triple: &str, version: &str) -> Result<PathBuf> {
+    let environment = target().join("rust").join(triple);
     create_conda_environment(sh, &environment, &[&format!("rust={version}"), &format!("rust-std-{triple}={version}")])?;
     Ok(environment.join("bin"))
 }

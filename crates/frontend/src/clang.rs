@@ -119,6 +119,12 @@ fn preprocessor(toolchain: &Toolchain, source: &Source, options: &Options, scrat
         command.arg("-I").arg(directory);
     }
     command.args(options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+    // clang's own follows each `#line`, so a text that has quoted its host's file could not return to itself by it.
+    let own_name = match source {
+        Source::File(path) => path.to_string_lossy(),
+        Source::Text { name, .. } => name.into(),
+    };
+    command.arg(format!("-D__BASE_FILE__={}", quote(&own_name)));
     match source {
         // clang has no way to end its options.
         Source::File(path) if path.as_os_str().as_encoded_bytes().starts_with(b"-") => {

@@ -1,11 +1,11 @@
 //! What a source may cost, and clang held to that. docs/limits.md states these.
 
+use std::env;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use std::{env, ptr};
 
 use assay_module::Error;
 use assay_report::MAX_TEXT;
@@ -73,7 +73,7 @@ pub fn run(command: &mut Command, budget: Budget) -> Result<Ran, Error> {
     command.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdout(Stdio::piped()).stderr(log.try_clone().map_err(broken)?);
     let (started, mut child) = (Instant::now(), command.spawn().map_err(broken)?);
     // Setting these before it starts would take a `fork`, which is slow in a large process.
-    restrict(child.id(), seconds, mebibytes.saturating_mul(1 << 20));
+    assay_sys::process::restrict(&child, seconds, mebibytes.saturating_mul(1 << 20), STACK);
 
     let (mut output, mut messages) = (Vec::new(), Vec::new());
     let read = child.stdout.take().expect("it is piped").take(budget.output + 1).read_to_end(&mut output);
@@ -125,15 +125,4 @@ fn setting(variable: &str, default: u64) -> Result<u64, Error> {
     let Some(text) = env::var(variable).ok().filter(|text| !text.is_empty()) else { return Ok(default) };
     let number = text.parse().ok().filter(|&number| number > 0);
     number.ok_or_else(|| Error::Toolchain(format!("{variable}: `{text}` is not a whole number above 0")))
-}
-
-/// A limit that cannot be set is one that the user has set lower.
-fn restrict(process: u32, seconds: u64, bytes: u64) {
-    let limits =
-        [(libc::RLIMIT_CPU, seconds), (libc::RLIMIT_DATA, bytes), (libc::RLIMIT_STACK, STACK), (libc::RLIMIT_CORE, 0)];
-    for (resource, most) in limits {
-        let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
-        // SAFETY: the limit is only read, and the process is a child that has not been waited for.
-        unsafe { libc::prlimit(process as libc::pid_t, resource, &limit, ptr::null_mut()) };
-    }
 }

@@ -9,7 +9,10 @@ use std::ptr;
 use libc::sigaction;
 pub use libc::{SIGSEGV, siginfo_t, ucontext_t};
 
+#[cfg(target_os = "linux")]
 use crate::arch::{RED_ZONE, Registers};
+
+const MAX_SIGNAL: c_int = if cfg!(target_os = "linux") { 64 } else { 31 };
 
 /// It must [pass on](Intercepted::pass_on) what is not its own.
 pub type SignalHandler = extern "C" fn(c_int, &mut siginfo_t, &mut ucontext_t);
@@ -53,7 +56,7 @@ impl Intercepted {
                 let mut unblocked = std::mem::zeroed();
                 let is_blocked =
                     |other| [&context.uc_sigmask, &earlier.sa_mask].map(|set| libc::sigismember(set, other));
-                for other in (1..=libc::SIGRTMAX()).filter(|&other| other != *signal && is_blocked(other) == [0, 0]) {
+                for other in (1..=MAX_SIGNAL).filter(|&other| other != *signal && is_blocked(other) == [0, 0]) {
                     libc::sigaddset(&mut unblocked, other);
                 }
                 libc::pthread_sigmask(libc::SIG_UNBLOCK, &unblocked, ptr::null_mut());
@@ -103,6 +106,7 @@ impl Fault {
 ///
 /// # Safety
 /// The interrupted stack has not overflowed, the handler is an [`Intercepted`], and `work` does not unwind.
+#[cfg(target_os = "linux")]
 pub unsafe fn on_interrupted_stack<R>(context: &mut ucontext_t, work: impl FnOnce(&mut Registers<'_>) -> R) -> R {
     /// Only the top of the stack matters, and what lies below it is as free as it was for the thread.
     const NOMINAL_SIZE: usize = 4096;

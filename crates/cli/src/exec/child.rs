@@ -7,6 +7,9 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int, c_void, siginfo_t};
 
+/// The `si_code` of a signal that no process has sent.
+const FROM_THE_KERNEL: c_int = if cfg!(target_os = "linux") { 0x80 } else { 0 };
+
 static CHILD: AtomicI32 = AtomicI32::new(0);
 
 /// Gives its status as a shell does: 128 plus the signal, if one ended it.
@@ -35,7 +38,7 @@ extern "C" fn forward(signal: c_int, info: *mut siginfo_t, _: *mut c_void) {
     // SAFETY: the kernel passes a valid `info`, and `kill` may be called in a handler.
     unsafe {
         // What comes from the terminal, such as Ctrl-C, has reached the program too.
-        if (*info).si_code != libc::SI_KERNEL {
+        if (*info).si_code != FROM_THE_KERNEL {
             libc::kill(CHILD.load(Ordering::Relaxed), signal);
         }
     }

@@ -21,7 +21,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("module", "report"),
     ("llvm", "inkwell report"),
     ("debug-info", "llvm module"),
-    ("frontend", "llvm cache debug-info module report"),
+    ("frontend", "llvm cache debug-info module report sys"),
     ("air", "llvm cache frontend module report"),
     ("engine", "module profile report sys"),
     ("ir", "engine module report"),

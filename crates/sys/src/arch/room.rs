@@ -12,6 +12,8 @@ use crate::memory::pages_of;
 
 /// Bytes that [`room_for_code`] gives.
 pub const ROOM: usize = 64;
+/// The bytes that are mapped at a time. As many protected ones follow them.
+pub const POOL: usize = 64 << 10;
 
 /// # Safety
 /// The address is from [`room_for_code`], and the code fits.
@@ -45,21 +47,23 @@ fn publish(code: Range<usize>) {
 
 /// Memory that can be written and run, and is never freed. A branch reaches it from `near`.
 pub fn room_for_code(near: Option<usize>) -> Option<usize> {
-    const POOL: usize = 64 << 10;
     const STRIDE: usize = 4 << 20;
     /// What is left of each.
     static POOLS: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 
     let is_near = |address: usize| near.is_none_or(|near| near.abs_diff(address) < REACH);
     let map = |hint: usize| {
-        let (access, kind) = (PROT_READ | PROT_WRITE | PROT_EXEC, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a mapping that is not fixed disturbs nothing, and only that mapping is removed.
+        let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: a mapping that is not fixed disturbs nothing, and only that mapping is changed or removed.
         unsafe {
-            let start = libc::mmap(hint as *mut c_void, POOL, access, kind, -1, 0);
-            if start != libc::MAP_FAILED && !is_near(start as usize) {
-                libc::munmap(start, POOL);
+            let start = Some(libc::mmap(hint as *mut c_void, 2 * POOL, libc::PROT_NONE, kind, -1, 0));
+            let start = start.filter(|&start| start != libc::MAP_FAILED)?;
+            let serves =
+                is_near(start as usize) && libc::mprotect(start, POOL, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+            if !serves {
+                libc::munmap(start, 2 * POOL);
             }
-            (start != libc::MAP_FAILED && is_near(start as usize)).then_some(start as usize)
+            serves.then_some(start as usize)
         }
     };
     let mut pools = POOLS.lock();

@@ -1,6 +1,5 @@
 //! x86-64: the registers at a fault, what an instruction touches, and how to run one somewhere else.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::{ptr, slice};
 
@@ -26,38 +25,6 @@ pub(crate) const POLL_CALLS: &[libc::c_long] = &[libc::SYS_poll, libc::SYS_ppoll
 const MAX_INSTRUCTION_LENGTH: usize = 15;
 /// `test byte [0], 0`, which faults and changes nothing.
 const FAULT: [u8; 8] = [0xf6, 0x04, 0x25, 0, 0, 0, 0, 0];
-
-/// While this lives, its thread's arithmetic reads and gives subnormal numbers as zero.
-pub struct FlushSubnormals {
-    before: u32,
-    _stays_on_its_thread: PhantomData<*const ()>,
-}
-
-impl FlushSubnormals {
-    /// The bits of MXCSR for "flush to zero" and "denormals are zero".
-    const BITS: u32 = 0x8040;
-
-    /// Changes the thread's mode.
-    pub fn begin() -> Self {
-        let mut before = 0u32;
-        // SAFETY: it stores four bytes in a variable of that size.
-        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut before, options(nostack)) };
-        Self::set(before | Self::BITS);
-        Self { before, _stays_on_its_thread: PhantomData }
-    }
-
-    fn set(mode: u32) {
-        // SAFETY: no reserved bit is set and no exception unmasked. The two bits change only the values of subnormal
-        // floats, on which the safety of no code here rests.
-        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &raw const mode, options(nostack)) };
-    }
-}
-
-impl Drop for FlushSubnormals {
-    fn drop(&mut self) {
-        Self::set(self.before);
-    }
-}
 
 /// The calling function's program counter, and its registers from which unwinding starts.
 #[inline(always)]

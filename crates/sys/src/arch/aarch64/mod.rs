@@ -3,13 +3,12 @@
 mod accesses;
 
 use std::arch::asm;
-use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use libc::ucontext_t;
 
-use super::room::{patch, put, room_for_code};
+use super::room::{POOL, patch, put, room_for_code};
 use crate::Access::{self, Read, Write};
 
 /// How far `b` surely reaches.
@@ -23,39 +22,8 @@ pub(crate) const POLL_CALLS: &[libc::c_long] = &[libc::SYS_ppoll];
 
 /// The bytes of every instruction.
 const LENGTH: usize = 4;
-/// `dc zva, xzr`, which faults at address 0 and changes nothing.
-const FAULT: u32 = 0xd50b_743f;
-
-/// While this lives, its thread's arithmetic reads and gives subnormal numbers as zero.
-pub struct FlushSubnormals {
-    before: u64,
-    _stays_on_its_thread: PhantomData<*const ()>,
-}
-
-impl FlushSubnormals {
-    /// The bit of FPCR for "flush to zero". It leaves 16-bit floats alone.
-    const BIT: u64 = 1 << 24;
-
-    /// Changes the thread's mode.
-    pub fn begin() -> Self {
-        let before;
-        // SAFETY: it only copies a register.
-        unsafe { asm!("mrs {}, fpcr", out(reg) before, options(nostack)) };
-        Self::set(before | Self::BIT);
-        Self { before, _stays_on_its_thread: PhantomData }
-    }
-
-    fn set(mode: u64) {
-        // SAFETY: the bit changes only the values of subnormal floats, on which the safety of no code here rests.
-        unsafe { asm!("msr fpcr, {}", in(reg) mode, options(nostack)) };
-    }
-}
-
-impl Drop for FlushSubnormals {
-    fn drop(&mut self) {
-        Self::set(self.before);
-    }
-}
+/// `ldr wzr` of the protected page that lies beyond any room. It faults, and changes nothing.
+const FAULT: u32 = LOAD_LITERAL | ((POOL / LENGTH) as u32) << 5 | 31;
 
 /// The calling function's program counter, and its registers from which unwinding starts.
 #[inline(always)]

@@ -4,10 +4,13 @@
 //! a system call that is given it is intercepted. Either is checked by its exact bytes, and then carried out.
 //! It is how a debugger makes watchpoints out of page protection. An access by another thread while a page is open for one
 //! instruction or one system call is not seen.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "the handlers that use the rest are for Linux"))]
 
+#[cfg(target_os = "linux")]
 mod fault;
 mod pages;
 mod protection;
+#[cfg(target_os = "linux")]
 mod system_calls;
 
 use std::collections::BTreeMap;
@@ -19,7 +22,9 @@ use assay_engine::ranges::{join, overlap};
 use assay_engine::{AccessKind, ByteSet, Footprint};
 use assay_report::{Finding, Kind, Position, Severity};
 use assay_sys::Access;
-use assay_sys::memory::{Mapping, is_writable, page_size, pages_of};
+#[cfg(target_os = "linux")]
+use assay_sys::memory::is_writable;
+use assay_sys::memory::{Mapping, page_size, pages_of};
 use parking_lot::Mutex;
 
 use self::pages::Pin;
@@ -35,9 +40,26 @@ use crate::watch::keeping_findings;
 /// Bytes that are enough to find the line of an access.
 const STACK: usize = 512 << 10;
 
+/// Gives whether faults and system calls on protected pages will come here. With `faults` unset it sees to the calls alone.
+#[cfg(target_os = "linux")]
+fn intercept(faults: bool) -> bool {
+    system_calls::prepare() && (!faults || fault::prepare())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn intercept(_: bool) -> bool {
+    false
+}
+
+/// Nothing is ever protected there.
+#[cfg(not(target_os = "linux"))]
+fn is_writable(_: usize) -> bool {
+    true
+}
+
 /// Readies the process for watched buffers. A binding calls it as it is loaded, before the program has other threads.
 pub fn intercept_system_calls() {
-    system_calls::prepare();
+    intercept(false);
 }
 
 /// A buffer as the host sees it through a pointer.
@@ -128,7 +150,7 @@ pub(crate) fn watch(allocation: &Arc<Allocation>) -> NonNull<u8> {
         Watch { start, pages, site, changing: Mutex::default() }
     });
     if allocation.memory.is_borrowed() {
-        system_calls::prepare();
+        intercept(false);
     }
     refresh(allocation);
     drop(access);
@@ -175,7 +197,7 @@ pub(super) fn refresh(allocation: &Arc<Allocation>) {
     let is_in_use = !(read.is_empty() && written.is_empty());
     allocation.managed.iter().for_each(|managed| written.add(managed.lock().unsynchronized()));
     let mut protection = Protection { unwritable: watch.closing(&read), unreadable: watch.closing(&written) };
-    if protection != Protection::default() && !(system_calls::prepare() && fault::prepare()) {
+    if protection != Protection::default() && !intercept(true) {
         refuse(allocation, watch, "in a process whose system calls or faults assay cannot intercept");
         protection = Protection::default();
     }

@@ -1,8 +1,9 @@
-//! What the threads of this process are doing, as the kernel tells it.
+//! Threads, by `/proc`.
 
 use std::fs;
 use std::time::Duration;
 
+use super::Activity;
 use crate::arch::{POLL_CALLS, SELECT_CALLS};
 
 /// The kernel's number for a thread.
@@ -17,19 +18,6 @@ pub fn current() -> ThreadId {
 /// Whether the calling thread is the one that the process started with.
 pub fn is_main() -> bool {
     current() as u32 == std::process::id()
-}
-
-/// What a thread is doing. Each number counts the thread's stops, and so tells one stop from the next.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Activity {
-    /// It runs, or is ready to.
-    Running,
-    /// It sleeps for a set time.
-    Sleeping(u64),
-    /// It is held up by its output or by a child process, such as the compiler.
-    Delayed(u64),
-    /// It waits for another thread, or has ended.
-    Waiting(u64),
 }
 
 /// What a thread of this process is doing.
