@@ -22,6 +22,9 @@ const WITH_QEMU: &str = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
 /// The tests of the command that need no tool for aarch64 but clang.
 const OF_THE_COMMAND: &str = "cases:: ui:: examples:: trace:: debug:: tiers:: images:: native::faults native::early native::validation native::metal4";
 
+/// Under qemu, `/proc` names the system call that a thread sleeps in by its number on x86-64.
+const ASKS_THE_KERNEL: &str = "a_wait_on_another_thread_counts_once_the_committer_waits_for_that_thread";
+
 struct Arm<'a> {
     sh: &'a Shell,
     /// The directory of all that is made here.
@@ -194,7 +197,7 @@ pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
         ("pages", |(arm, _)| arm.pages()),
         ("bits", |(arm, native)| arm.same_bits(native)),
         ("command", |(arm, _)| arm.on_both_tiers("cli", &["cli"], &Vec::from_iter(OF_THE_COMMAND.split(' ')))),
-        ("api", |(arm, _)| arm.on_both_tiers("metal-assay", &["api"], &[])),
+        ("api", |(arm, _)| arm.on_both_tiers("metal-assay", &["api"], &["--skip", ASKS_THE_KERNEL])),
         ("engine", |(arm, _)| arm.on_both_tiers("metal-assay", &["engine"], &[])),
         ("library", |(arm, _)| arm.on_both_tiers("metal-assay", &["stdlib"], &[])),
         ("python", |(arm, _)| arm.python()),

@@ -12,10 +12,11 @@ kernel void shade(constant Scene& scene, device float* y, constant float& bias, 
     float sampled = scene.photo.sample(scene.smooth, float2(0.5f)).x;
     y[i] = (gain(scene.input[i]) + sampled + bias) * (doubles ? 2 : 1);
 }
-kernel void add(device float* y, constant float& bias, uint i [[thread_position_in_grid]]) { y[i] += bias; }
+float sum(float, float);
+kernel void add(device float* y, constant float& bias, uint i [[thread_position_in_grid]]) { y[i] = sum(y[i], bias); }
 kernel void paint(texture2d<float, access::write> image, uint2 at [[thread_position_in_grid]]) { image.write(at.x * 0.5f, at); }"#;
 
-const JOB: &str = r#"source = "k.metal"
+const JOB: &str = r#"source = ["k.metal", "sum.metal"]
 defines = { GAIN = 3 }
 buffers = { 'x"??)' = { type = "float", values = [9, 1, 2] }, y = { type = "float", count = 2 } }
 textures.photo = { format = "r16Float", size = [2, 1], values = [2, 4] }
@@ -37,6 +38,7 @@ fn exported() -> Folder {
     let folder = Folder::new();
     folder.write("all/k.metal", format!("#include <metal_stdlib>\nusing namespace metal;\n{KERNELS}"));
     folder.write("all/parts/gain.h", "#pragma once\nfloat gain(float x) { return GAIN * x; }\n");
+    folder.write("all/sum.metal", "float sum(float x, float y) { return x + y; }");
     folder.write("all/job.toml", JOB);
     folder.assay("export all/job.toml --output all/main.m").exits(0);
     folder

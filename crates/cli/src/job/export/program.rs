@@ -7,7 +7,8 @@ use metal_assay::raw::{
     MTLSamplerMinMagFilter, MTLSamplerMipFilter, MTLTextureType,
 };
 use metal_assay::{
-    DispatchType, MathFloatingPointFunctions, MathMode, PixelFormat, SamplerReductionMode, Scalar, Size, Texture,
+    Device, DispatchType, MathFloatingPointFunctions, MathMode, Options, PixelFormat, SamplerReductionMode, Scalar,
+    Size, Texture,
 };
 
 use super::{literal, shown, sources};
@@ -96,15 +97,34 @@ impl Program<'_> {
                 line!(self, "options.mathFloatingPointFunctions = MTLMathFloatingPointFunctions{functions:?};");
             }
         }
-        for path in &self.plan.sources {
-            if path.extension().is_some_and(|end| end == "metallib" || end == "air") {
-                return refuse("a compiled library");
-            }
-            let source = sources::flattened(path, options).map_err(Stop::Failure)?;
+        if self.plan.sources.iter().any(|path| path.extension().is_some_and(|end| end == "metallib" || end == "air")) {
+            return refuse("a compiled library");
+        }
+        let texts = self.plan.sources.iter().map(|path| sources::flattened(path, options));
+        let texts = texts.collect::<Result<Vec<_>, _>>().map_err(Stop::Failure)?;
+        // Metal links no source string to another.
+        for source in if self.sources_need_each_other()? { vec![texts.concat()] } else { texts } {
             line!(self, "compile({}, options);", literal(source.as_bytes()));
         }
         line!(self, "countFunctions();");
         Ok(())
+    }
+
+    fn sources_need_each_other(&self) -> Result<bool, Stop> {
+        let Plan { sources: paths, options, steps, job, .. } = self.plan;
+        if paths.len() == 1 {
+            return Ok(false);
+        }
+        let device = Device::new(Options { device: job.device.options().device, ..Options::default() })?;
+        let alone = paths.iter().map(|path| device.make_library_from_files(&[path], options));
+        let alone = alone.collect::<Result<Vec<_>, _>>()?;
+        let stands_alone = |kernel: &Specialized| {
+            alone.iter().any(|library| {
+                kernel.make(library, false).and_then(|it| device.make_compute_pipeline_state(&it)).is_ok()
+            })
+        };
+        let mut calls = steps.iter().flat_map(|submission| &submission.steps).map(|step| &step.call);
+        Ok(calls.any(|call| matches!(call, Call::Dispatch(dispatch) if !stands_alone(&dispatch.pipeline.kernel))))
     }
 
     /// The expression that makes a buffer.

@@ -1,5 +1,6 @@
 //! A source with its headers inside it, as Metal compiles a string with no search path.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use assay_report::{included_names, normalized, read_text};
@@ -45,7 +46,7 @@ impl Flattener<'_> {
         };
         let has_guard = is_imported || source.lines().any(is_once);
         if has_guard {
-            let number = self.files.iter().position(|file| **file == path).unwrap_or(0);
+            let number = BuildHasherDefault::<DefaultHasher>::default().hash_one(&source);
             self.text += &format!("#ifndef ASSAY_HAS_FILE_{number}\n#define ASSAY_HAS_FILE_{number}\n");
         }
         let name = literal(path.file_name().unwrap_or_default().as_encoded_bytes());

@@ -8,9 +8,10 @@ use metal_assay::{Buffer, HeapType, Kind, ResourceOptions};
 use super::fill;
 use crate::support::Gpu;
 
-const LENGTH: usize = 3 << 12;
+/// Whole pages of any size.
+const LENGTH: usize = 64 << 10;
 
-#[repr(align(4096))]
+#[repr(align(65536))]
 struct Pages([u8; LENGTH]);
 
 /// One of each kind.
@@ -61,13 +62,13 @@ fn work_on_an_alias_counts() {
 #[test]
 fn pages_that_are_too_many_to_protect_apart_are_still_told_apart() {
     const PAGES: usize = 600;
-    let gpu = Gpu::new();
-    let (buffer, commands) = (gpu.make_buffer(PAGES << 12).unwrap(), gpu.commands());
+    let (gpu, shift) = (Gpu::new(), assay_sys::memory::page_size().ilog2());
+    let (buffer, commands) = (gpu.make_buffer(PAGES << shift).unwrap(), gpu.commands());
     let pointer = buffer.as_ptr().unwrap();
     // SAFETY: the buffer has the page, and its work has run.
-    let read = |page: usize| unsafe { pointer.add(page << 12).read_volatile() };
+    let read = |page: usize| unsafe { pointer.add(page << shift).read_volatile() };
     super::blit(&commands, |encoder| {
-        (0..PAGES).step_by(2).for_each(|page| encoder.fill(&buffer, page << 12..(page << 12) + 1, 1));
+        (0..PAGES).step_by(2).for_each(|page| encoder.fill(&buffer, page << shift..(page << shift) + 1, 1));
     });
     commands.commit().unwrap();
     assert!((1..PAGES).step_by(2).all(|page| read(page) == 0));

@@ -82,7 +82,7 @@ unsafe extern "C" fn miss() {
 /// The `va_list` of the procedure call standard. Each offset counts up to 0, from below the end of its saved registers.
 #[repr(C)]
 pub struct VaList {
-    stack: *const u64,
+    pub(super) stack: *const u64,
     integers_end: *const u8,
     floats_end: *const u8,
     next_integer: i32,
@@ -105,11 +105,6 @@ impl VaList {
         }
         self.next_float += 16;
         self.floats_end.offset(self.next_float as isize - 16).cast::<f64>().read()
-    }
-
-    unsafe fn pop(&mut self) -> u64 {
-        self.stack = self.stack.add(1);
-        self.stack.sub(1).read()
     }
 }
 

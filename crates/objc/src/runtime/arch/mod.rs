@@ -6,3 +6,11 @@ mod native;
 
 pub use native::objc_msgSend;
 pub(crate) use native::{VaList, jump_to, variadic_entry};
+
+impl VaList {
+    /// The next argument of those that found no register.
+    unsafe fn pop(&mut self) -> u64 {
+        self.stack = self.stack.add(1);
+        self.stack.sub(1).read()
+    }
+}

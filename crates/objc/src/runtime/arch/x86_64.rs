@@ -98,7 +98,7 @@ const REGISTER_BYTES: u32 = INTEGER_BYTES + 8 * 16;
 pub struct VaList {
     next_integer: u32,
     next_float: u32,
-    stack: *const u64,
+    pub(super) stack: *const u64,
     registers: *const u8,
 }
 
@@ -118,11 +118,6 @@ impl VaList {
         }
         self.next_float += 16;
         self.registers.add(self.next_float as usize - 16).cast::<f64>().read()
-    }
-
-    unsafe fn pop(&mut self) -> u64 {
-        self.stack = self.stack.add(1);
-        self.stack.sub(1).read()
     }
 }
 
