@@ -79,7 +79,9 @@ class Editor:
         children = self.ask("scopes", frameId=self.frames()[0]["id"])["scopes"]
         for name in path:
             [reference] = (child["variablesReference"] for child in children if child["name"] == name)
-            children = self.ask("variables", variablesReference=reference, **(page if name == path[-1] else {}))["variables"]
+            children = self.ask("variables", variablesReference=reference, **(page if name == path[-1] else {}))[
+                "variables"
+            ]
         return {child["name"]: child["value"] for child in children}
 
     def evaluate(self, text):
@@ -138,7 +140,11 @@ def test_steps_into_a_call_and_the_console(editor):
     assert [frame["name"] for frame in editor.frames()] == ["twice", "k"]
     assert editor.values("Locals") == {"value": "9.0"}
     assert editor.go("stepOut")[1] == [9]
-    for command, arguments in [("evaluate", {"expression": "nope"}), ("noSuchRequest", {}), ("variables", {"variablesReference": 99})]:
+    for command, arguments in [
+        ("evaluate", {"expression": "nope"}),
+        ("noSuchRequest", {}),
+        ("variables", {"variablesReference": 99}),
+    ]:
         with pytest.raises(messaging.MessageHandlingError):
             editor.ask(command, **arguments)
 

@@ -197,3 +197,16 @@ def test_a_merge_keeps_the_source_strings_of_its_parts_apart() -> None:
     merged = subprocess.run([*ASSAY, "merge", "one.json", "other.json"], capture_output=True, text=True, check=False)
     assert merged.returncode == 1
     assert "<source of one>" in merged.stderr and "kernel void other(" in merged.stderr
+
+
+def test_an_annotation_lands_on_the_line_that_holds_a_source_string() -> None:
+    program = """import metalcompute
+lines = [
+    "kernel void fill(device int* out, uint i [[thread_position_in_grid]]) {",
+    "    out[i + 2000] = 1;",
+    "}",
+]
+device = metalcompute.Device()
+device.kernel("\\n".join(lines)).function("fill")(1, device.buffer(4000))
+"""
+    assert python(program, "--format", "github", status=1).stdout.startswith("::error file=program.py,line=4,")

@@ -22,8 +22,11 @@ const WITH_QEMU: &str = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
 /// The tests of the command that need no tool for aarch64 but clang.
 const OF_THE_COMMAND: &str = "cases:: ui:: examples:: trace:: debug:: tiers:: images:: native::faults native::early native::validation native::metal4";
 
-/// Under qemu, `/proc` names the system call that a thread sleeps in by its number on x86-64.
-const ASKS_THE_KERNEL: &str = "a_wait_on_another_thread_counts_once_the_committer_waits_for_that_thread";
+/// These ask `/proc` what a thread sleeps in, and under qemu that names a system call by its number on x86-64.
+const ASK_THE_KERNEL: [&str; 2] = [
+    "--skip=a_wait_on_another_thread_counts_once_the_committer_waits_for_that_thread",
+    "--skip=a_handler_serves_as_a_wait_only_once_the_host_waits_for_it",
+];
 
 struct Arm<'a> {
     sh: &'a Shell,
@@ -64,8 +67,8 @@ impl<'a> Arm<'a> {
         sh.set_var("AR_aarch64_unknown_linux_gnu", "llvm-ar-22");
         sh.set_var("LLVM_SYS_221_PREFIX", system.join("usr/lib/llvm-22"));
         sh.set_var("QEMU_LD_PREFIX", &system);
-        // The default has pointer authentication, which qemu is slow at.
-        sh.set_var("QEMU_CPU", "neoverse-n1");
+        // qemu 7 is slow at SVE and pointer authentication, and misplaces a fault in `dc zva`, which glibc avoids on `max`.
+        sh.set_var("QEMU_CPU", "max,sve=off,sme=off,pauth=off");
         sh.set_var("CARGO_TARGET_DIR", &this.work);
         sh.set_var("CARGO_INCREMENTAL", "1");
         Ok(this)
@@ -96,6 +99,7 @@ impl<'a> Arm<'a> {
             let _inside = self.sh.push_dir(&folder);
             self.emulating(program)
                 .args(filters)
+                .args(ASK_THE_KERNEL)
                 .env("CARGO_MANIFEST_DIR", &folder)
                 .envs(variables.iter().copied())
                 .run()?;
@@ -197,7 +201,7 @@ pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
         ("pages", |(arm, _)| arm.pages()),
         ("bits", |(arm, native)| arm.same_bits(native)),
         ("command", |(arm, _)| arm.on_both_tiers("cli", &["cli"], &Vec::from_iter(OF_THE_COMMAND.split(' ')))),
-        ("api", |(arm, _)| arm.on_both_tiers("metal-assay", &["api"], &["--skip", ASKS_THE_KERNEL])),
+        ("api", |(arm, _)| arm.on_both_tiers("metal-assay", &["api"], &[])),
         ("engine", |(arm, _)| arm.on_both_tiers("metal-assay", &["engine"], &[])),
         ("library", |(arm, _)| arm.on_both_tiers("metal-assay", &["stdlib"], &[])),
         ("python", |(arm, _)| arm.python()),

@@ -106,9 +106,8 @@ impl Mapping {
         };
         let first = map(libc::MAP_ANONYMOUS, -1)?;
         // SAFETY: an old size of 0 asks for a second mapping, and leaves the first.
-        if let Some(second) =
-            mapping(unsafe { libc::mremap(first.start as *mut c_void, 0, length, libc::MREMAP_MAYMOVE) })
-        {
+        let second = unsafe { libc::mremap(first.start as *mut c_void, 0, length, libc::MREMAP_MAYMOVE) };
+        if let Some(second) = mapping(second) {
             return Some((first, second));
         }
         // qemu, which runs a container of the other processor, lacks that. A file's size may be limited, so it comes second.

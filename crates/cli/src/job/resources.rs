@@ -55,7 +55,7 @@ pub enum Handles {
 }
 
 /// The upper bits of a marked handle. The others are its place among those that were given.
-const MARK: u64 = 0xa55a_7c1d_e3 << 24;
+const MARK: u64 = 0xa55a_7c1d_e300_0000;
 
 pub struct Resources<'a> {
     pub all: Vec<(&'a str, Resource)>,

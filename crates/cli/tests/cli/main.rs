@@ -5,6 +5,7 @@ mod binaries;
 mod bindings;
 mod capture;
 mod cases;
+mod causes;
 mod commands;
 mod containment;
 mod coverage;

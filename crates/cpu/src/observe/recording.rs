@@ -150,6 +150,9 @@ pub struct Write {
     pub byte: u8,
 }
 
+/// The index of a step, and the extent of the bytes that it writes.
+type Writing = (usize, Range<i64>);
+
 /// All that one threadgroup did.
 pub struct Recording {
     /// In the order of the run. Between barriers, one SIMD-group goes after another.
@@ -160,8 +163,8 @@ pub struct Recording {
     pub is_truncated: bool,
     pub(super) program: Arc<Program>,
     stacks: Vec<Vec<Position>>,
-    /// By the origin, and for a private variable the SIMD-group: each step that writes, with the extent of its bytes.
-    writes: FxHashMap<(u32, Option<u32>), Vec<(usize, Range<i64>)>>,
+    /// By the origin, and for a private variable the SIMD-group: each step that writes.
+    writes: FxHashMap<(u32, Option<u32>), Vec<Writing>>,
 }
 
 impl Recording {

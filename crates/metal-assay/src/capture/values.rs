@@ -42,7 +42,7 @@ pub fn declared(argument: &Argument, bytes: &[u8]) -> Option<Value> {
 }
 
 /// `None` unless it is made of numbers, and `admits` each with its bytes.
-fn typed(data_type: &DataType, bytes: &[u8], admits: &mut dyn FnMut((&Value, &[u8])) -> bool) -> Option<Value> {
+fn typed(data_type: &DataType, bytes: &[u8], admits: &mut impl FnMut((&Value, &[u8])) -> bool) -> Option<Value> {
     let mut number = |kind: Scalar, bytes: &[u8]| Some(scalar(kind, bytes)).filter(|value| admits((value, bytes)));
     match &data_type.layout {
         &Layout::Scalar(kind) => number(kind, bytes.get(..kind.size() as usize)?),

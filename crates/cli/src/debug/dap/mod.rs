@@ -53,7 +53,8 @@ struct Server {
 /// What follows a response.
 enum Then {
     Nothing,
-    Announce(Event),
+    AnnounceReadiness,
+    AnnounceEnd,
     Go(Motion, Direction),
     Stop(Reason),
     End,
@@ -71,7 +72,8 @@ pub fn serve() -> std::result::Result<u8, Failure> {
         server.client.respond(request.number, &request.name, outcome);
         match then {
             Then::Nothing => {}
-            Then::Announce(event) => server.client.event(event),
+            Then::AnnounceReadiness => server.client.event(Event::Initialized),
+            Then::AnnounceEnd => server.client.event(Event::Terminated(None)),
             Then::Go(motion, direction) => server.go(motion, direction),
             Then::Stop(reason) => server.stop(reason),
             Then::End => break,
@@ -100,10 +102,10 @@ impl Server {
             }
             (Command::Launch(launch), _) => {
                 self.launch(launch.additional_data.as_ref().unwrap_or(&Value::Null))?;
-                return Ok((Body::Launch, Then::Announce(Event::Initialized)));
+                return Ok((Body::Launch, Then::AnnounceReadiness));
             }
             (Command::Disconnect(_), _) => return Ok((Body::Disconnect, Then::End)),
-            (Command::Terminate(_), _) => return Ok((Body::Terminate, Then::Announce(Event::Terminated(None)))),
+            (Command::Terminate(_), _) => return Ok((Body::Terminate, Then::AnnounceEnd)),
             (_, Some(session)) => session,
             (_, None) => return Err("nothing has been launched".into()),
         };
@@ -337,7 +339,7 @@ fn evaluate(session: &mut Session, tree: &mut Tree, arguments: &EvaluateArgument
         Err(_) => Ok(match commands::execute(session, &mut number, text)? {
             Reply::Text(text) => (plain(text), Then::Nothing),
             Reply::Moved(reason) => (plain(view::thread(session)), Then::Stop(reason)),
-            Reply::Quit => (plain(String::new()), Then::Announce(Event::Terminated(None))),
+            Reply::Quit => (plain(String::new()), Then::AnnounceEnd),
         }),
     }
 }

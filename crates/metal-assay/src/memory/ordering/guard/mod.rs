@@ -238,7 +238,7 @@ fn unprotect(allocation: &Allocation, watch: &Watch) {
 fn give_up(address: usize) {
     for allocation in protected_at(&(address..address + 1)) {
         let Some(watch) = allocation.view.watch.get() else { continue };
-        refuse(&allocation, watch, "that hold the target of a jump or a call");
+        refuse(&allocation, watch, "that hold the target of a jump, a call or an exclusive access");
         unprotect(&allocation, watch);
     }
 }
