@@ -71,7 +71,7 @@ test-endurance: setup
 
 fuzz: setup
 	ASSAY_TEST_SEEDS=$(SEEDS) ASSAY_COMPILE=always cargo test --workspace -- fuzz:: random:: nonsense_ races::generated::
-	cargo test --workspace --lib --tests -- --ignored cases::tracing
+	ASSAY_COMPILE=always cargo test --workspace --lib --tests -- --ignored cases::tracing
 
 setup:
 	@scripts/setup

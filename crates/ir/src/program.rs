@@ -52,6 +52,8 @@ pub struct Program {
     pub records: FxHashMap<Value, Record>,
     /// Which variant this is. Instrumentation sets it, and most of the tables below.
     pub mode: Mode,
+    /// Whether its runs are undone, although it logs no accesses.
+    pub is_undone: bool,
     /// Numbers the source's accesses alike in every variant.
     pub access_ids: FxHashMap<Value, u32>,
     /// The loads of threadgroup memory that cannot race.

@@ -55,3 +55,38 @@ fn each_line_has_its_exact_costs() {
     // An atomic reads and writes its 4 bytes.
     folder.assay("run job.toml --profile").says(&["from 128 flops and 1344 bytes", "64/2"]);
 }
+
+#[test]
+fn no_observer_applies_an_update_twice() {
+    let folder = Folder::with_kernel(
+        "struct Table { device uint* far; };
+        kernel void k(device uint4* x, device atomic_uint* count, constant Table& table, uint i [[thread_position_in_grid]]) {
+            x[i] += 3;
+            table.far[i] += 5;
+            atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+        }",
+    );
+    folder.write(
+        "job.toml",
+        &format!(
+            "source = 'k.metal'
+            buffers.x = {{ type = 'uint', count = 256, fill = 1 }}
+            buffers.far = {{ type = 'uint', count = 64, fill = 1 }}
+            buffers.count = {{ type = 'uint', values = [0] }}
+            expect = {{ x.values = {:?}, far.values = {:?}, count.values = [64] }}
+            [[step]]
+            use = ['far']
+            [[step]]
+            dispatch = 'k'
+            threads = [64]
+            threads_per_threadgroup = [64]
+            bind = {{ x = 'x', count = 'count', table = {{ address = 'far' }} }}",
+            [4; 256], [6; 64]
+        ),
+    );
+    for tier in ["never", "always"] {
+        for observer in ["--profile", "--trace-thread 1", "--trace-element x[1]", "--coverage lcov.info"] {
+            folder.assay_with(&[("ASSAY_COMPILE", tier)], &format!("run job.toml {observer}")).exits(0);
+        }
+    }
+}

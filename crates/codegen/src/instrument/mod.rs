@@ -57,6 +57,7 @@ pub(crate) fn run_passes(manager: &mut PassManager, variant: Mode, checks: &BTre
     }
     manager.run("number accesses", |program| {
         (program.mode, program.keeps_step) = (mode, variant == Mode::InStep);
+        program.is_undone = variant == Mode::Profile;
         (program.tracks_nans, program.tracks_fast_math) = (tracks_nans, tracks_fast_math);
         program.access_ids = program.instructions().filter(|&value| program[value].op.is_access()).zip(0..).collect();
     });

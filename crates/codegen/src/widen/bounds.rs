@@ -52,6 +52,10 @@ pub fn shared_memory(w: &mut Widener, access: Value, action: Action, slow: Label
     if room.is_none() && (action.writes() || w.program.mode == Mode::Trace || !slot.is_some_and(Slot::is_constant)) {
         enter(w, access, &region, slow);
     }
+    // With no log, only the slow path saves what it overwrites.
+    if w.program.is_undone && action.writes() && !slot.is_some_and(|slot| slot.is_threadgroup) {
+        w.b.expect(&Ty::BOOL.constant(0), slow);
+    }
     let is_variable = slot.is_some_and(|slot| match slot.storage {
         Storage::Threadgroup => true,
         Storage::Constant(_) => action == Action::Load,
