@@ -6,7 +6,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 TIERLESS = every_kernel_becomes sweep:: registers:: cache:: fuzz:: limits:: encodings:: setup:: native:: job_data:: ordering::
 SEEDS ?= 100..300
 
-.PHONY: install demo test lint tables bindings bench wheel test-install test-corpora test-oracle test-html test-frameworks test-mutants test-endurance fuzz setup
+.PHONY: install demo test lint tables bindings bench wheel dist test-dist test-install test-corpora test-oracle test-html test-frameworks test-mutants test-endurance fuzz setup
 
 install: setup
 	cargo build --release
@@ -41,6 +41,13 @@ bench:
 
 wheel: setup
 	@cargo xtask wheel
+
+# PROCESSORS picks x86_64 or aarch64.
+dist: setup
+	@cargo xtask dist python $(PROCESSORS)
+
+test-dist: dist
+	@cargo xtask test-dist $(PROCESSORS)
 
 test-install: wheel
 	@cargo xtask test-install wheel pip cargo

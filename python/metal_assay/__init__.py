@@ -55,7 +55,6 @@ from ._native import (
     device_names,
 )
 from ._reflection import Argument, DataType, FunctionConstant, Member
-from ._toolchain import prefer_bundled_clang as _prefer_bundled_clang
 
 if _typing.TYPE_CHECKING:
     from . import frameworks as frameworks
@@ -125,4 +124,3 @@ __all__ = [
     "metal_kernel",
 ]
 
-_prefer_bundled_clang()

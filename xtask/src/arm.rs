@@ -1,24 +1,17 @@
 //! Builds for aarch64 Linux on an x86-64 machine, and tests the result under qemu.
 //!
-//! `target/arm/root` holds Debian's packages for arm64, unpacked. The programs that assay starts, such as clang, stay
-//! those of this machine, and are told to make code for aarch64.
+//! The programs that assay starts, such as clang, stay those of this machine, and are told to make code for aarch64.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+use crate::cross::{self, Cross};
 use crate::python;
 use crate::support::{self, Suite, matching, root, target};
 
-pub const TRIPLE: &str = "aarch64-unknown-linux-gnu";
-const PACKAGES: &str = "llvm-22-dev,libstdc++-12-dev,libc6-dev,python3,libopenblas0-pthread";
-/// Has the kernel start programs for aarch64 through qemu, within the namespaces of the command that follows.
-const WITH_QEMU: &str = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
-    cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
-    exec \"$@\"";
 /// The tests of the command that need no tool for aarch64 but clang.
 const OF_THE_COMMAND: &str = "cases:: ui:: examples:: trace:: debug:: tiers:: images:: native::faults native::early native::validation native::metal4";
 
@@ -30,63 +23,31 @@ const ASK_THE_KERNEL: [&str; 2] = [
 
 struct Arm<'a> {
     sh: &'a Shell,
-    /// The directory of all that is made here.
-    work: PathBuf,
+    cross: Cross,
 }
 
 impl<'a> Arm<'a> {
-    /// Installs what is missing, and points the shell's variables to it.
     fn new(sh: &'a Shell) -> Result<Self> {
-        cmd!(sh, "scripts/setup --arm").quiet().run()?;
-        let this = Self { sh, work: target().join("arm") };
-        let (system, rust) = (this.work.join("root"), support::rust_for(sh, TRIPLE, env!("CARGO_PKG_RUST_VERSION"))?);
-        if sh.read_file(system.join("packages")).ok().as_deref() != Some(PACKAGES) {
-            sh.remove_path(&system)?;
-            sh.create_dir(&this.work)?;
-            cmd!(
-                sh,
-                "mmdebstrap --quiet --variant=extract --architectures=arm64 --include={PACKAGES} bookworm {system}"
-            )
-            .run()?;
-            keep_links_inside(sh, &system)?;
-            sh.write_file(system.join("packages"), PACKAGES)?;
-        }
-        let (clang, system_name) = (this.work.join("bin/clang"), system.display());
-        let flags = format!("--target={TRIPLE} --sysroot='{system_name}' -fuse-ld=lld");
-        support::write_script(
-            sh,
-            &clang,
-            &format!("clang-22 --start-no-unused-arguments {flags} --end-no-unused-arguments"),
-        )?;
-        support::prepend_to_path(sh, &rust)?;
-        for compiler in
-            ["CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "CC_aarch64_unknown_linux_gnu", "ASSAY_HOST_CLANG"]
-        {
-            sh.set_var(compiler, &clang);
-        }
-        sh.set_var("AR_aarch64_unknown_linux_gnu", "llvm-ar-22");
-        sh.set_var("LLVM_SYS_221_PREFIX", system.join("usr/lib/llvm-22"));
-        sh.set_var("QEMU_LD_PREFIX", &system);
-        // qemu 7 is slow at SVE and pointer authentication, and misplaces a fault in `dc zva`, which glibc avoids on `max`.
-        sh.set_var("QEMU_CPU", "max,sve=off,sme=off,pauth=off");
-        sh.set_var("CARGO_TARGET_DIR", &this.work);
-        sh.set_var("CARGO_INCREMENTAL", "1");
-        Ok(this)
+        let cross = Cross::new(sh, "aarch64")?;
+        let clang = cross.work.join("bin/clang");
+        cross.write_compiler(sh, &clang, &format!("--sysroot='{}'", cross.system.display()))?;
+        sh.set_var("ASSAY_HOST_CLANG", clang);
+        sh.set_var("QEMU_LD_PREFIX", &cross.system);
+        Ok(Self { sh, cross })
     }
 
     fn emulating(&self, program: impl AsRef<Path>) -> Cmd<'a> {
-        let program = program.as_ref();
-        cmd!(self.sh, "unshare --map-root-user --mount sh -ec {WITH_QEMU} sh {program}").quiet()
+        cross::emulating(self.sh, self.cross.processor, program)
     }
 
     /// The build is optimised, as qemu is slow enough.
     fn cargo(&self, action: &str) -> Cmd<'a> {
         let members = ["--workspace", "--exclude", "xtask", "--exclude", "assay-bench", "--lib", "--bins", "--tests"];
-        self.emulating("cargo").args([action, "--release", "--target", TRIPLE]).args(members)
+        self.sh.cmd("cargo").args([action, "--release", "--target", &self.cross.triple]).args(members)
     }
 
     fn built(&self, name: &str) -> PathBuf {
-        self.work.join(TRIPLE).join("release").join(name)
+        self.cross.work.join(&self.cross.triple).join("release").join(name)
     }
 
     /// The test programs with these names.
@@ -150,7 +111,7 @@ impl<'a> Arm<'a> {
     }
 
     fn python(&self) -> Result<()> {
-        let (sh, site) = (self.sh, self.work.join("python"));
+        let (sh, site) = (self.sh, self.cross.work.join("python"));
         let tools = python::environment(sh, &[])?.join("bin");
         if !site.join("pytest").exists() {
             let platform = [
@@ -168,9 +129,9 @@ impl<'a> Arm<'a> {
         }
         cmd!(sh, "cp -r python/metal_assay {site}").run()?;
         sh.copy_file(self.built("libassay_python.so"), site.join("metal_assay/_native.abi3.so"))?;
-        let python = self.work.join("root/usr/bin/python3");
+        let python = self.cross.system.join("usr/bin/python3");
         support::write_script(sh, &python.with_file_name("assay"), &format!("'{}' -m metal_assay", python.display()))?;
-        let packages = self.work.join("root/usr/lib/python3/dist-packages");
+        let packages = self.cross.system.join("usr/lib/python3/dist-packages");
         sh.write_file(packages.join("assay.pth"), format!("{}\n", site.display()))?;
         // Those that are left out build whole projects with this machine's tools.
         Ok(self.emulating(python).args(["-m", "pytest", "-k", "not test_manual"]).run()?)
@@ -181,16 +142,6 @@ impl<'a> Arm<'a> {
 fn with_unsigned_nans(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.chunks_exact_mut(4).filter(|word| *word == [0, 0, 0xc0, 0xff]).for_each(|word| word[3] = 0x7f);
     bytes
-}
-
-/// Makes each absolute link of a system lead to that system's own file.
-fn keep_links_inside(sh: &Shell, system: &Path) -> Result<()> {
-    for link in cmd!(sh, "find {system} -lname /*").read()?.lines() {
-        let inner = system.join(fs::read_link(link)?.strip_prefix("/")?);
-        fs::remove_file(link)?;
-        symlink(inner, link)?;
-    }
-    Ok(())
 }
 
 pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {

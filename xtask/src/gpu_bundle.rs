@@ -12,10 +12,6 @@ use crate::support::{copy, is_newer, matching, target};
 
 /// The test programs that `scripts/gpu-bundle-run` starts.
 const SUITES: [&str; 5] = ["api", "cli", "corpora", "engine", "stdlib"];
-/// Parts of the names of clang's libraries that another machine may lack.
-const CARRIED: [&str; 11] = ["LLVM", "clang-cpp", "ffi", "edit", "z3", "xml2", "bsd", "libmd", "icu", "tinfo", "zstd"];
-/// A solver and Unicode's converters are linked but never used. Each is given with the start of its symbols.
-const STUBBED: [(&str, &str); 3] = [("libz3.", "z3_"), ("libicudata.", "icudt"), ("libicuuc.", "ucnv_")];
 /// Below `target/tmp`, where the corpora suite unpacks them.
 const PACKAGES: [&str; 4] = [
     "candle-metal-kernels-*/**/*",
@@ -35,9 +31,10 @@ pub fn build(sh: &Shell, programs: Programs) -> Result<()> {
     let work = scratch.path();
 
     // This takes minutes, so it is kept for as long as clang is the same.
-    let clang = llvm::clang(sh)?;
-    if !is_newer(&bundle.join("llvm.tar.xz"), &clang) {
-        gather_llvm(sh, &clang, &work.join("llvm"))?;
+    if !is_newer(&bundle.join("llvm.tar.xz"), &Path::new("/").join(llvm::FILES[0].0)) {
+        llvm::gather(sh, Path::new("/"), &work.join("llvm"))?
+            .iter()
+            .try_for_each(|file| erase_unwind_tables(sh, file))?;
         pack(sh, work, &["llvm"], &["--x86", "--lzma2=preset=6,dict=64MiB"], &bundle.join("llvm.tar.xz"))?;
     }
     let bin = sh.create_dir(work.join("bin"))?;
@@ -56,22 +53,6 @@ pub fn build(sh: &Shell, programs: Programs) -> Result<()> {
 
     let size: u64 = matching(&bundle, "*.xz")?.iter().flat_map(|file| file.metadata()).map(|file| file.len()).sum();
     println!("gpu-bundle: copy {} ({} MiB) to the GPU's machine, and start its run", bundle.display(), size >> 20);
-    Ok(())
-}
-
-fn gather_llvm(sh: &Shell, clang: &Path, directory: &Path) -> Result<()> {
-    copy(sh, clang, directory.join("bin/clang"))?;
-    let libraries = sh.create_dir(directory.join("lib"))?;
-    for (name, path) in llvm::libraries(sh, clang)? {
-        if let Some((_, prefix)) = STUBBED.iter().find(|(start, _)| name.starts_with(start)) {
-            llvm::write_stub(sh, &path, prefix, &libraries.join(name))?;
-        } else if CARRIED.iter().any(|part| name.contains(part)) {
-            sh.copy_file(path, libraries.join(&name))?;
-            if name.starts_with("libLLVM") || name.starts_with("libclang") {
-                erase_unwind_tables(sh, &libraries.join(name))?;
-            }
-        }
-    }
     Ok(())
 }
 

@@ -5,7 +5,9 @@
 mod arm;
 mod bench;
 mod clients;
+mod cross;
 mod demo;
+mod elf;
 mod frameworks;
 mod gpu_bundle;
 mod install;
@@ -29,7 +31,9 @@ usage: cargo xtask CHORE
   demo ASSAY                        Runs a faulty example and then its fix, with that command.
   bench [--all] [KERNEL]            Runs the benchmark, or its rows whose names hold that word.
   wheel [OPTIONS OF MATURIN BUILD]  Builds a wheel that brings its own clang and LLVM.
-  test-install WAY...               Installs assay as users do: wheel, bookworm, trixie, pip or cargo.
+  dist PROFILE [PROCESSOR...]       Builds a wheel and an archive for glibc 2.28, for x86_64 and aarch64.
+  test-install WAY...               Installs assay as users do: wheel, pip or cargo.
+  test-dist [PROCESSOR...]          Runs what `dist` has built on Debian 11, and with glibc 2.28.
   check-macos                       Has the compiler check the command for macOS.
   mac-check ASSAY                   Makes the folder of programs that a Mac runs for `assay compare`.
   test-mac-check ASSAY              Runs that folder under assay, with a planted difference.
@@ -65,6 +69,8 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["bench", kernel @ ..] if kernel.len() < 2 => bench::run(sh, kernel.first().copied(), false),
         ["wheel", options @ ..] => wheel::build(sh, options),
         ["test-install", ways @ ..] if !ways.is_empty() => install::test(sh, ways),
+        ["dist", profile, processors @ ..] => wheel::distribute(sh, profile, processors),
+        ["test-dist", processors @ ..] => install::test_distribution(sh, processors),
         ["check-macos"] => mac_check::check_for_macos(sh),
         ["mac-check", assay] => mac_check::build(sh, assay).map(drop),
         ["test-mac-check", assay] => mac_check::test(sh, assay),

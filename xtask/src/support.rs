@@ -81,7 +81,7 @@ pub fn rust_for(sh: &Shell, triple: &str, version: &str) -> Result<PathBuf> {
 
 /// Makes an environment of conda-forge's packages, unless it exists.
 pub fn create_conda_environment(sh: &Shell, environment: &Path, packages: &[&str]) -> Result<()> {
-    if !environment.join("bin").exists() {
+    if !environment.join("conda-meta").exists() {
         let conda = find_program(&["micromamba", "mamba", "conda"]);
         let conda = conda.context("install micromamba, which fetches the packages of conda-forge")?;
         cmd!(sh, "{conda} create --quiet --yes --prefix {environment} --channel conda-forge {packages...}").run()?;

@@ -20,7 +20,8 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// Finds clang 22 and runs it. Looks at `$ASSAY_CLANG`, for `clang-22` on the path, then in `/usr/lib/llvm-22/bin`.
+    /// Finds clang 22 and runs it. Looks at `$ASSAY_CLANG`, beside the LLVM that is loaded, where a wheel has it, for
+    /// `clang-22` on the path, then in `/usr/lib/llvm-22/bin`.
     pub fn probe() -> Result<Self, Error> {
         let (clang, identity) = locate()?;
         Ok(Self { version: version(&clang)?, clang, identity })
@@ -47,9 +48,11 @@ fn locate() -> Result<(PathBuf, Key), Error> {
             Error::Toolchain(format!("ASSAY_CLANG names `{}`, which is not an executable", name.display()))
         }),
         None => {
-            ["clang-22", "/usr/lib/llvm-22/bin/clang"].iter().find_map(|name| executable(name.as_ref())).ok_or_else(
-                || Error::Toolchain("clang 22 was not found: install the package clang-22, or set ASSAY_CLANG".into()),
-            )
+            let bundled = assay_llvm::library().map(|library| library.with_file_name("clang"));
+            let places = bundled.into_iter().chain(["clang-22", "/usr/lib/llvm-22/bin/clang"].map(PathBuf::from));
+            places.into_iter().find_map(|name| executable(&name)).ok_or_else(|| {
+                Error::Toolchain("clang 22 was not found: install the package clang-22, or set ASSAY_CLANG".into())
+            })
         }
     }
 }

@@ -23,7 +23,9 @@ mod module;
 mod types;
 mod value;
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 pub use builder::Builder;
 pub use inkwell::llvm_sys::{
@@ -36,6 +38,17 @@ pub use metadata::{Node, Place, Storage, Variable};
 pub use module::{Context, Module};
 pub use types::Type;
 pub use value::{FunctionAttribute, Linkage, Value};
+
+/// The file of LLVM's shared library.
+pub fn library() -> Option<PathBuf> {
+    // SAFETY: the structure is plain data, and on success its name is a string of the loader's, which stays loaded.
+    let name = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(inkwell::llvm_sys::core::LLVMContextCreate as _, &mut info) != 0;
+        is_found.then(|| CStr::from_ptr(info.dli_fname))?
+    };
+    Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize().ok()
+}
 
 /// A name with a null character in it becomes empty.
 fn c_string(text: &str) -> CString {

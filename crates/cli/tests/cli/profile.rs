@@ -68,7 +68,7 @@ fn no_observer_applies_an_update_twice() {
     );
     folder.write(
         "job.toml",
-        &format!(
+        format!(
             "source = 'k.metal'
             buffers.x = {{ type = 'uint', count = 256, fill = 1 }}
             buffers.far = {{ type = 'uint', count = 64, fill = 1 }}
