@@ -11,18 +11,21 @@ jobs:
   wheel:
     strategy:
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        include:
+          - { runner: ubuntu-24.04, processor: x86_64 }
+          - { runner: ubuntu-24.04-arm, processor: aarch64 }
     runs-on: ${{ matrix.runner }}
-    container: debian:12
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
-      - run: make wheel && cargo xtask test-install wheel
+      - uses: mamba-org/setup-micromamba@v2
+      # The tests enter an old Debian through a user namespace, which Ubuntu restricts.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-dist PROCESSORS=${{ matrix.processor }}
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel-${{ matrix.runner }}
-          path: target/wheels/*.whl
+          name: dist-${{ matrix.processor }}
+          path: target/dist/*
 
   publish:
     needs: wheel
@@ -35,4 +38,4 @@ jobs:
           merge-multiple: true
       - env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.whl
+        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.whl ./*.tar.gz

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::cross::{self, Cross};
+use crate::cross::{Cross, Emulator};
 use crate::python;
 use crate::support::{self, Suite, matching, root, target};
 
@@ -23,27 +23,30 @@ const ASK_THE_KERNEL: [&str; 2] = [
 
 struct Arm<'a> {
     sh: &'a Shell,
-    cross: Cross,
+    cross: &'a Cross,
+    emulator: Emulator,
 }
 
 impl<'a> Arm<'a> {
-    fn new(sh: &'a Shell) -> Result<Self> {
-        let cross = Cross::new(sh, "aarch64")?;
+    fn new(sh: &'a Shell, cross: &'a Cross) -> Result<Self> {
         let clang = cross.work.join("bin/clang");
         cross.write_compiler(sh, &clang, &format!("--sysroot='{}'", cross.system.display()))?;
         sh.set_var("ASSAY_HOST_CLANG", clang);
         sh.set_var("QEMU_LD_PREFIX", &cross.system);
-        Ok(Self { sh, cross })
+        Ok(Self { sh, cross, emulator: Emulator::new(sh, cross.processor)? })
     }
 
     fn emulating(&self, program: impl AsRef<Path>) -> Cmd<'a> {
-        cross::emulating(self.sh, self.cross.processor, program)
+        self.emulator.command(self.sh, program)
     }
 
     /// The build is optimised, as qemu is slow enough.
-    fn cargo(&self, action: &str) -> Cmd<'a> {
-        let members = ["--workspace", "--exclude", "xtask", "--exclude", "assay-bench", "--lib", "--bins", "--tests"];
-        self.sh.cmd("cargo").args([action, "--release", "--target", &self.cross.triple]).args(members)
+    fn build(&self) -> Result<()> {
+        let (triple, tests) =
+            (&self.cross.triple, ["api", "cli", "engine", "stdlib"].map(|name| format!("--test={name}")));
+        let members = ["--workspace", "--exclude", "xtask", "--exclude", "assay-bench", "--lib", "--bins"];
+        cmd!(self.sh, "cargo build --release --target {triple} {members...} {tests...}").run()?;
+        Ok(cmd!(self.sh, "cargo build --release --target {triple} --package assay-sys --tests").run()?)
     }
 
     fn built(&self, name: &str) -> PathBuf {
@@ -77,8 +80,9 @@ impl<'a> Arm<'a> {
     /// Page protection, with each size of page.
     fn pages(&self) -> Result<()> {
         self.programs("sys", &["assay_sys"], &[], &[])?;
+        let arm = Self { emulator: Emulator::with_any_pages(self.sh, self.cross.processor)?, ..*self };
         ["4096", "16384", "65536"].into_iter().try_for_each(|size| {
-            self.programs("metal-assay", &["api"], &["ordering::pointers"], &[("QEMU_PAGESIZE", size)])
+            arm.programs("metal-assay", &["api"], &["ordering::pointers"], &[("QEMU_PAGESIZE", size)])
         })
     }
 
@@ -146,8 +150,9 @@ fn with_unsigned_nans(mut bytes: Vec<u8>) -> Vec<u8> {
 
 pub fn test(sh: &Shell, chosen: &[&str]) -> Result<()> {
     let native = sh.var_os("ASSAY").map_or_else(|| target().join("release/assay"), PathBuf::from);
-    let arm = Arm::new(sh)?;
-    arm.cargo("build").run()?;
+    let cross = Cross::new(sh, "aarch64")?;
+    let arm = Arm::new(sh, &cross)?;
+    arm.build()?;
     let suites: [Suite<(Arm, PathBuf)>; 7] = [
         ("pages", |(arm, _)| arm.pages()),
         ("bits", |(arm, native)| arm.same_bits(native)),

@@ -14,7 +14,7 @@ pub const PROCESSORS: [&str; 2] = ["x86_64", "aarch64"];
 const PACKAGES: &str = "base-files,clang-22,llvm-22-dev,libstdc++-12-dev,libc6-dev,python3,libopenblas0-pthread";
 /// Has the kernel start programs for a processor through qemu, within the namespaces of the command that follows.
 const WITH_QEMU: &str = "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
-    cat /usr/lib/binfmt.d/qemu-$0.conf >/proc/sys/fs/binfmt_misc/register
+    printf %s \"$0\" >/proc/sys/fs/binfmt_misc/register
     exec \"$@\"";
 
 pub struct Cross {
@@ -57,8 +57,10 @@ impl Cross {
     fn write_tools(&self, sh: &Shell) -> Result<()> {
         // Debian's own folder of libraries would bring its glibc too.
         let libraries = sh.create_dir(self.work.join("lib"))?;
-        let unwinder = first_matching(&self.system, "lib/*/libgcc_s.so.1")?;
-        cmd!(sh, "ln -sf {unwinder} {libraries}").quiet().run()?;
+        for pattern in ["lib/*/libgcc_s.so.1", "usr/lib/*/libstdc++.so.6", "usr/lib/*/libffi.so"] {
+            let library = first_matching(&self.system, pattern)?;
+            cmd!(sh, "ln -sf {library} {libraries}").quiet().run()?;
+        }
         let gcc = first_matching(&self.system, "usr/lib/gcc/*/12")?;
         let [system, old_system, gcc, libraries] =
             [&self.system, &self.old_system, &gcc, &libraries].map(|it| it.display());
@@ -80,16 +82,44 @@ impl Cross {
     }
 }
 
-/// A command that can start programs for a processor, and is root in namespaces of its own.
-pub fn emulating<'a>(sh: &'a Shell, processor: &str, program: impl AsRef<Path>) -> Cmd<'a> {
-    let (script, program) = (if processor == ARCH { "exec \"$@\"" } else { WITH_QEMU }, program.as_ref());
-    let command = cmd!(sh, "unshare --map-root-user --mount sh -ec {script} {processor} {program}");
-    command.env("QEMU_CPU", emulated_model(processor)).quiet()
+/// Runs the programs of a processor, through qemu unless it is this machine's.
+pub struct Emulator {
+    processor: &'static str,
+    /// The rule for `binfmt_misc`.
+    rule: Option<String>,
 }
 
-/// qemu 7 is slow at SVE and pointer authentication, and misplaces a fault in `dc zva`, which glibc avoids on `max`.
-pub fn emulated_model(processor: &str) -> &'static str {
-    if processor == "aarch64" { "max,sve=off,sme=off,pauth=off" } else { "max" }
+impl Emulator {
+    pub fn new(sh: &Shell, processor: &'static str) -> Result<Self> {
+        Self::from_debian(sh, processor, "trixie", "qemu-user", "usr/share/qemu")
+    }
+
+    /// qemu 7, the last of Debian's that can change the size of a page. It never frees what it knows of a mapping.
+    pub fn with_any_pages(sh: &Shell, processor: &'static str) -> Result<Self> {
+        Self::from_debian(sh, processor, "bookworm", "qemu-user-static", "usr/lib")
+    }
+
+    fn from_debian(sh: &Shell, processor: &'static str, release: &str, package: &str, rules: &str) -> Result<Self> {
+        if processor == ARCH {
+            return Ok(Self { processor, rule: None });
+        }
+        let system = target().join("cross").join(package);
+        unpack_debian(sh, ARCH, release, package, &system)?;
+        let rule = sh.read_file(system.join(rules).join(format!("binfmt.d/qemu-{processor}.conf")))?;
+        Ok(Self { processor, rule: Some(rule.trim().replace(":/usr/", &format!(":{}/usr/", system.display()))) })
+    }
+
+    /// The command is root in namespaces of its own.
+    pub fn command<'a>(&self, sh: &'a Shell, program: impl AsRef<Path>) -> Cmd<'a> {
+        let (script, rule) = self.rule.as_deref().map_or(("exec \"$@\"", ""), |rule| (WITH_QEMU, rule));
+        let command = cmd!(sh, "unshare --map-root-user --mount sh -ec {script} {rule}").arg(program.as_ref());
+        command.env("QEMU_CPU", self.model()).quiet()
+    }
+
+    /// qemu is slow at SVE and pointer authentication, and misplaces a fault in `dc zva`, which glibc avoids on `max`.
+    pub fn model(&self) -> &'static str {
+        if self.processor == "aarch64" { "max,sve=off,sme=off,pauth=off" } else { "max" }
+    }
 }
 
 pub fn conda_platform(processor: &str) -> &'static str {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use xshell::{Shell, cmd};
 
-use crate::cross::{self, Cross, PROCESSORS};
+use crate::cross::{self, Cross, Emulator, PROCESSORS};
 use crate::python;
 use crate::support::{self, first_matching, matching, root};
 
@@ -74,13 +74,14 @@ pub fn test_distribution(sh: &Shell, chosen: &[&str]) -> Result<()> {
         let (system, old_system) = (&scratch.path().join("debian"), &cross.old_system);
         cross::unpack_debian(sh, processor, "bullseye", "coreutils,libstdc++6,zlib1g", system)?;
         install_distribution(sh, processor, &sh.create_dir(system.join("opt"))?)?;
-        run_inside(sh, processor, system, "2.31", "")?;
+        let emulator = &Emulator::new(sh, processor)?;
+        run_inside(sh, emulator, system, "2.31", "")?;
 
         cmd!(sh, "cp -a --remove-destination {old_system}/lib64 {system}").run()?;
         cmd!(sh, "ln -sf ../lib64/ld-2.28.so {system}/lib/ld-linux-aarch64.so.1").run()?;
         run_inside(
             sh,
-            processor,
+            emulator,
             system,
             "2.28",
             &format!("/lib64:/lib/{processor}-linux-gnu:/usr/lib/{processor}-linux-gnu"),
@@ -104,7 +105,7 @@ fn install_distribution(sh: &Shell, processor: &str, directory: &Path) -> Result
     Ok(cmd!(sh, "{tools}/pip install {options...} --target {directory}/site {wheel}").run()?)
 }
 
-fn run_inside(sh: &Shell, processor: &str, system: &Path, glibc: &str, libraries: &str) -> Result<()> {
+fn run_inside(sh: &Shell, emulator: &Emulator, system: &Path, glibc: &str, libraries: &str) -> Result<()> {
     // The loader finds the libraries beside a program through /proc.
     let enter = "mkdir -p $0/dev $0/proc $0/tmp; mount --rbind /dev $0/dev; mount --rbind /proc $0/proc; exec unshare --root=$0 --wd=/opt \"$@\"";
     let is_that_glibc = format!("import os; assert os.confstr('CS_GNU_LIBC_VERSION') == 'glibc {glibc}'");
@@ -119,8 +120,8 @@ fn run_inside(sh: &Shell, processor: &str, system: &Path, glibc: &str, libraries
         let variables = ["PYTHONPATH=site", "ASSAY_COMPILE=always", &format!("LD_LIBRARY_PATH={libraries}")];
         // Nothing is compiled yet, so clang has to run.
         let home = format!("HOME=/tmp/{glibc}-{number}");
-        let start = cross::emulating(sh, processor, "sh").args(["-ec", enter]).arg(system);
-        let model = format!("QEMU_CPU={}", cross::emulated_model(processor));
+        let start = emulator.command(sh, "sh").args(["-ec", enter]).arg(system);
+        let model = format!("QEMU_CPU={}", emulator.model());
         start.args(["/usr/bin/env", "-i", &home, &model]).args(variables).args(command).run()?;
     }
     Ok(())

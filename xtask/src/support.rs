@@ -68,7 +68,11 @@ pub fn write_launcher(environment: &Path) -> Result<()> {
 
 /// Writes a program that runs a shell's command with its own arguments added.
 pub fn write_script(sh: &Shell, path: &Path, command: &str) -> Result<()> {
-    sh.write_file(path, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
+    let text = format!("#!/bin/sh\nexec {command} \"$@\"\n");
+    // A build script may watch its time stamp.
+    if sh.read_file(path).ok().as_ref() != Some(&text) {
+        sh.write_file(path, text)?;
+    }
     Ok(fs::set_permissions(path, Permissions::from_mode(0o755))?)
 }
 

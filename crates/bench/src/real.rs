@@ -12,7 +12,8 @@ use rand_chacha::ChaCha8Rng;
 use crate::assay::submit;
 use crate::fields::Fields;
 
-const WIDTH: usize = 4096;
+pub const WIDTH: usize = 4096;
+pub const HEAD_WIDTH: usize = 128;
 
 pub struct Kernel {
     pub title: String,
@@ -206,7 +207,7 @@ pub fn tensor_mat_mat(weights: Weights, rows: usize, tokens: usize) -> Kernel {
 
 /// Flash attention with no mask, sinks, bias, soft cap or padding.
 pub fn attention(tokens: usize, heads: usize) -> Kernel {
-    let (shared_heads, width) = (heads / 4, 128);
+    let (shared_heads, width) = (heads / 4, HEAD_WIDTH);
     let cache = [width, tokens, shared_heads, 1];
     Kernel {
         title: format!("Flash attention, {heads} heads x {tokens} x {tokens} x {width}"),

@@ -162,7 +162,7 @@ impl Cpu {
 impl Engine for Cpu {
     fn build(
         &self,
-        module: &Module,
+        module: &Arc<Module>,
         kernel: &Kernel,
         values: &ConstantValues,
         checks: &BTreeSet<Kind>,

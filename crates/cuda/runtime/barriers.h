@@ -11,8 +11,10 @@ struct Control {
   u32 place[2];
   // The barriers that lead to the exits of the threads that have left.
   u32 before_exits[2];
+  // The sum of the digests of the SIMD-groups that have ended, in two halves, and their number.
+  u32 digest[2], ended;
 };
-static_assert(sizeof(Control) <= 16);
+static_assert(sizeof(Control) <= 32);
 
 // Those of the barrier in an operation on tensors, which has work for every thread.
 constexpr u32 OPERATION_FLAGS = 1 << 8;
@@ -28,7 +30,7 @@ INLINE void note_presence(Thread &thread, u32 &missed, bool is_active, u32 bit, 
 EXPORT void simdgroup_barrier(Thread &thread, bool is_active, u32 flags, bool is_checked, u32 bit, bool is_own_bit, u32) {
   __nvvm_bar_warp_sync(ALL_LANES);
   if (!DETECTS) return;
-  tick(thread, flags, &Layout::inner_time);
+  if (HAS_CELLS) tick(thread, flags, &Layout::inner_time);
   if (is_checked) note_presence(thread, thread.missed_simdgroup, is_active, bit, is_own_bit);
 }
 
@@ -37,7 +39,7 @@ EXPORT void note_pass(Thread &thread, bool holds, u64 pass) { thread.pass = hold
 
 EXPORT void threadgroup_barrier(Thread &thread, bool is_active, u32 flags, bool is_checked, u32 bit, bool is_own_bit,
                                 u32 place) {
-  if (DETECTS) tick(thread, flags, &Layout::outer_time);
+  if (HAS_CELLS) tick(thread, flags, &Layout::outer_time);
   if (!DETECTS || !is_checked) return __syncthreads();
   note_presence(thread, thread.missed_threadgroup, is_active, bit, is_own_bit);
   u32 turn = thread.barriers++ % 2;

@@ -30,9 +30,16 @@ INLINE Fault *find_fault(const Frame &frame, u64 key, bool may_add) {
   return nullptr;
 }
 
+// The dispatch will be undone, so the thread need not go on. What follows from its absence is not held against anyone.
+[[noreturn]] OUTLINED void suspect(const Frame *some_frame, Suspicion suspicion) {
+  raise_suspicion(*global(some_frame), suspicion);
+  end_thread();
+}
+
 // Counts a fault, and keeps the operands of the lowest thread's first. `is_made_up` if the origin leads nowhere.
 OUTLINED void record(const Frame *some_frame, u32 site, Flaw flaw, u32 origin, bool is_made_up, u64 a, u64 b) {
   const Frame &frame = *global(some_frame);
+  if (IS_REPRESENTATIVE) return;
   bool has_room = !is_made_up || fresh(&global(frame.queue)->faults) < MAX_TARGETS;
   Fault *fault = find_fault(frame, key_of(frame, site, flaw, origin), has_room);
   if (!fault) fault = find_fault(frame, key_of(frame, site, flaw, 0), true);
@@ -47,14 +54,6 @@ OUTLINED void record(const Frame *some_frame, u32 site, Flaw flaw, u32 origin, b
     __nvvm_membar_gl();
     own.lock = 0;
   }
-}
-
-// The dispatch will be undone, so the thread need not go on. What follows from its absence is not held against anyone.
-[[noreturn]] OUTLINED void suspect(const Frame *some_frame, Suspicion suspicion) {
-  const Frame &frame = *global(some_frame);
-  Queue *queue = global(frame.queue);
-  if (fresh(&queue->suspect) == 0 && exchange_if(&queue->suspect, 0u, frame.number) == 0) queue->suspicion = suspicion;
-  end_thread();
 }
 
 INLINE void raise_suspicions(const Thread &thread) {

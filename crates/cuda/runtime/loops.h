@@ -9,11 +9,14 @@ constexpr u32 MAX_STALLS = 1 << 14;
 
 // In nanoseconds: the longest dispatch, and the time after which its rate is taken to hold for the grid.
 constexpr u64 DAY = 86'400'000'000'000, SAMPLE = 2'000'000'000;
+// A representative may read what its dispatch has written since, and then not end. Cells take over after this long.
+constexpr u64 PATIENCE = 200'000'000;
 // No GPU runs more threadgroups than this at once.
 constexpr u32 MAX_RESIDENT = 1 << 13;
 
 // `reason` is one more than the days that the grid would take, or 1 for a hang.
 [[noreturn]] OUTLINED void time_out(const Frame *some_frame, bool is_active, u32 site, u32 reason) {
+  if (IS_REPRESENTATIVE) suspect(some_frame, Trouble);
   if (is_active) record(some_frame, site, Other, 0, false, reason - 1, 0);
   *(volatile u32 *)global(global(some_frame)->is_stopped) = reason;
   end_thread();
@@ -40,8 +43,8 @@ EXPORT void burn_fuel(Thread &thread, bool is_active, u32 site) {
   if (started == 0) exchange_if(global(frame.started), 0ul, now);
   if (thread.started == 0) thread.started = now;
   u32 reason = fresh(global(frame.is_stopped));
-  if (reason == 0 && now - thread.started >= frame.timeout) reason = 1;
-  if (reason == 0 && frame.timeout != ~0ul && started != 0 && now > started + SAMPLE) {
+  if (reason == 0 && now - thread.started >= (IS_REPRESENTATIVE ? PATIENCE : frame.timeout)) reason = 1;
+  if (reason == 0 && !IS_REPRESENTATIVE && frame.timeout != ~0ul && started != 0 && now > started + SAMPLE) {
     if (u32 days = days_past_limit(frame, now - started)) reason = 1 + days;
   }
   if (reason != 0) time_out(frame.in_memory, is_active, site, reason);

@@ -9,14 +9,18 @@
 // This is ThreadSanitizer's shadow cell with barrier counts in the place of vector clocks. It is a conservative filter:
 // it knows no fences, and the CPU's precise race detector has the last word.
 #pragma once
-#include "faults.h"
+#include "footprints.h"
 
 struct Layout {
   u64 threadgroup, outer_time, inner_time;
 };
 constexpr u64 field(int from, int to) { return (~0ul >> (64 - to)) & (~0ul << from); }
 constexpr u64 LANE = field(12, 18), SIMDGROUP = field(18, 24), EACH_SET = 0x111;
-constexpr Layout GLOBAL = {field(42, 64), field(33, 42), field(24, 33)};
+// Each threadgroup needs a number of its own, so a grid with more than 22 bits can tell leaves less room for time.
+INLINE Layout global_layout(const Frame &frame) {
+  bool is_vast = frame.options & HasManyThreadgroups;
+  return {is_vast ? field(33, 64) : field(42, 64), is_vast ? field(28, 33) : field(33, 42), is_vast ? field(24, 28) : field(24, 33)};
+}
 // Shared memory belongs to one threadgroup, which leaves room for more time.
 constexpr Layout SHARED = {0, field(44, 64), field(24, 44)};
 
@@ -25,14 +29,14 @@ INLINE void start_stamps(Thread &thread) {
   const u32 *counts = thread.frame().threadgroups;
   u32 threadgroup = (at.threadgroup[2] * counts[1] + at.threadgroup[1]) * counts[0] + at.threadgroup[0];
   thread.stamps[Threadgroup] = at.index / 32 << 18 | lane() << 12;
-  thread.stamps[Device] = thread.stamps[Threadgroup] | u64(threadgroup % ((1 << 22) - 1)) << 42;
+  thread.stamps[Device] = thread.stamps[Threadgroup] | u64(threadgroup) << (thread.frame().options & HasManyThreadgroups ? 33 : 42);
   thread.stamps[Texture] = thread.stamps[Device];
 }
 
 // `flags` has a bit for each space that the barrier orders.
 INLINE void tick(Thread &thread, u32 flags, u64 Layout::*time) {
   for (u32 space = 0; space < 3; space++) {
-    u64 bits = (space == Threadgroup ? SHARED : GLOBAL).*time, &stamp = thread.stamps[space];
+    u64 bits = (space == Threadgroup ? SHARED : global_layout(thread.frame())).*time, &stamp = thread.stamps[space];
     if (flags >> space & 1) stamp = (stamp & ~bits) | ((stamp + (bits & -bits)) & bits);
   }
 }
@@ -69,22 +73,6 @@ OUTLINED bool touch_shared(u32 bytes, u32 shift, u32 offset, u32 size, u64 stamp
   return may_race;
 }
 
-// Widens the bytes that a site is known to touch. Each site has several copies, since all warps would queue for one.
-INLINE void widen_span(const Frame &frame, u32 site, u64 start, u64 end) {
-#if ARCHITECTURE >= 80
-  u32 lanes = __nvvm_activemask();
-  int is_alike;
-  __nvvm_match_all_sync_i32p(lanes, end >> 32 ? ~lane() : site, &is_alike);
-  if (is_alike && end >> 32 == 0) {
-    start = __nvvm_redux_sync_umin(start, lanes), end = __nvvm_redux_sync_umax(end, lanes);
-    if (lane() != __builtin_ctz(lanes)) return;
-  }
-#endif
-  Span *span = global(frame.spans) + __nvvm_read_ptx_sreg_smid() % SPAN_COPIES * frame.site_count + site;
-  if (span->not_start < ~start) UPDATE(max, &span->not_start, ~start);
-  if (span->end < end) UPDATE(max, &span->end, end);
-}
-
 // `stamp` is the thread's for the buffer's space.
 OUTLINED void touch_global(const Frame *some_frame, const Shadow *some_shadow, u64 offset, u32 size, u64 stamp,
                            AccessType kind, u32 site) {
@@ -92,16 +80,14 @@ OUTLINED void touch_global(const Frame *some_frame, const Shadow *some_shadow, u
   const Shadow &shadow = *global(some_shadow);
   u64 last = offset + size - 1;
   u32 shift = shadow.shift;
-  u8 *pages = global(shadow.pages), *granules = global(shadow.granules);
+  u8 *granules = global(shadow.granules);
   bool has_cells = shadow.mirror != nullptr, may_race = false;
-  widen_span(frame, site, offset, last + 1);
-  if (pages[offset / PAGE] == 0) pages[offset / PAGE] = UNSWEPT;
-  if (last / PAGE != offset / PAGE) pages[last / PAGE] = UNSWEPT;
+  note_touch(frame, shadow, site, offset, last);
 #pragma nounroll
   for (u64 granule = offset >> shift; granule <= last >> shift; granule++) {
     // Only the CPU knows whether a `fence()` lies between a thread's write to a texture and its read.
     if (has_cells && kind == Read && shadow.space == Texture) may_race |= has_written(((u64 *)granules)[granule], stamp);
-    if (has_cells) may_race |= visit((u64 *)granules + granule, GLOBAL, stamp, kind);
+    if (has_cells) may_race |= visit((u64 *)granules + granule, global_layout(frame), stamp, kind);
     else if (granules[granule] == 0) granules[granule] = 1 << Read;
   }
   if (may_race && frame.options & FindsRaces) suspect(some_frame, Trouble);

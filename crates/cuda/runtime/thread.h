@@ -2,8 +2,11 @@
 #pragma once
 #include "gpu.h"
 
-// Whether the kernel detects races, tainted values and divergent barriers. LEVEL is the code generator's `Level`.
-constexpr bool DETECTS = LEVEL >= 2;
+// LEVEL is the code generator's `Level`. Whether the kernel detects races, tainted values and divergent barriers, whether
+// it has cells for that and not just footprints, and whether it tracks taints.
+constexpr bool DETECTS = LEVEL >= 2, HAS_CELLS = LEVEL >= 3, TRACKS_TAINTS = LEVEL == 5;
+// Whether it runs just some threadgroups again, to check their own memory. It then writes no buffer, and records no fault.
+constexpr bool IS_REPRESENTATIVE = LEVEL == 3;
 
 // A kernel's one parameter. It ends after the arguments that the kernel has.
 struct Parameters {
@@ -26,6 +29,8 @@ struct Thread {
   bool may_be_tainted, has_trouble;
   // For each space, who the thread is and its time, as shadow.h lays that out.
   u64 stamps[3];
+  // Of its accesses to threadgroup memory and its barriers.
+  u64 digest;
   // Whether its threadgroup has shared memory.
   bool has_control;
   // The threadgroup barriers that its SIMD-group has passed.
@@ -49,18 +54,22 @@ INLINE Position position_in(const Frame &frame, bool is_direct) {
   };
   at.index = (at.inside[2] * at.size[1] + at.inside[1]) * at.size[0] + at.inside[0];
   at.exists = true;
-  if (is_direct) return at;
-  if (frame.options & IsFolded) {
+  for (int axis = 0; axis < 3 && IS_REPRESENTATIVE; axis++)
+    at.threadgroup[axis] = global(frame.representatives)[__nvvm_read_ptx_sreg_ctaid_x()].position[axis];
+  if (is_direct && !USES_TENSOR_CORES) return at;
+  if (USES_TENSOR_CORES) at.index = (at.index & ~31u) | lane();
+  if (!is_direct && !IS_REPRESENTATIVE && frame.options & IsFolded) {
     u32 row = at.threadgroup[0] / frame.threadgroups[0];
     at.threadgroup[0] %= frame.threadgroups[0];
     at.threadgroup[1] = row % frame.threadgroups[1];
     at.threadgroup[2] = row / frame.threadgroups[1];
   }
-  for (int axis = 0; axis < 3; axis++) {
+  for (int axis = 0; axis < 3 && !is_direct; axis++) {
     u32 left = frame.threads[axis] - at.threadgroup[axis] * frame.full_size[axis];
     at.size[axis] = left < frame.full_size[axis] ? left : frame.full_size[axis];
   }
-  at.exists = at.index < at.size[0] * at.size[1] * at.size[2];
+  at.exists = is_direct || at.index < at.size[0] * at.size[1] * at.size[2];
+  at.inside[0] = at.index;
   if (frame.full_size[1] * frame.full_size[2] > 1) {
     u32 row = at.index / at.size[0];
     at.inside[0] = at.index % at.size[0];

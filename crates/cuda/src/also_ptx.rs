@@ -18,7 +18,7 @@ pub struct AlsoPtx(pub Cpu);
 impl Engine for AlsoPtx {
     fn build(
         &self,
-        module: &Module,
+        module: &Arc<Module>,
         kernel: &Kernel,
         constants: &ConstantValues,
         checks: &BTreeSet<Kind>,

@@ -7,6 +7,7 @@
 mod abi;
 mod also_ptx;
 mod driver;
+mod harmless;
 mod outcome;
 mod pipeline;
 mod plan;
@@ -24,7 +25,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use assay_codegen::gpu;
 pub use assay_codegen::gpu::Level;
 use assay_cpu::Cpu;
-use assay_engine::{ByteSet, ConstantValues, Dispatch, Engine, Executable, Memory, Needs, Outcome};
+use assay_engine::{ByteSet, ConstantValues, Dispatch, Engine, Executable, FaultSet, Memory, Needs, Outcome};
 use assay_ir::Program;
 use assay_module::{Kernel, Module};
 use assay_report::Kind;
@@ -33,6 +34,7 @@ use parking_lot::Mutex;
 use crate::abi::Suspicion;
 pub use crate::also_ptx::AlsoPtx;
 use crate::driver::{Gpu, Result, Stream};
+use crate::harmless::Harmless;
 use crate::pipeline::Pipeline;
 use crate::plan::Plan;
 use crate::queue::Queue;
@@ -61,7 +63,7 @@ impl Cuda {
     fn plans<'a>(&self, queue: &'a [(&'a dyn Executable, Dispatch<'a>)]) -> Result<Vec<Plan<'a>>> {
         let (mut plans, mut pages) = (Vec::<Plan<'_>>::new(), 0);
         for (executable, dispatch) in queue {
-            let plan = match Plan::new(self.stream.gpu, pipeline_of(*executable), dispatch) {
+            let plan = match Plan::new(self.stream.gpu, pipeline_of(*executable), dispatch, None) {
                 Ok(Some(plan)) if plans.first().is_none_or(|first| first.detects() == plan.detects()) => plan,
                 Err(error) if plans.is_empty() => return Err(error),
                 _ => break,
@@ -76,6 +78,19 @@ impl Cuda {
         Ok(plans)
     }
 
+    /// Runs a dispatch that has been undone.
+    fn explain(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Outcome> {
+        if let Some(harmless) = Harmless::find(pipeline, dispatch)?
+            && let Some(plan) = Plan::new(self.stream.gpu, pipeline, dispatch, Some(&harmless))?
+            && let Some(outcome) = self.run_on_gpu(&[plan])?.0.pop()
+        {
+            let mut faults = FaultSet::default();
+            outcome.faults.into_iter().chain(harmless.races).for_each(|fault| faults.add(fault));
+            return Ok(Outcome { faults: faults.into_sorted(), ..outcome });
+        }
+        pipeline.run_on_cpu(dispatch)
+    }
+
     fn run_on_gpu(&self, plans: &[Plan<'_>]) -> Result<(Vec<Outcome>, Option<Suspicion>)> {
         let mut kept = self.queue.lock();
         let mut queue = kept.take().map_or_else(|| Queue::new(self.stream.clone()), Ok)?;
@@ -86,16 +101,13 @@ impl Cuda {
 impl Engine for Cuda {
     fn build(
         &self,
-        module: &Module,
+        module: &Arc<Module>,
         kernel: &Kernel,
         constants: &ConstantValues,
         checks: &BTreeSet<Kind>,
     ) -> Result<Arc<dyn Executable>> {
         let twin = self.cpu.pipeline(module, kernel, constants, checks)?;
-        // Code that detects is several times as long, and would take the driver too long to compile if it were unrolled.
-        let unrolled = (!twin.checks_more_than_bounds())
-            .then(|| assay_codegen::lower_one(module, kernel, constants, checks, true, <_>::default()));
-        Ok(Arc::new(Pipeline::new(twin, unrolled.transpose()?, kernel, checks)))
+        Ok(Arc::new(Pipeline::new(twin, module, kernel, constants, checks)))
     }
 
     fn check(&self, module: &Module, constants: &ConstantValues) -> Vec<Result<Needs>> {
@@ -119,14 +131,18 @@ impl Engine for Cuda {
                     .collect();
             }
             let (mut outcomes, suspicion) = self.run_on_gpu(&plans)?;
-            plans[..outcomes.len()].iter().for_each(|plan| plan.pipeline.was_suspect.store(false, Relaxed));
+            for plan in &plans[..outcomes.len()] {
+                plan.pipeline.was_suspect.store(false, Relaxed);
+                plan.pipeline.dispatches.fetch_add(1, Relaxed);
+            }
             match suspicion.map(|suspicion| (suspicion, &plans[outcomes.len()])) {
+                Some((_, plan)) if plan.level == Level::Footprints => plan.pipeline.needs_cells.store(true, Relaxed),
                 Some((Suspicion::Taint, plan)) if plan.level == Level::Detect => {
                     plan.pipeline.tracks_taint.store(true, Relaxed);
                 }
                 Some((_, plan)) => {
                     plan.pipeline.was_suspect.store(true, Relaxed);
-                    outcomes.push(plan.pipeline.run_on_cpu(plan.dispatch)?);
+                    outcomes.push(self.explain(plan.pipeline, plan.dispatch)?);
                 }
                 None => {}
             }
@@ -167,6 +183,7 @@ pub fn ptx(
     level: Level,
     is_direct: bool,
 ) -> Result<String> {
-    let code = gpu::write(program, kernel, checks, pipeline::variant(program, level, is_direct, 256));
-    ptx::kernel(&code.ir, level, ptx::USUAL_ARCHITECTURE)
+    let code =
+        gpu::write(program, kernel, checks, pipeline::variant(program, level, is_direct, 256, ptx::USUAL_ARCHITECTURE));
+    ptx::kernel(&code, level, ptx::USUAL_ARCHITECTURE)
 }

@@ -84,7 +84,7 @@ fn fault(plan: &Plan<'_>, entry: &abi::Fault) -> Fault {
 
 /// `slot` is where the pointer was traced to, which tells two bindings of one buffer apart.
 fn target(plan: &Plan<'_>, slot: Option<usize>, origin: u32) -> Target {
-    let slots = &plan.pipeline.program().slots;
+    let slots = &plan.program.slots;
     let origin_of =
         |slot: usize| buffer_of(plan.dispatch, &slots[slot]).map_or(slot_origin(slot), |memory| memory.id());
     let slot = slot.or_else(|| (0..slots.len()).find(|&slot| origin_of(slot) == origin));
@@ -121,7 +121,7 @@ fn footprint<'a>(memory: u32, pages: &[u8], bitmaps: impl Iterator<Item = &'a Bi
 
 /// A site whose pointer was not traced may have touched several buffers, so for each it gets all that its kind of access did.
 fn touches(plan: &Plan<'_>, footprint: &mut Footprint, spans: &[Range<u64>]) -> Vec<Touch> {
-    let (memory, slots) = (footprint.memory, &plan.pipeline.program().slots);
+    let (memory, slots) = (footprint.memory, &plan.program.slots);
     let hulls = footprint.sets_mut().map(|set| set.hull());
     let touch = |(site, span): (&assay_codegen::gpu::Site, &Range<u64>)| {
         let SiteKind::Memory { access_type, atomic, slot, .. } = site.kind else { return None };

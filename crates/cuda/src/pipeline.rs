@@ -1,14 +1,15 @@
 //! A specialised kernel, and its code for each variant that has been dispatched.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use assay_codegen::gpu::{self, Level, Site, Variant};
 use assay_codegen::{Usages, sheltered};
-use assay_engine::{AccessKind, Binding, Dispatch, Executable, Needs, Outcome, SIMD_WIDTH};
+use assay_cpu::Compile;
+use assay_engine::{AccessKind, Binding, ConstantValues, Dispatch, Executable, Needs, Outcome, SIMD_WIDTH};
 use assay_ir::{Program, Storage};
-use assay_module::Kernel;
+use assay_module::{Kernel, Module};
 use assay_report::Kind;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -19,23 +20,29 @@ use crate::ptx;
 
 /// The driver sets aside this much, twice over with taints, for each thread that the GPU can hold.
 const MAX_PRIVATE_BYTES: u64 = 16 << 10;
-/// With no more threads than this, a GPU is mostly idle.
+/// A dispatch of fewer threads is not worth compiling a kernel again for, until there have been this many.
 const FEW_THREADS: u64 = 1 << 16;
+const MANY_DISPATCHES: usize = 100;
 
 pub struct Pipeline {
     /// The CPU's pipeline for this kernel, which explains what the GPU detects.
-    twin: assay_cpu::Pipeline,
-    /// What the GPU runs, if that is not the twin's own program.
-    unrolled: Option<Program>,
+    pub twin: assay_cpu::Pipeline,
+    /// The program with its private arrays in registers. Code with cells is several times as long, and would take the
+    /// driver too long to compile if it were unrolled, so that is made from the twin's.
+    unrolled: OnceLock<Option<(Program, Usages)>>,
+    module: Arc<Module>,
     kernel: Kernel,
+    constants: ConstantValues,
     pub checks: BTreeSet<Kind>,
-    pub usages: Usages,
     /// Only code that detects can hand a subscript that leaves its array to the CPU.
     checks_subscripts: bool,
-    /// Whether a GPU can run it at all.
+    /// Only the CPU logs, and finds a wait for another threadgroup that happens to end.
     fits_gpu: bool,
-    /// Whether one of its threadgroups may wait for another, if that is checked.
     may_wait: bool,
+    /// How many of its dispatches the GPU has finished.
+    pub dispatches: AtomicUsize,
+    /// Footprints have not shown an earlier dispatch to be clean, so later ones have cells from the start.
+    pub needs_cells: AtomicBool,
     /// A tainted value may have arisen in an earlier dispatch, so later ones track taint from the start.
     pub tracks_taint: AtomicBool,
     /// The CPU had to explain its last dispatch, so none is queued behind the next.
@@ -51,31 +58,57 @@ pub struct Loaded {
 }
 
 impl Pipeline {
-    pub fn new(twin: assay_cpu::Pipeline, unrolled: Option<Program>, kernel: &Kernel, checks: &BTreeSet<Kind>) -> Self {
-        let program = unrolled.as_ref().unwrap_or(twin.source());
+    pub fn new(
+        twin: assay_cpu::Pipeline,
+        module: &Arc<Module>,
+        kernel: &Kernel,
+        constants: &ConstantValues,
+        checks: &BTreeSet<Kind>,
+    ) -> Self {
+        let program = twin.source();
         Self {
+            unrolled: OnceLock::new(),
+            module: module.clone(),
             kernel: kernel.clone(),
+            constants: constants.clone(),
             checks: checks.clone(),
-            usages: Usages::new(program),
-            may_wait: twin.may_wait_for_other_threadgroups(),
             checks_subscripts: program.checks_subscripts(),
             fits_gpu: !program.logs() && program.private_bytes <= MAX_PRIVATE_BYTES * SIMD_WIDTH as u64,
-            tracks_taint: twin.starts_by_tracking_taints().into(),
+            may_wait: twin.may_wait_for_other_threadgroups(),
+            dispatches: 0.into(),
+            // A digest has no origins.
+            needs_cells: (program.slots.iter().any(|slot| slot.is_threadgroup)
+                && program.accesses().any(|(slot, ..)| slot.is_none()))
+            .into(),
+            tracks_taint: twin.tuning().tracks_taints.into(),
             was_suspect: false.into(),
             variants: Mutex::default(),
             twin,
-            unrolled,
         }
     }
 
-    pub fn program(&self) -> &Program {
-        self.unrolled.as_ref().unwrap_or(self.twin.source())
+    /// What the code of a level is made from.
+    pub fn program(&self, level: Level) -> (&Program, &Usages) {
+        // Unrolling may take it past a limit.
+        let lower = || {
+            let program = assay_codegen::lower_one(
+                &self.module,
+                &self.kernel,
+                &self.constants,
+                &self.checks,
+                true,
+                <_>::default(),
+            )
+            .ok()?;
+            let usages = Usages::new(&program);
+            Some((program, usages))
+        };
+        let unrolled = level.unrolls().then(|| self.unrolled.get_or_init(lower).as_ref()).flatten();
+        unrolled.map_or((self.twin.source(), self.twin.usages()), |(program, usages)| (program, usages))
     }
 
-    /// Only the CPU finds a wait that happens to end, so it gets such a kernel's small dispatches.
     pub fn suits_gpu(&self, dispatch: &Dispatch<'_>) -> bool {
-        let is_probed = self.may_wait && dispatch.grid.threadgroups() != [1; 3] && threads(dispatch) <= FEW_THREADS;
-        self.fits_gpu && !is_probed
+        self.fits_gpu && !(self.may_wait && dispatch.grid.threadgroups() != [1; 3])
     }
 
     pub fn level(&self, dispatch: &Dispatch<'_>) -> Level {
@@ -85,7 +118,11 @@ impl Pipeline {
         let bounds = [Kind::OutOfBounds, Kind::Misaligned, Kind::NotResident];
         let is_strict = self.checks.iter().any(|&kind| kind.is_opt_in() || kind == Kind::NonFinite);
         if self.twin.checks_more_than_bounds() || dispatch.wants_writes || is_strict || self.checks_subscripts {
-            if self.tracks_taint.load(Relaxed) { Level::Taint } else { Level::Detect }
+            match self.tracks_taint.load(Relaxed) {
+                true => Level::Taint,
+                false if self.may_do_without_cells(dispatch) => Level::Footprints,
+                false => Level::Detect,
+            }
         } else if bounds.iter().any(|kind| self.checks.contains(kind))
             || dispatch.bindings.iter().zip(&self.needs().active).any(is_empty)
         {
@@ -95,14 +132,23 @@ impl Pipeline {
         }
     }
 
+    fn may_do_without_cells(&self, dispatch: &Dispatch<'_>) -> bool {
+        let is_worth_it = match self.twin.tuning().compile {
+            Compile::WhenItPays => threads(dispatch) >= FEW_THREADS || self.dispatches.load(Relaxed) >= MANY_DISPATCHES,
+            compile => compile == Compile::Always,
+        };
+        is_worth_it && !self.needs_cells.load(Relaxed)
+    }
+
     pub fn load(&self, gpu: &'static Gpu, variant: Variant) -> Result<Arc<Loaded>> {
         let mut variants = self.variants.lock();
         if let Some(loaded) = variants.get(&variant) {
             return Ok(loaded.clone());
         }
+        let (program, _) = self.program(variant.level);
         let loaded = sheltered(|| {
-            let code = gpu::write(self.program(), &self.kernel, &self.checks, variant);
-            let ptx = ptx::kernel(&code.ir, variant.level, gpu.capability.min(ptx::USUAL_ARCHITECTURE))?;
+            let code = gpu::write(program, &self.kernel, &self.checks, variant);
+            let ptx = ptx::kernel(&code, variant.level, gpu.capability.min(ptx::USUAL_ARCHITECTURE))?;
             let function = Function::load(gpu, &ptx, gpu::ENTRY)?;
             Result::Ok(Arc::new(Loaded { function, sites: code.sites, shared_bytes: code.shared_bytes }))
         })?;
@@ -119,7 +165,7 @@ impl Pipeline {
             let written = match footprints.iter().find(|footprint| footprint.memory == memory.id()) {
                 Some(footprint) => [footprint.written.hull(), footprint.atomic_written.hull()],
                 None => {
-                    let may_write = self.usages.of_memory(self.program(), dispatch, memory.id()).writes();
+                    let may_write = self.twin.usages().of_memory(self.twin.source(), dispatch, memory.id()).writes();
                     [(may_write && footprints.is_empty()).then_some(0..memory.length() as u64), None]
                 }
             };
@@ -142,9 +188,16 @@ fn threads(dispatch: &Dispatch<'_>) -> u64 {
 }
 
 /// The variant of a program for threadgroups of this many threads.
-pub fn variant(program: &Program, level: Level, is_direct: bool, threads: u32) -> Variant {
+pub fn variant(program: &Program, level: Level, is_direct: bool, threads: u32, capability: u32) -> Variant {
     let arguments = program.slots.iter().filter(|slot| matches!(slot.storage, Storage::Argument(_))).count();
     let parameter_bytes = size_of::<Frame>() + arguments.min(DIRECT_ARGUMENTS) * size_of::<Region>();
     // Up to 256 threads may each have all the registers that an instruction can name.
-    Variant { level, is_direct, max_threads: threads.next_power_of_two().max(256), parameter_bytes }
+    Variant {
+        level,
+        is_direct,
+        is_ampere: capability >= 80,
+        is_in_lockstep: false,
+        max_threads: threads.next_power_of_two().max(256),
+        parameter_bytes,
+    }
 }

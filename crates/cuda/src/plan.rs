@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use assay_codegen::Usage;
-use assay_codegen::gpu::Level;
+use assay_codegen::gpu::{Level, Variant};
 use assay_engine::{Aliases, Binding, Dispatch, Executable, Grid, Memory, SIMD_WIDTH};
-use assay_ir::{AccessType, Slot, Storage};
+use assay_ir::{AccessType, Program, Slot, Storage};
 use assay_report::Kind;
 
+use crate::abi::MAX_REPRESENTATIVES;
 use crate::driver::{Gpu, Result, Shape};
+use crate::harmless::Harmless;
 use crate::pipeline::{Loaded, Pipeline, variant};
 
 /// CUDA's limits.
@@ -18,9 +20,12 @@ const MAX_BLOCK_DEPTH: u32 = 64;
 const MAX_THREADS: u64 = 1 << 38;
 /// With coarser granules than this, hardly a kernel would seem free of races.
 const MAX_SHARED_SHIFT: u32 = 4;
+/// The runtime may move bytes of shared memory within a row of all banks.
+const BANKS_BYTES: u64 = 128;
 
 pub struct Plan<'a> {
     pub pipeline: &'a Pipeline,
+    pub program: &'a Program,
     pub dispatch: &'a Dispatch<'a>,
     pub level: Level,
     pub code: Arc<Loaded>,
@@ -31,24 +36,57 @@ pub struct Plan<'a> {
     pub shared_shift: u32,
     /// What the kernel can reach, by id.
     pub memories: Vec<(&'a Memory, Usage)>,
+    /// The run of the threadgroups that check threadgroup memory for all, if the code does not.
+    pub representative: Option<Box<Plan<'a>>>,
+    /// The races that are not to be noticed.
+    pub harmless: Option<&'a Harmless>,
 }
 
 impl<'a> Plan<'a> {
     /// `None` if it must run on the CPU.
-    pub fn new(gpu: &'static Gpu, pipeline: &'a Pipeline, dispatch: &'a Dispatch<'a>) -> Result<Option<Self>> {
-        let (program, level) = (pipeline.program(), pipeline.level(dispatch));
+    pub fn new(
+        gpu: &'static Gpu,
+        pipeline: &'a Pipeline,
+        dispatch: &'a Dispatch<'a>,
+        harmless: Option<&'a Harmless>,
+    ) -> Result<Option<Self>> {
+        let level = if harmless.is_some() { Level::Footprints } else { pipeline.level(dispatch) };
+        let Some(mut plan) = Self::at_level(gpu, pipeline, dispatch, level, harmless)? else { return Ok(None) };
+        // The CPU has been the representative of a dispatch with harmless races.
+        if level == Level::Footprints && harmless.is_none() && plan.program.slots.iter().any(|slot| slot.is_threadgroup)
+        {
+            let Some(mut first) = Self::at_level(gpu, pipeline, dispatch, Level::Representative, None)? else {
+                return Ok(None);
+            };
+            (first.shape.grid, plan.shared_shift) = ([MAX_REPRESENTATIVES as u32, 1, 1], first.shared_shift);
+            plan.representative = Some(first.into());
+        }
+        Ok(Some(plan))
+    }
+
+    fn at_level(
+        gpu: &'static Gpu,
+        pipeline: &'a Pipeline,
+        dispatch: &'a Dispatch<'a>,
+        level: Level,
+        harmless: Option<&'a Harmless>,
+    ) -> Result<Option<Self>> {
+        let (program, usages) = pipeline.program(level);
         // Each memory has a replica of its own, so a write to one would not reach its alias.
-        let is_written = |memory: &Memory| pipeline.usages.of_memory(program, dispatch, memory.id()).writes();
+        let is_written = |memory: &Memory| usages.of_memory(program, dispatch, memory.id()).writes();
         let are_apart = Aliases::of(dispatch).iter().all(|aliases| aliases.contested(is_written).is_empty());
         let layout = Layout::of(dispatch.grid).filter(|_| are_apart && pipeline.suits_gpu(dispatch));
         let Some(Layout { grid, block, is_direct, is_folded }) = layout else { return Ok(None) };
-        let code = pipeline.load(gpu, variant(program, level, is_direct, block.iter().product()))?;
+        let variant = variant(program, level, is_direct, block.iter().product(), gpu.capability);
+        let code =
+            pipeline.load(gpu, Variant { is_in_lockstep: harmless.is_some_and(|it| it.needs_lockstep), ..variant })?;
 
         let shared_bytes = code.shared_bytes + dispatch.bindings.iter().map(shared_length).sum::<u64>();
-        let shared_slots = program.slots.iter().zip(&pipeline.usages.slots).filter(|(slot, _)| slot.is_threadgroup);
+        let shared_bytes = shared_bytes.next_multiple_of(BANKS_BYTES);
+        let shared_slots = program.slots.iter().zip(&usages.slots).filter(|(slot, _)| slot.is_threadgroup);
         let finest = shared_slots.fold(Usage::NONE, |all, (_, &usage)| all.and(usage)).granule_shift;
         let with_shadow = |shift: u32| {
-            if level >= Level::Detect { 2 * shared_bytes + 8 * (shared_bytes >> shift) } else { shared_bytes }
+            if level >= Level::Representative { 2 * shared_bytes + 8 * (shared_bytes >> shift) } else { shared_bytes }
         };
         let Some(shared_shift) = (finest..=MAX_SHARED_SHIFT).find(|&shift| with_shadow(shift) <= gpu.max_shared_bytes)
         else {
@@ -61,14 +99,27 @@ impl<'a> Plan<'a> {
             if pipeline.needs().follows_addresses { dispatch.memories().collect() } else { bound.collect() };
         memories.sort_by_key(|memory| memory.id());
         memories.dedup_by_key(|memory| memory.id());
-        let with_usage = |memory: &'a Memory| (memory, pipeline.usages.of_memory(program, dispatch, memory.id()));
+        let with_usage = |memory: &'a Memory| (memory, usages.of_memory(program, dispatch, memory.id()));
         let memories = memories.into_iter().map(with_usage).collect();
-        Ok(Some(Self { pipeline, dispatch, level, code, shape, is_folded, shared_bytes, shared_shift, memories }))
+        Ok(Some(Self {
+            pipeline,
+            program,
+            dispatch,
+            level,
+            code,
+            shape,
+            is_folded,
+            shared_bytes,
+            shared_shift,
+            memories,
+            representative: None,
+            harmless,
+        }))
     }
 
     /// Whether it detects races, tainted values and divergent barriers.
     pub fn detects(&self) -> bool {
-        self.level >= Level::Detect
+        self.level >= Level::Footprints
     }
 
     pub fn checks(&self, kind: Kind) -> bool {
@@ -78,6 +129,15 @@ impl<'a> Plan<'a> {
     /// Whether its buffers' taints are read and kept.
     pub fn has_taints(&self) -> bool {
         self.detects() && self.checks(Kind::Uninitialized)
+    }
+
+    /// Spans are widened by about a thousandth of a buffer at a time, or the threads would queue for them. Only the spans
+    /// tell apart the writes through two arguments, so those are exact.
+    pub fn span_slack(&self, memory: &Memory) -> u64 {
+        let (program, usages) = self.pipeline.program(self.level);
+        let is_its = |slot: &Slot| buffer_of(self.dispatch, slot).is_some_and(|bound| bound.id() == memory.id());
+        let writers = program.slots.iter().zip(&usages.slots).filter(|(slot, usage)| usage.writes() && is_its(slot));
+        if writers.count() > 1 { 0 } else { (memory.length().next_power_of_two() as u64 - 1) >> 10 }
     }
 
     /// The memories whose accesses are marked.

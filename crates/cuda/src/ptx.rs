@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock, Once};
 
 use assay_cache::Key;
-use assay_codegen::gpu::{ENTRY, Level};
+use assay_codegen::gpu::{Code, ENTRY, Layout, Level};
 use assay_engine::BuildError;
 use assay_frontend::Toolchain;
 use inkwell::OptimizationLevel;
@@ -22,13 +22,16 @@ use crate::abi;
 macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../runtime/", $name)))),*] };
 }
-const SOURCES: [(&str, &str); 10] = sources!(
+const SOURCES: [(&str, &str); 13] = sources!(
     "barriers.h",
+    "digests.h",
     "faults.h",
+    "footprints.h",
     "gpu.h",
     "kernel.cpp",
     "lanes.h",
     "loops.h",
+    "matrices.h",
     "memory.h",
     "shadow.h",
     "sweep.cpp",
@@ -48,13 +51,13 @@ const PASSES: &str = "always-inline,globaldce,function(sroa,early-cse,simplifycf
 pub const USUAL_ARCHITECTURE: u32 = 80;
 
 /// The PTX of a kernel that was written for this level.
-pub fn kernel(ir: &str, level: Level, architecture: u32) -> Result<String, BuildError> {
-    compile(ir, Runtime { file: "kernel.cpp", level, architecture })
+pub fn kernel(code: &Code, level: Level, architecture: u32) -> Result<String, BuildError> {
+    compile(&code.ir, Runtime { file: "kernel.cpp", level, layout: code.layout, architecture })
 }
 
 /// The PTX of the kernel that follows each dispatch that detects races.
 pub fn sweep(architecture: u32) -> Result<String, BuildError> {
-    compile("", Runtime { file: "sweep.cpp", level: Level::Detect, architecture })
+    compile("", Runtime { file: "sweep.cpp", level: Level::Detect, layout: Layout::default(), architecture })
 }
 
 /// One build of the runtime.
@@ -62,6 +65,7 @@ pub fn sweep(architecture: u32) -> Result<String, BuildError> {
 struct Runtime {
     file: &'static str,
     level: Level,
+    layout: Layout,
     architecture: u32,
 }
 
@@ -95,7 +99,12 @@ impl Runtime {
         let scratch = tempfile::TempDir::with_prefix("assay-").map_err(failure)?;
         SOURCES.iter().try_for_each(|(name, text)| std::fs::write(scratch.path().join(name), text)).map_err(failure)?;
         std::fs::write(scratch.path().join("abi.h"), abi::header()).map_err(failure)?;
-        let own = [("LEVEL", self.level as usize), ("ARCHITECTURE", self.architecture as usize)];
+        let own = [
+            ("LEVEL", self.level as usize),
+            ("ARCHITECTURE", self.architecture as usize),
+            ("USES_TENSOR_CORES", self.layout.uses_tensor_cores.into()),
+            ("SWIZZLES", self.layout.swizzles.into()),
+        ];
         let output = Command::new(toolchain.clang)
             .current_dir(&scratch)
             .args(CLANG.split_whitespace())

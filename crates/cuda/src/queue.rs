@@ -8,7 +8,7 @@ use assay_codegen::gpu::ENTRY;
 use assay_engine::{Memory, Outcome, SIMD_WIDTH};
 use rustc_hash::FxHashMap;
 
-use crate::abi::{self, Bitmap, Fault, MAX_BITMAPS, MAX_FAULTS, Suspicion};
+use crate::abi::{self, Bitmap, Fault, MAX_BITMAPS, MAX_FAULTS, Suspicion, Sweep};
 use crate::driver::{Block, Event, Function, Gpu, Result, Shape, Stream};
 use crate::outcome::{Readback, outcome};
 use crate::plan::Plan;
@@ -132,8 +132,10 @@ impl Queue {
         self.stream.fill(self.results.address, 0, stage.results_length as u64)?;
         self.stream.record(&self.events[0])?;
         for (plan, staged) in plans.iter().zip(&stage.dispatches) {
-            // SAFETY: the code was compiled for a frame and this many regions.
-            unsafe { self.stream.launch(&plan.code.function, plan.shape, &staged.parameter) }?;
+            for plan in std::iter::once(plan).chain(plan.representative.as_deref()) {
+                // SAFETY: the code was compiled for a frame and this many regions.
+                unsafe { self.stream.launch(&plan.code.function, plan.shape, &staged.parameter) }?;
+            }
             self.sweep(staged)?;
         }
         self.stream.record(&self.events[1])
@@ -146,8 +148,10 @@ impl Queue {
         let Gpu { multiprocessors, .. } = self.stream.gpu;
         let grid = [(pages as u32).div_ceil(WARPS).clamp(1, 8 * multiprocessors), staged.shadows.len() as u32, 1];
         let shape = Shape { grid, block: [WARPS * SIMD_WIDTH as u32, 1, 1], shared_bytes: 0 };
-        // SAFETY: it takes the address of a frame.
-        unsafe { self.stream.launch(sweep, shape, &staged.frame.to_ne_bytes()) }
+        [0, 1].into_iter().try_for_each(|copies| {
+            // SAFETY: this is its parameter.
+            unsafe { self.stream.launch(sweep, shape, bytemuck::bytes_of(&Sweep { frame: staged.frame, copies })) }
+        })
     }
 
     /// Kernels time out by themselves, but only the host sees an interrupt.

@@ -3,18 +3,24 @@
 use std::ops::Range;
 
 use assay_codegen::Usage;
+use assay_codegen::gpu::Level;
 use assay_engine::{Binding, ByteSet, Executable, Memory};
 use assay_ir::{AccessType, Space, Storage, slot_origin};
 use assay_report::Kind;
 use bytemuck::Pod;
 use rustc_hash::FxHashMap;
 
-use crate::abi::{DIRECT_ARGUMENTS, Frame, FrameOption, Queue, Region, SPAN_COPIES, Shadow, Span};
+use crate::abi::{
+    DIRECT_ARGUMENTS, Frame, FrameOption, MAX_REPRESENTATIVES, Queue, Region, Representative, SPAN_COPIES, Shadow,
+    Span, UPDATED,
+};
 use crate::plan::{Plan, shared_length};
 use crate::replica::Addresses;
 
 /// Enough for any access.
 const ALIGNMENT: usize = 16;
+/// The most threadgroups that a cell tells apart in 22 bits, as one number means several.
+const FEW_THREADGROUPS: u64 = (1 << 22) - 1;
 
 /// Where the engine's own memory is.
 #[derive(Clone, Copy)]
@@ -97,7 +103,14 @@ impl Stage {
                 replica.data * u64::from(usage.has(AccessType::AtomicRead))
             };
             let (granules, pages) = (bases.shadow + shadow_length, self.reserve(page_count as usize));
-            shadow_length += ((page_count * ByteSet::PAGE) >> usage.unit_shift) * if mirror == 0 { 1 } else { 8 };
+            let count = (page_count * ByteSet::PAGE) >> usage.unit_shift;
+            let plane_words = if plan.level == Level::Footprints { count / u64::from(u32::BITS) } else { 0 };
+            shadow_length += match (plane_words, mirror) {
+                (0, 0) => count,
+                (0, _) => count * 8,
+                (_, 0) => count / 8,
+                (_, _) => count / 8 * (UPDATED as u64 + 1),
+            };
             staged_shadows.push((self.shadow_count, pages.clone()));
             self.shadow_count += 1;
             Shadow {
@@ -106,17 +119,36 @@ impl Stage {
                 granules,
                 pages: bases.results + pages.start as u64,
                 page_count,
+                plane_words,
+                span_slack: plan.span_slack(memory),
                 shift: usage.unit_shift,
                 space: if dispatch.textures.contains(&memory.id()) { Space::Texture } else { Space::Device } as u32,
                 number: self.shadow_count - 1,
-                ..Shadow::default()
+                has_one_value: plan.harmless.is_some_and(|it| it.rewritten.contains(&memory.id())).into(),
             }
         };
         let shadows: Vec<_> = plan.shadowed().map(shadow).collect();
         self.shadow_length = self.shadow_length.max(shadow_length);
-        let shadows = self.put(&shadows);
-        let (arguments, reachable) = self.regions(plan, shadows, replicas);
+        let (list, shadows) = (&shadows, self.put(&shadows));
+        let shadowed: Vec<_> = plan.shadowed().map(|(memory, _)| memory.id()).collect();
+        let buffer = |memory: &Memory| {
+            let taints = if plan.has_taints() { replicas[&memory.id()].taints } else { 0 };
+            let (origin, length) = (memory.id(), memory.length() as u64);
+            let region = Region {
+                base: replicas[&origin].data,
+                taints,
+                readable: length,
+                writable: length,
+                origin,
+                ..Region::default()
+            };
+            let Ok(index) = shadowed.binary_search(&memory.id()) else { return region };
+            let Shadow { granules: planes, plane_words, shift, .. } = list[index];
+            Region { shadow: shadows + (index * size_of::<Shadow>()) as u64, planes, plane_words, shift, ..region }
+        };
 
+        let (arguments, reachable) = self.regions(plan, buffer);
+        let representatives = self.reserve(MAX_REPRESENTATIVES * size_of::<Representative>());
         let site_count = if staged_shadows.is_empty() { 0 } else { plan.code.sites.len() };
         let (spans, started) =
             (self.reserve(site_count * SPAN_COPIES * size_of::<Span>()), self.reserve(size_of::<u64>()));
@@ -125,6 +157,10 @@ impl Stage {
             (FrameOption::ChecksAlignment, dispatch.check_alignment),
             (FrameOption::WantsEarlyReturns, dispatch.has_strict_barriers),
             (FrameOption::IsFolded, plan.is_folded),
+            (
+                FrameOption::HasManyThreadgroups,
+                dispatch.grid.threadgroups().map(u64::from).iter().product::<u64>() > FEW_THREADGROUPS,
+            ),
         ];
         let frame = Frame {
             queue: bases.results,
@@ -133,8 +169,6 @@ impl Stage {
             spans: bases.results + spans.start as u64,
             is_stopped: bases.results + (self.stops.start + first_alike * size_of::<u32>()) as u64,
             started: bases.results + started.start as u64,
-            arguments: self.put(&arguments),
-            reachable: self.put(&reachable),
             shadows,
             timeout: dispatch.timeout.and_then(|timeout| timeout.as_nanos().try_into().ok()).unwrap_or(u64::MAX),
             threads: dispatch.grid.threads,
@@ -142,8 +176,11 @@ impl Stage {
             threadgroups: dispatch.grid.threadgroups(),
             number: self.dispatches.len() as u32 + 1,
             options: options.into_iter().filter_map(|(option, is_on)| is_on.then_some(option as u32)).sum(),
-            reachable_count: reachable.len() as u32 - 1,
             site_count: site_count as u32,
+            representatives: bases.results + representatives.start as u64,
+            arguments: self.put(&arguments),
+            reachable: self.put(&reachable),
+            reachable_count: reachable.len() as u32 - 1,
             shared_bytes: plan.shared_bytes as u32,
             shared_shift: plan.shared_shift,
             _padding: 0,
@@ -155,30 +192,10 @@ impl Stage {
         self.dispatches.push(Staged { parameter, frame: frame.in_memory, spans, started, shadows: staged_shadows });
     }
 
-    /// The regions for [`Frame::arguments`] and for [`Frame::reachable`]. `shadows` is the address of the plan's shadows.
-    fn regions(
-        &mut self,
-        plan: &Plan<'_>,
-        shadows: u64,
-        replicas: &FxHashMap<u32, Addresses>,
-    ) -> (Vec<Region>, Vec<Region>) {
-        let shadowed: Vec<_> = plan.shadowed().map(|(memory, _)| memory.id()).collect();
-        let buffer = |memory: &Memory| {
-            let (origin, length) = (memory.id(), memory.length() as u64);
-            Region {
-                base: replicas[&origin].data,
-                taints: if plan.has_taints() { replicas[&origin].taints } else { 0 },
-                shadow: shadowed
-                    .binary_search(&origin)
-                    .map_or(0, |index| shadows + (index * size_of::<Shadow>()) as u64),
-                readable: length,
-                writable: length,
-                origin,
-                ..Region::default()
-            }
-        };
+    /// The regions for [`Frame::arguments`] and for [`Frame::reachable`].
+    fn regions(&mut self, plan: &Plan<'_>, buffer: impl Fn(&Memory) -> Region) -> (Vec<Region>, Vec<Region>) {
         let (mut arguments, mut reachable, mut shared) = (Vec::new(), Vec::new(), plan.code.shared_bytes);
-        for (index, slot) in plan.pipeline.program().slots.iter().enumerate() {
+        for (index, slot) in plan.program.slots.iter().enumerate() {
             let Storage::Argument(place) = slot.storage else { continue };
             let (binding, empty) =
                 (plan.dispatch.bindings[place], Region { origin: slot_origin(index), ..<_>::default() });

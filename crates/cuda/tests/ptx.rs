@@ -28,7 +28,7 @@ fn generate(source: &Source, level: Level) -> Vec<String> {
         let ptx = assay_cuda::ptx(kernel, &program.ok()?, &checks, level, kernel.name.len().is_multiple_of(2));
         Some(ptx.unwrap_or_else(|error| panic!("`{}` at {}: {error}", kernel.name, kernel.position)))
     };
-    let (values, unrolls) = (&<_>::default(), level < Level::Detect);
+    let (values, unrolls) = (&<_>::default(), level.unrolls());
     let specialisation =
         Specialisation { values, unset: Unset::Unknown, checks: &checks, unrolls, marks: <_>::default() };
     let lower = || assay_codegen::lower(&module, &kernels, specialisation, each);
@@ -57,15 +57,23 @@ fn every_kernel_becomes_ptx_with_bounds_checks() {
 }
 
 #[test]
+fn every_kernel_becomes_ptx_that_marks_footprints() {
+    every_kernel(Level::Footprints);
+}
+
+#[test]
 fn every_kernel_becomes_ptx_that_tracks_taint() {
     every_kernel(Level::Taint);
 }
 
 #[test]
-fn only_narrow_factors_go_to_the_tensor_cores() {
-    for (factor, instruction) in
-        [("half", Some("f32.f16.f16.f32")), ("bfloat", Some("f32.bf16.bf16.f32")), ("float", None)]
-    {
+fn only_products_with_a_narrow_right_factor_go_to_the_tensor_cores() {
+    for (left, factor, instruction) in [
+        ("half", "half", Some("f32.f16.f16.f32")),
+        ("bfloat", "bfloat", Some("f32.bf16.bf16.f32")),
+        ("float", "half", Some("f32.tf32.tf32.f32")),
+        ("float", "float", None),
+    ] {
         let text = format!(
             "#include <metal_stdlib>
              using namespace metal;
@@ -73,7 +81,7 @@ fn only_narrow_factors_go_to_the_tensor_cores() {
                simdgroup_matrix<{factor}, 8, 8> a;
                simdgroup_load(a, in);
                simdgroup_float8x8 sum(0);
-               simdgroup_multiply_accumulate(sum, a, a, sum);
+               simdgroup_multiply_accumulate(sum, make_filled_simdgroup_matrix<{left}, 8>(*(device {left} *)out), a, sum);
                simdgroup_store(sum, out);
              }}"
         );
@@ -82,4 +90,24 @@ fn only_narrow_factors_go_to_the_tensor_cores() {
         assert_eq!(products.len(), usize::from(instruction.is_some()), "{ptx}");
         assert!(products.iter().zip(instruction).all(|(line, types)| line.contains(types)), "{ptx}");
     }
+}
+
+#[test]
+fn neighbouring_products_are_joined_and_their_tiles_loaded_four_at_once() {
+    let text = "#include <metal_stdlib>
+        using namespace metal;
+        kernel void blocks(threadgroup half *in, device float *out) {
+          simdgroup_half8x8 a[4], b[4];
+          simdgroup_float8x8 sums[4];
+          for (int i = 0; i < 4; i++) simdgroup_load(a[i], in + 64 * i), simdgroup_load(b[i], in + 256 + 64 * i);
+          for (int i = 0; i < 4; i++) {
+            simdgroup_float8x8 sum(0);
+            for (int k = 0; k < 2; k++) simdgroup_multiply_accumulate(sum, a[i / 2 * 2 + k], b[i % 2 * 2 + k], sum);
+            sums[i] = sum;
+          }
+          for (int i = 0; i < 4; i++) simdgroup_store(sums[i], out + 64 * i);
+        }";
+    let ptx = generate(&Source::Text { name: "blocks.metal".into(), text: text.into() }, Level::Unchecked).remove(0);
+    // 16 x 16 x 16 is two of the tensor cores' products.
+    assert_eq!(["mma.sync", "m16n8k16", "ldmatrix"].map(|name| ptx.matches(name).count()), [2, 2, 2], "{ptx}");
 }

@@ -57,7 +57,7 @@ pub trait Engine: Send + Sync {
     /// timeout holds whatever they are, and so do bounds on the CPU. Faults of other kinds may be reported too.
     fn build(
         &self,
-        module: &Module,
+        module: &Arc<Module>,
         kernel: &Kernel,
         constants: &ConstantValues,
         checks: &BTreeSet<Kind>,

@@ -6,6 +6,11 @@ use assay_engine::SIMD_WIDTH;
 /// Rows in a matrix, and columns.
 pub const SIDE: usize = 8;
 
+/// The row and the column of a lane's first element.
+pub fn place_of(lane: usize) -> [usize; 2] {
+    [lane >> 1 & 3 | lane >> 2 & 4, (lane & 1) << 1 | lane >> 1 & 4]
+}
+
 /// For each term `k` of a lane's sums: the lanes that hold `A[row][k]` and `B[k][column]`.
 pub static FACTORS: [[[u8; 2]; SIMD_WIDTH]; SIDE] = {
     // A lane's bits are, from the lowest: the column's second, the row's lower two, the column's third, the row's

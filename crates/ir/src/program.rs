@@ -66,6 +66,8 @@ pub struct Program {
     pub may_stall: bool,
     /// Whether a loop branches on an atomic or volatile read of what another threadgroup may write.
     pub polls_device_memory: bool,
+    /// Whether such a loop does more than retry a compare-and-exchange.
+    pub may_wait_for_threadgroups: bool,
     /// Whether a SIMD-group lets the others catch up before it stores to threadgroup memory.
     pub keeps_step: bool,
     /// Whether its taints are those of NaNs and infinities.

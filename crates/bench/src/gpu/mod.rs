@@ -1,11 +1,13 @@
-//! Times the eight kernels on the CUDA engine, beside their twins under nvcc and compute-sanitizer, and then three
-//! real ones.
+//! Times the eight kernels on the CUDA engine, beside their twins under nvcc and compute-sanitizer, and then four
+//! real ones beside PyTorch.
 //!
-//! The arguments are the folder of llama.cpp's `ggml/src`, and `--quick` to leave the sanitizers out.
+//! The arguments are the folder of llama.cpp's `ggml/src`, `--quick` to leave the sanitizers out, and a word that keeps
+//! only the rows whose names hold it.
 
 mod twins;
 
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use metal_assay::{EngineKind, Options};
@@ -14,7 +16,7 @@ use self::twins::Twins;
 use crate::assay::{Assay, ensure_clean};
 use crate::real::{self, Loaded, Weights};
 use crate::workload::{NAMES, Workload};
-use crate::{Runner, geometric_means, heading, median, seconds};
+use crate::{Runner, geometric_means, heading, median, numbers, seconds};
 
 const CHECKS: [&str; 3] = ["none", "bounds", "default"];
 /// Dispatches per command buffer, and launches per wait.
@@ -26,9 +28,10 @@ const COMPARED: usize = 2;
 pub fn main(arguments: &[String]) -> Result<()> {
     let llama = arguments.first().context("the folder of llama.cpp's sources is missing")?;
     let is_quick = arguments.iter().any(|argument| argument == "--quick");
+    let filter = arguments[1..].iter().find(|argument| !argument.starts_with("--")).map_or("", String::as_str);
     let twins = Twins::build()?;
     let plain = twins.time(None, QUEUED, ROUNDS)?;
-    let names: Vec<_> = NAMES.into_iter().filter(|&name| plain.contains_key(name)).collect();
+    let names: Vec<_> = NAMES.into_iter().filter(|&name| plain.contains_key(name) && name.contains(filter)).collect();
     let ours = names.iter().map(|name| measure(name)).collect::<Result<Vec<_>>>()?;
     // racecheck takes over a minute for one launch of `matmul`.
     let [memcheck, racecheck] = [("memcheck", 3), ("racecheck", 1)]
@@ -42,65 +45,73 @@ pub fn main(arguments: &[String]) -> Result<()> {
     let rows: Vec<_> = names.iter().zip(ours).map(row).collect();
     let mean = geometric_means(&rows);
     println!("Microseconds per dispatch of 2^24 threads.");
-    heading("Kernel | nvcc | Unchecked | Ratio | memcheck | Bounds | Ratio | racecheck | Default | Ratio");
+    heading(
+        "Kernel | nvcc | Unchecked | Ratio | memcheck | Bounds | Ratio | racecheck | Default | Ratio | Default / unchecked",
+    );
     for (name, [nvcc, none, memcheck, bounds, racecheck, default]) in
         names.into_iter().zip(rows).chain([("geometric mean", mean)])
     {
         print!("| {name} | {nvcc:.0} | {none:.0} | {:.2} ", none / nvcc);
         print!("| {memcheck:.0} | {bounds:.0} | {:.1} ", memcheck / bounds);
-        println!("| {racecheck:.0} | {default:.0} | {:.0} |", racecheck / default);
+        println!("| {racecheck:.0} | {default:.0} | {:.0} | {:.1} |", racecheck / default, default / none);
     }
-    let bandwidth = 2.0 * f64::from(1 << 30) / plain["copy"];
-    println!("\nA copy within the GPU reads and writes {:.0} GB/s.", bandwidth / 1e9);
-    report_real(Path::new(llama))
+    report_real(Path::new(llama), 2.0 * f64::from(1 << 30) / plain["copy"], filter)
 }
 
-fn report_real(sources: &Path) -> Result<()> {
-    heading("Kernel | Unchecked | GB/s | TFLOP/s | Bounds | Default");
-    // The first is the output layer, which is too large for the GPU's cache.
-    for kernel in [real::mat_vec(128_256), real::mat_mat(Weights::F16, 14_336, 512), real::attention(2048, 32)] {
-        let reference = Loaded::new(&kernel, sources, Options { checks: "bounds".parse()?, ..Options::default() })?;
+fn report_real(sources: &Path, bandwidth: f64, filter: &str) -> Result<()> {
+    let (rows, tokens, heads, length) = (14_336, 512, 32, 2048);
+    let sizes = [rows, real::WIDTH, tokens, heads, length, real::HEAD_WIDTH].map(|size| size.to_string());
+    let [product, attention] =
+        numbers(Command::new("python3").args(["-c", include_str!("../../kernels/peers.py")]).args(sizes))?;
+    println!("\nA copy within the GPU reads and writes {:.0} GB/s.", bandwidth / 1e9);
+    heading("Kernel | Peer | Unchecked | Ratio | GB/s | TFLOP/s | Bounds | Default | Default / unchecked");
+    // The first is the output layer, which is too large for the GPU's cache. Its peer is a copy.
+    let kernels = [
+        (real::mat_vec(128_256), None),
+        (real::mat_mat(Weights::F16, rows, tokens), Some(product)),
+        (real::tensor_mat_mat(Weights::F16, rows, tokens), Some(product)),
+        (real::attention(length, heads), Some(attention)),
+    ];
+    for (kernel, peer) in kernels.iter().filter(|(kernel, _)| kernel.title.contains(filter)) {
+        let reference = Loaded::new(kernel, sources, Options { checks: "bounds".parse()?, ..Options::default() })?;
         reference.run(kernel.threadgroups.map(|count| count.min(COMPARED)), 1)?;
-        print!("| {} ", kernel.title);
-        for checks in CHECKS {
-            let loaded = Loaded::new(&kernel, sources, on_gpu(checks)?)?;
+        let [none, bounds, default] = each_level(|options| {
+            let loaded = Loaded::new(kernel, sources, options)?;
             loaded.run(kernel.threadgroups, 1)?;
             loaded.ensure_like(&reference.output.to_vec(), 1e-3)?;
             let seconds = seconds_each(|count| loaded.run(kernel.threadgroups, count))?;
-            ensure_clean(&loaded.device)?;
-            print!("| {:.2} ms ", seconds * 1e3);
-            if checks == "none" {
-                print!(
-                    "| {:.0} | {:.1} ",
-                    kernel.bytes() as f64 / seconds / 1e9,
-                    kernel.operations as f64 / seconds / 1e12
-                );
-            }
-        }
-        println!("|");
+            ensure_clean(&loaded.device).map(|()| seconds)
+        })?;
+        let (bytes, operations) = (kernel.bytes() as f64, kernel.operations as f64);
+        let peer = peer.unwrap_or(bytes / bandwidth);
+        print!("| {} | {:.3} ms | {:.3} ms | {:.1} ", kernel.title, peer * 1e3, none * 1e3, none / peer);
+        print!("| {:.0} | {:.1} ", bytes / none / 1e9, operations / none / 1e12);
+        println!("| {:.2} ms | {:.2} ms | {:.1} |", bounds * 1e3, default * 1e3, default / none);
     }
     Ok(())
 }
 
-fn on_gpu(checks: &str) -> Result<Options> {
-    Ok(Options { engine: EngineKind::Cuda, checks: checks.parse()?, ..Options::default() })
+/// Seconds per dispatch, for each of [`CHECKS`].
+fn each_level(time: impl Fn(Options) -> Result<f64>) -> Result<[f64; 3]> {
+    let [none, bounds, default] = CHECKS.map(|checks| {
+        let options = Options { engine: EngineKind::Cuda, checks: checks.parse()?, ..Options::default() };
+        time(options).with_context(|| format!("with checks `{checks}`"))
+    });
+    Ok([none?, bounds?, default?])
 }
 
-/// Seconds per dispatch, for each of [`CHECKS`].
 fn measure(name: &'static str) -> Result<[f64; 3]> {
     let side = if Workload::new(name, 64, 1).items() == 64 * 64 { 1 << 12 } else { 1 << 13 };
     let workload = &Workload::new(name, side, 1);
     let reference = Assay::new(workload, "bounds", 0)?;
     reference.run()?;
-    let mut times = [0.0; 3];
-    for (checks, time) in CHECKS.into_iter().zip(&mut times) {
-        let runner = Assay::on(workload, on_gpu(checks)?)?;
+    each_level(|options| {
+        let runner = Assay::on(workload, options)?;
         runner.run()?;
-        ensure!(runner.contents()? == reference.contents()?, "the engines disagree on {name}, with checks `{checks}`");
-        *time = seconds_each(|count| runner.run_many(count))?;
-        runner.ensure_clean()?;
-    }
-    Ok(times)
+        ensure!(runner.contents()? == reference.contents()?, "the engines disagree on {name}");
+        let seconds = seconds_each(|count| runner.run_many(count))?;
+        runner.ensure_clean().map(|()| seconds)
+    })
 }
 
 /// The median wall time, from encoding to the end of the wait, divided by the number of dispatches.

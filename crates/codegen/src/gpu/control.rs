@@ -8,9 +8,8 @@
 //! An edge is a plain jump where nobody can miss the lane: inside a subtree that never needs the others, and where
 //! all 32 go the same way.
 
-use assay_ir::{Block, Event, Guard, Op, Program, Structure};
+use assay_ir::{Block, Event, Guard, Op, Program, Structure, Value};
 
-use super::matrices::Fragments;
 use super::{SiteKind, Writer, flag, number};
 use crate::text::{Label, Operand, Ty};
 
@@ -25,16 +24,23 @@ pub struct Labels {
 }
 
 /// Per block: whether all lanes must go through it.
-pub fn together(program: &Program, structure: &Structure, matrices: &Fragments) -> Vec<bool> {
+pub fn together(program: &Program, structure: &Structure, is_in_lockstep: bool) -> Vec<bool> {
     let needs_all =
         |op: &Op| matches!(op, Op::CrossLane(_) | Op::Guard(Guard::InactiveLane) | Op::Notice(Event::Barrier { .. }));
     let mut is_together = vec![false; program.blocks.len()];
     for block in program.block_ids().rev() {
-        is_together[block] |= program[block].body.iter().any(|&value| needs_all(&program[value].op));
-        is_together[block] |= program.phis(block).any(|phi| matrices.phis.contains(&phi));
+        is_together[block] |= program[block].body.iter().any(|&value| {
+            needs_all(&program[value].op) || (is_in_lockstep && is_in_threadgroup_memory(program, value))
+        });
         is_together[structure.parent[block]] |= is_together[block];
     }
     is_together
+}
+
+/// Whether it is an access that may go there.
+pub fn is_in_threadgroup_memory(program: &Program, value: Value) -> bool {
+    program[value].op.is_access()
+        && program.slot_of(program[value].args[0]).is_none_or(|slot| program.slots[slot].is_threadgroup)
 }
 
 pub fn program_body(w: &mut Writer) {
@@ -102,8 +108,7 @@ fn is_entered(w: &mut Writer, block: Block) -> Operand {
 fn subtree(w: &mut Writer, block: Block, active: &Operand) {
     let program = w.program;
     w.active = active.clone();
-    w.pair_products(block);
-    program[block].body.iter().for_each(|&value| w.instruction(value));
+    w.body(block);
     let children = w.analysis.structure.children[block].clone();
     for &child in &children {
         for variable in program.phis(child).map(|phi| &w.phis[&phi]).chain(&w.arrivals[child]) {
@@ -144,7 +149,7 @@ fn leave_note(w: &mut Writer, from: Block, to: Block) {
     let program = w.program;
     let place = program[to].predecessors.iter().position(|&other| other == from).unwrap_or_default();
     for phi in program.phis(to) {
-        w.b.set(&w.phis[&phi], &w.phi_input(phi, program[phi].args[place]));
+        w.b.set(&w.phis[&phi], &w.operand(program[phi].args[place]));
     }
     if let Some(arrival) = &w.arrivals[to] {
         w.b.set(arrival, &flag(true));

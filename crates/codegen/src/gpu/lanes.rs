@@ -30,7 +30,7 @@ pub fn cross_lane(w: &mut Writer, value: Value, op: CrossLane) -> Operand {
             let own = own(w);
             prefix(w, combine, own, width.min(SIMD_WIDTH), inclusive)
         }
-        CrossLane::MatrixMultiply(element) => w.multiply(value, element),
+        CrossLane::MatrixMultiply(element) => w.multiply_floats(value, element),
     }
 }
 

@@ -1,59 +1,344 @@
-//! Loads, stores and atomics, and the taints beside them.
+//! Loads, stores and atomics.
 //!
-//! An access that is wholly inside its allocation and aligned is carried out here, and any other by the runtime.
-//! Memory that may hold tainted values has a byte of taint for each of its own, which is 0 where it is clean.
+//! A group of accesses that is wholly inside its allocation and aligned is carried out here, and any other by the runtime.
 
-use assay_ir::{Access, AccessType, Action, Atomic, Combine, Field, Storage, Type, Value};
-use assay_module::ArgumentKind;
+use std::rc::Rc;
 
-use super::{Level, SiteKind, Writer, number};
+use assay_ir::{Access, AccessType, Action, Atomic, Combine, Field, Type, Value};
+
+use super::groups::{Group, Member};
+use super::tiles::{ROW_BYTES, Tile};
+use super::words::{Piece, Words};
+use super::{Level, SiteKind, Writer, flag, number, taints};
 use crate::text::{Operand, Ty, Variable, list};
 
 /// No allocation is aligned to more, and no instruction needs it.
 const MAX_ALIGNMENT: u64 = 16;
 
-pub fn load(w: &mut Writer, value: Value, access: &Access) {
-    let results = result_variables(w, access);
-    let is_constant = w.program.slot_of(w.program[value].args[0]).is_some_and(|slot| is_constant_slot(w, slot));
-    let marker = if is_constant { ", !invariant.load !{}" } else { "" };
-    let fast = |w: &mut Writer, start: &Operand| {
-        for (field, result) in access.fields.iter().zip(&results) {
-            let (place, ty) = (field_place(w, start, access, field), Ty::Scalar(field.ty()));
-            let loaded = w.b.value(ty, format_args!("load {}{ty}, {place}{marker}", volatile(access)));
-            w.b.set(result, &loaded);
-        }
-    };
-    checked_access(w, value, Action::Load, access, fast, |w, site| {
-        call_slow_path(w, value, site);
-        for (index, (field, result)) in access.fields.iter().zip(&results).enumerate() {
-            let place = w.b.at(&w.views.data, 4 * index);
-            let word = w.b.value(Ty::I32, format_args!("load i32, {place}"));
-            let loaded = w.b.resize(&word, field.ty(), false);
-            w.b.set(result, &loaded);
-        }
-    });
-    w.fields.insert(value, results.iter().map(|result| w.b.get(result)).collect());
+/// Where a group's accesses go.
+#[derive(Clone)]
+pub struct Place {
+    pub group: Rc<Group>,
+    pub view: Operand,
+    /// The part of their offsets that they share.
+    pub base: Operand,
+    action: Action,
+    /// Whether they can all be carried out here.
+    fits: Operand,
 }
 
-pub fn store(w: &mut Writer, value: Value, access: &Access) {
-    let fields: Vec<_> = w.program[value].args[2..].iter().map(|&field| w.operand(field)).collect();
-    let fast = |w: &mut Writer, start: &Operand| store_fields(w, start, access, &fields);
-    checked_access(w, value, Action::Store, access, fast, |w, site| {
-        for (index, field) in fields.iter().enumerate() {
-            let (word, place) = (w.b.resize(field, Type::I32, false), w.b.at(&w.views.data, 4 * index));
-            w.b.statement(format_args!("store {word}, {place}"));
+impl Place {
+    /// `None` if the group happens in the place of another member.
+    fn new(w: &mut Writer, value: Value) -> Option<Self> {
+        let (action, access) = w.program.access(value)?;
+        let group = w.groups.get(&value).cloned().unwrap_or_else(|| Group::of_one(value, access).into());
+        let own = if action == Action::Load { group.members.first() } else { group.members.last() };
+        let position = own.filter(|own| own.value == value)?.position;
+        let [view, offset] = w.address(value);
+        let base = w.b.with_constant("sub", &offset, position as u64);
+        let mut this = Self { group, view, base, action, fits: flag(true) };
+        this.fits = this.test(w)?;
+        Some(this)
+    }
+
+    fn offset(&self, w: &mut Writer, position: i64) -> Operand {
+        w.b.with_constant("add", &self.base, position as u64)
+    }
+
+    fn address(&self, w: &mut Writer, position: i64) -> Operand {
+        let offset = self.offset(w, position);
+        w.call(Ty::Pointer, "address", &[&self.view, &offset])
+    }
+
+    fn is_checked(&self, w: &Writer) -> bool {
+        w.variant.level != Level::Unchecked
+            || w.program.slot_of(w.program[self.group.members[0].value].args[0]).is_none()
+    }
+
+    fn test(&self, w: &mut Writer) -> Option<Operand> {
+        let members = &self.group.members;
+        // NVIDIA's GPUs trap on a vector that is aligned only to its components, which works on a Mac.
+        if !self.is_checked(w) && members.iter().all(|it| it.access.least_alignment() == it.access.alignment) {
+            return Some(flag(true));
         }
-        call_slow_path(w, value, site);
-    });
+        let strictest = members.iter().max_by_key(|member| member.access.alignment)?;
+        let offset = self.offset(w, strictest.position);
+        let mut tests = vec![w.is_aligned(&offset, strictest.access.alignment)];
+        if self.is_checked(w) {
+            let (start, end) =
+                (members.iter().map(|it| it.position).min()?, members.iter().map(|it| it.bytes().end).max()?);
+            let offset = self.offset(w, start);
+            tests.push(w.fits(&self.view, &offset, end.abs_diff(start), 1, AccessType::of(self.action)));
+        }
+        Some(w.b.all(&tests))
+    }
+
+    fn site(&self, w: &mut Writer, member: &Member) -> u32 {
+        let (program, value, access_type) = (w.program, member.value, AccessType::of(self.action));
+        let (atomic, slot) = (program.atomic_use(value), program.slot_of(program[value].args[0]));
+        w.site(program[value].location, SiteKind::Memory { access_type, atomic, access: member.access.clone(), slot })
+    }
+
+    /// Writes both ways to make the accesses, for the active lanes. `slow` is run if they do not all fit.
+    fn branch(&self, w: &mut Writer, fast: impl FnOnce(&mut Writer), slow: impl FnOnce(&mut Writer)) {
+        let observed = |w: &mut Writer| {
+            if w.detects() {
+                self.observe(w);
+            }
+            fast(w);
+        };
+        w.when(&w.active.clone(), |w| w.usually(&self.fits, observed, slow));
+    }
+
+    /// Takes the wide way if there is one, and the offsets are aligned for it.
+    fn widen(&self, w: &mut Writer, words: &Words, wide: impl FnOnce(&mut Writer), narrow: impl FnOnce(&mut Writer)) {
+        let Some(alignment) = words.alignment else { return narrow(w) };
+        let is_aligned = w.is_aligned(&self.base, alignment);
+        // LLVM would find the two alike, and keep the narrow one.
+        w.usually(&is_aligned, wide, |w| {
+            w.call(Ty::I64, "unhoisted", &[&self.base]);
+            narrow(w);
+            w.call(Ty::I64, "unhoisted", &[&self.base]);
+        });
+    }
+
+    fn observe(&self, w: &mut Writer) {
+        let (program, mut runs) = (w.program, Vec::<(_, i64, i64)>::new());
+        for member in self.group.members.iter().filter(|member| !program.race_free_loads.contains(&member.value)) {
+            let kind = (
+                self.site(w, member),
+                program.access_type(member.value, self.action),
+                w.overwritten.contains(&member.value),
+            );
+            for piece in member.access.pieces() {
+                let start = member.position + piece.offset as i64;
+                match runs.iter_mut().find(|run| run.0 == kind && run.2 == start) {
+                    Some(run) => run.2 += piece.size as i64,
+                    None => runs.push((kind, start, start + piece.size as i64)),
+                }
+            }
+        }
+        for ((site, access_type, is_overwritten), start, end) in runs {
+            let [size, access_type, site] = [(end - start) as usize, access_type as usize, site as usize].map(number);
+            let offset = self.offset(w, start);
+            w.call_with_thread(
+                Ty::VOID,
+                "observe",
+                &[&self.view, &offset, &size, &access_type, &site, &flag(is_overwritten)],
+            );
+        }
+        taints::observe(w, self, self.action);
+    }
+
+    /// A field's pointer and alignment, as the end of an instruction.
+    fn field(&self, w: &mut Writer, member: &Member, field: &Field) -> String {
+        let within = field.offset % member.access.alignment.min(MAX_ALIGNMENT);
+        let unit = self.address(w, member.position + (field.offset - within) as i64);
+        format!("{}, align {}", w.b.at(&unit, within as usize), field_alignment(&member.access, field))
+    }
+
+    fn load_fields(&self, w: &mut Writer) -> Vec<Operand> {
+        let slot = w.program.slot_of(w.program[self.group.members[0].value].args[0]);
+        let marker = if slot.is_some_and(|slot| w.is_constant_slot(slot)) { ", !invariant.load !{}" } else { "" };
+        let load = |(member, field): (&Member, &Field)| {
+            let (place, ty) = (self.field(w, member, field), Ty::Scalar(field.ty()));
+            w.b.value(ty, format_args!("load {}{ty}, {place}{marker}", volatile(&member.access)))
+        };
+        self.fields().map(load).collect()
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&Member, &Field)> {
+        self.group.members.iter().flat_map(|member| member.access.fields.iter().map(move |field| (member, field)))
+    }
+
+    /// Has the runtime carry out the accesses, whose fields are in the views' data.
+    fn stray(&self, w: &mut Writer) {
+        // These are the runtime's `Site`s.
+        let mut words = Vec::new();
+        for member @ Member { access, position, .. } in &self.group.members {
+            let (site, access_type, count) =
+                (self.site(w, member).into(), AccessType::of(self.action) as u64, access.fields.len() as u64);
+            words.extend([
+                site,
+                access_type,
+                *position as u32 as u64,
+                access.extent(),
+                access.alignment,
+                access.least_alignment(),
+                count,
+            ]);
+            words.extend(
+                access.fields.iter().flat_map(|it| [it.offset, it.size, access.unit(it).start, access.unit(it).end]),
+            );
+        }
+        let (name, items) = (
+            format!("sites.{}", self.group.members[0].value.0),
+            list(words.iter().map(|&word| Ty::I32.constant(word))),
+        );
+        let (sites, data) = (w.constant(&name, format!("[{} x i32] [{items}]", words.len())), w.views.data.clone());
+        w.call_with_thread(
+            Ty::VOID,
+            "stray",
+            &[&self.view, &self.base, &sites, &number(self.group.members.len()), &data],
+        );
+    }
+
+    fn words(&self, w: &Writer) -> Words {
+        let slot = w.program.slot_of(w.program[self.group.members[0].value].args[0]);
+        let is_worth_it = self.group.tiles.is_empty() && slot.is_some_and(|slot| !w.is_constant_slot(slot));
+        Words::new(&self.group, is_worth_it && w.variant.level.is_for_speed())
+    }
+}
+
+pub fn load(w: &mut Writer, value: Value) {
+    let Some(place) = Place::new(w, value) else { return };
+    let (group, words) = (&place.group, place.words(w));
+    let pieces = w.zeros(words.pieces().map(|piece| piece.ty()));
+    if group.tiles.is_empty() {
+        load_pieces(w, &place, &words, &pieces);
+    } else {
+        load_tiles(w, &place, &words, &pieces);
+    }
+    let fields = get_fields(w, &words, &pieces);
+    let mut fields = fields.into_iter();
+    for member in &group.members {
+        w.fields.insert(member.value, fields.by_ref().take(member.access.fields.len()).collect());
+    }
+}
+
+fn get_fields(w: &mut Writer, words: &Words, pieces: &[Variable]) -> Vec<Operand> {
+    let values = Vec::from_iter(pieces.iter().map(|piece| w.b.get(piece)));
+    words.split(&mut w.b, &values)
+}
+
+fn set_fields(w: &mut Writer, words: &Words, pieces: &[Variable], fields: &[Operand]) {
+    pieces.iter().zip(words.join(&mut w.b, fields)).for_each(|(piece, value)| w.b.set(piece, &value));
+}
+
+fn load_pieces(w: &mut Writer, place: &Place, words: &Words, pieces: &[Variable]) {
+    let wide = |w: &mut Writer| {
+        let mut pieces = pieces.iter();
+        for run in &words.runs {
+            let (start, ty) = (place.address(w, run[0].position), Ty::Vector(run[0].ty(), run.len()));
+            let all = w.b.value(ty, format_args!("load {ty}, {start}, align {}", run.len() as i64 * run[0].size));
+            for (index, piece) in (0..run.len()).zip(&mut pieces) {
+                let value = w.b.extract(&all, &number(index));
+                w.b.set(piece, &value);
+            }
+        }
+    };
+    let narrow = |w: &mut Writer| {
+        let fields = place.load_fields(w);
+        set_fields(w, words, pieces, &fields);
+    };
+    let slow = |w: &mut Writer| {
+        place.stray(w);
+        let field = |(index, field): (usize, &Piece)| {
+            let slot = w.b.at(&w.views.data, 4 * index);
+            let word = w.b.value(Ty::I32, format_args!("load i32, {slot}"));
+            w.b.resize(&word, field.ty(), false)
+        };
+        let fields = Vec::from_iter(words.fields.iter().enumerate().map(field));
+        set_fields(w, words, pieces, &fields);
+    };
+    place.branch(w, |w| place.widen(w, words, wide, narrow), slow);
+}
+
+/// The lanes share the work, so they take the quick way all together or not at all.
+fn load_tiles(w: &mut Writer, place: &Place, words: &Words, pieces: &[Variable]) {
+    let (tiles, first) = (&place.group.tiles, &place.group.tiles[0]);
+    let [start, end] =
+        [i64::min, i64::max].map(|pick| tiles.iter().map(|tile| tile.position).fold(first.position, pick));
+    let corner = ["row_of_lane", "column_of_lane"].into_iter().zip(first.steps).fold(
+        place.offset(w, start),
+        |at, (name, step)| {
+            let index = w.call(Ty::I64, name, &[]);
+            let bytes = w.b.with_constant("mul", &index, step as u64);
+            w.b.binary("sub", &at, &bytes)
+        },
+    );
+    let extent = (end - start + 7 * first.stride() + ROW_BYTES) as u64;
+    let fits = match place.is_checked(w) {
+        true => w.fits(&place.view, &corner, extent, ROW_BYTES as u64, AccessType::Read),
+        false => w.is_aligned(&corner, ROW_BYTES as u64),
+    };
+    let fits = w.b.all(&[fits, place.fits.clone(), w.active.clone()]);
+    let (all_fit, results) = (w.call(Ty::BOOL, "all", &[&fits]), w.zeros(tiles.iter().map(|_| Type::I32)));
+    let together = |w: &mut Writer| {
+        // These are dropped unless something else uses the elements.
+        let fields = place.load_fields(w);
+        set_fields(w, words, pieces, &fields);
+        for (four, results) in tiles.chunks(4).zip(results.chunks(4)) {
+            let [d0, d1, d2, d3] =
+                [0, 1, 2, 3].map(|index| number((four[index % four.len()].position - start) as usize));
+            let member = place.group.members.iter().find(|member| member.value == four[0].elements[0].0);
+            let site = number(member.map_or(0, |member| place.site(w, member)) as usize);
+            let (stride, transposes, loaded) =
+                (number(first.stride() as usize), flag(first.transposes()), w.b.reserve(16));
+            let arguments = [&place.view, &corner, &stride, &d0, &d1, &d2, &d3, &transposes, &site, &loaded];
+            w.call_with_thread(Ty::VOID, "load_tiles", &arguments);
+            for (index, result) in results.iter().enumerate() {
+                let word = w.b.at(&loaded, 4 * index);
+                let word = w.b.load(Ty::I32, &word);
+                w.b.set(result, &word);
+            }
+        }
+    };
+    let apart = |w: &mut Writer| {
+        let base = w.call(Ty::I64, "unhoisted", &[&place.base]);
+        load_pieces(w, &Place { base, ..place.clone() }, words, pieces);
+        let fields = get_fields(w, words, pieces);
+        for (Tile { factor, .. }, (halves, result)) in tiles.iter().zip(fields.as_chunks().0.iter().zip(&results)) {
+            let tile = w.tile_from(factor.side, <[Operand; 2]>::clone(halves));
+            w.b.set(result, &tile);
+        }
+    };
+    w.usually(&all_fit, together, apart);
+    for (tile, result) in tiles.iter().zip(&results) {
+        let value = w.b.get(result);
+        w.products.factors.insert(tile.factor, value);
+    }
+}
+
+pub fn store(w: &mut Writer, value: Value) {
+    let Some(place) = &Place::new(w, value) else { return };
+    let values_of =
+        |w: &Writer, member: &Member| Vec::from_iter(w.program[member.value].args[2..].iter().map(|&it| w.operand(it)));
+    let (words, fields) = (&place.words(w), Vec::from_iter(place.group.members.iter().flat_map(|it| values_of(w, it))));
+    let wide = |w: &mut Writer| {
+        let mut pieces = words.join(&mut w.b, &fields).into_iter();
+        for run in &words.runs {
+            let (start, ty) = (place.address(w, run[0].position), Ty::Vector(run[0].ty(), run.len()));
+            let all = (0..run.len()).zip(&mut pieces).fold(Operand::new(ty, "poison"), |all, (index, piece)| {
+                w.b.value(ty, format_args!("insertelement {all}, {piece}, i32 {index}"))
+            });
+            w.b.statement(format_args!("store {all}, {start}, align {}", run.len() as i64 * run[0].size));
+        }
+    };
+    let narrow = |w: &mut Writer| {
+        for ((member, field), value) in place.fields().zip(&fields) {
+            let target = place.field(w, member, field);
+            w.b.statement(format_args!("store {}{value}, {target}", volatile(&member.access)));
+        }
+    };
+    let slow = |w: &mut Writer| {
+        for (index, field) in fields.iter().enumerate() {
+            let (word, slot) = (w.b.resize(field, Type::I32, false), w.b.at(&w.views.data, 4 * index));
+            w.b.statement(format_args!("store {word}, {slot}"));
+        }
+        place.stray(w);
+    };
+    place.branch(w, |w| place.widen(w, words, wide, narrow), slow);
 }
 
 pub fn atomic(w: &mut Writer, value: Value, atomic: Atomic) -> Operand {
     const ORDER: &str = "syncscope(\"device\") monotonic";
     let instruction = &w.program[value];
-    let (access, ty) = (Access::atomic(instruction.ty), Ty::Scalar(instruction.ty));
-    let (result, operand, size) =
-        (result_variables(w, &access).remove(0), w.operand(instruction.args[2]), access.alignment);
-    let fast = |w: &mut Writer, object: &Operand| {
+    let (ty, size) = (Ty::Scalar(instruction.ty), instruction.ty.bits() / 8);
+    let (result, operand) = (w.zeros([instruction.ty]).remove(0), w.operand(instruction.args[2]));
+    let place = Place::new(w, value).expect("an atomic is in no group");
+    let fast = |w: &mut Writer| {
+        let object = place.address(w, 0);
         let old = match atomic {
             Atomic::Load => w.b.value(ty, format_args!("load atomic {ty}, {object} {ORDER}, align {size}")),
             Atomic::Store => {
@@ -76,203 +361,40 @@ pub fn atomic(w: &mut Writer, value: Value, atomic: Atomic) -> Operand {
         };
         w.b.set(&result, &old);
     };
-    checked_access(w, value, Action::Atomic(atomic), &access, fast, |w, site| call_slow_path(w, value, site));
+    place.branch(w, fast, |w| place.stray(w));
     w.b.get(&result)
 }
 
-/// `fast` is given the address, and `slow` the description of the site.
-fn checked_access(
-    w: &mut Writer,
-    value: Value,
-    action: Action,
-    access: &Access,
-    fast: impl FnOnce(&mut Writer, &Operand),
-    slow: impl FnOnce(&mut Writer, &Operand),
-) {
-    let (slot, access_type) = (w.program.slot_of(w.program[value].args[0]), AccessType::of(action));
-    let [view, offset] = w.address(value);
-    let is_unchecked = w.variant.level == Level::Unchecked && slot.is_some();
-    if is_unchecked && access.least_alignment() == access.alignment {
-        return w.when(&w.active.clone(), |w| {
-            let start = w.call(Ty::Pointer, "address", &[&view, &offset]);
-            fast(w, &start);
-        });
+impl Writer<'_> {
+    fn is_aligned(&mut self, offset: &Operand, alignment: u64) -> Operand {
+        let excess = self.b.with_constant("and", offset, alignment - 1);
+        self.b.compare_with("icmp eq", &excess, 0)
     }
-    let atomic = w.program.atomic_use(value);
-    let site =
-        w.site(w.program[value].location, SiteKind::Memory { access_type, atomic, access: access.clone(), slot });
-    w.when(&w.active.clone(), |w| {
-        // NVIDIA's GPUs trap on a vector that is aligned only to its components, which works on a Mac.
-        let fits =
-            if is_unchecked { is_aligned(w, &offset, access) } else { test_bounds(w, value, access, access_type) };
-        let (slow_path, done) = (w.b.label(), w.b.label());
-        w.b.expect(&fits, slow_path);
-        if w.detects() {
-            observe(w, value, action, access, site);
-        }
-        let start = w.call(Ty::Pointer, "address", &[&view, &offset]);
-        fast(w, &start);
-        w.b.jump(done);
-        w.b.begin(slow_path);
-        let description = describe(w, site, access_type, access);
-        slow(w, &description);
-        w.b.jump(done);
-        w.b.begin(done);
-    });
-}
 
-fn is_aligned(w: &mut Writer, offset: &Operand, access: &Access) -> Operand {
-    let excess = w.b.with_constant("and", offset, access.alignment - 1);
-    w.b.compare_with("icmp eq", &excess, 0)
-}
-
-fn test_bounds(w: &mut Writer, value: Value, access: &Access, access_type: AccessType) -> Operand {
-    let [view, offset] = w.address(value);
-    let [extent, alignment, access_type] =
-        [access.extent(), access.alignment, access_type as u64].map(|n| Ty::I32.constant(n));
-    w.call(Ty::BOOL, "fits", &[&view, &offset, &extent, &alignment, &access_type])
-}
-
-/// The runtime's `Site`.
-fn describe(w: &mut Writer, site: u32, access_type: AccessType, access: &Access) -> Operand {
-    let head = [
-        site.into(),
-        access_type as u64,
-        access.extent(),
-        access.alignment,
-        access.least_alignment(),
-        access.fields.len() as u64,
-    ];
-    let field = |field: &Field| [field.offset, field.size, access.unit(field).start, access.unit(field).end];
-    let words: Vec<_> = head.into_iter().chain(access.fields.iter().flat_map(field)).collect();
-    let items = list(words.iter().map(|&word| Ty::I32.constant(word)));
-    w.constant(&format!("site.{site}"), format!("[{} x i32] [{items}]", words.len()))
-}
-
-fn call_slow_path(w: &mut Writer, value: Value, site: &Operand) {
-    let ([view, offset], data) = (w.address(value), w.views.data.clone());
-    w.call_with_thread(Ty::VOID, "stray", &[&view, &offset, site, &data]);
-}
-
-/// Comes before an access that fits.
-fn observe(w: &mut Writer, value: Value, action: Action, access: &Access, site: u32) {
-    let (program, [view, offset]) = (w.program, w.address(value));
-    let access_type = program.access_type(value, action);
-    for piece in access.pieces().into_iter().filter(|_| !program.race_free_loads.contains(&value)) {
-        let start = w.b.with_constant("add", &offset, piece.offset);
-        let [size, access_type, site] =
-            [piece.size, access_type as u64, site.into()].map(|number| Ty::I32.constant(number));
-        w.call_with_thread(Ty::VOID, "observe", &[&view, &start, &size, &access_type, &site]);
+    pub(super) fn fits(
+        &mut self,
+        view: &Operand,
+        offset: &Operand,
+        extent: u64,
+        alignment: u64,
+        kind: AccessType,
+    ) -> Operand {
+        let [extent, alignment, kind] = [extent, alignment, kind as u64].map(|number| Ty::I32.constant(number));
+        self.call(Ty::BOOL, "fits", &[view, offset, &extent, &alignment, &kind])
     }
-    let reads = !matches!(action, Action::Store | Action::Atomic(Atomic::Store));
-    let replaces = matches!(action, Action::Store | Action::Atomic(Atomic::Store | Atomic::Exchange));
-    with_taints(w, value, |w, taints| {
-        if reads && w.variant.level == Level::Detect {
-            for taint in load_taints(w, taints, access) {
-                let is_tainted = w.b.compare_with("icmp ne", &taint, 0);
-                w.call_with_thread(Ty::VOID, "fail_guard", &[&is_tainted]);
-            }
-        }
-        if replaces {
-            let clean: Vec<_> = access.fields.iter().map(|field| Ty::Scalar(field.ty()).constant(0)).collect();
-            store_fields(w, taints, access, &clean);
-        }
-    });
-}
 
-pub fn load_taint(w: &mut Writer, value: Value, access: &Access) {
-    let (results, fits) = (result_variables(w, access), test_bounds(w, value, access, AccessType::Read));
-    let happens = w.b.binary("and", &fits, &w.active);
-    w.when(&happens, |w| {
-        with_taints(w, value, |w, taints| {
-            let loaded = load_taints(w, taints, access);
-            loaded.iter().zip(&results).for_each(|(taint, result)| w.b.set(result, taint));
-        });
-    });
-    let mut fields = Vec::new();
-    for (result, field) in results.iter().zip(&access.fields) {
-        let taint = w.b.get(result);
-        let taint = w.b.resize(&taint, Type::I64, false);
-        let bits = w.call(Ty::I64, "bits_of_taint", &[&taint]);
-        fields.extend([w.b.resize(&bits, field.ty(), false), w.call(Ty::I32, "label_of_taint", &[&taint])]);
-    }
-    w.fields.insert(value, fields);
-}
-
-/// The store before it has left its bytes clean, unless it adds to them.
-pub fn store_taint(w: &mut Writer, value: Value, access: &Access) {
-    let parts: Vec<_> = w.program[value].args[2..].iter().map(|&part| w.operand(part)).collect();
-    let labels = parts.chunks(2).fold(number(0), |labels, pair| w.b.binary("or", &labels, &pair[1]));
-    let conditions =
-        [w.b.compare_with("icmp ne", &labels, 0), w.active.clone(), test_bounds(w, value, access, AccessType::Write)];
-    let happens = w.b.all(&conditions);
-    w.when(&happens, |w| {
-        let [view, _] = w.address(value);
-        w.call_with_thread(Ty::VOID, "store_tainted", &[&view]);
-        with_taints(w, value, |w, taints| {
-            let taint = |pair: &[Operand]| {
-                let bits = w.b.resize(&pair[0], Type::I64, false);
-                let taint = w.call(Ty::I64, "taint_from", &[&bits, &pair[1]]);
-                w.b.resize(&taint, pair[0].ty.element(), false)
-            };
-            let fields: Vec<_> = parts.chunks(2).map(taint).collect();
-            store_fields(w, taints, access, &fields);
-        });
-    });
-}
-
-pub fn declare(w: &mut Writer, value: Value, size: u64) {
-    let [view, offset] = w.address(value);
-    w.call(Ty::VOID, "forget", &[&view, &offset, &Ty::I64.constant(size), &w.active.clone()]);
-}
-
-/// Writes code that runs if the allocation has taints. It is given those of the access.
-fn with_taints(w: &mut Writer, value: Value, write: impl FnOnce(&mut Writer, &Operand)) {
-    let [view, offset] = w.address(value);
-    let has_taints = w.call(Ty::BOOL, "has_taints", &[&view]);
-    w.when(&has_taints, |w| {
-        let taints = w.call(Ty::Pointer, "taints", &[&view, &offset]);
-        write(w, &taints);
-    });
-}
-
-fn load_taints(w: &mut Writer, taints: &Operand, access: &Access) -> Vec<Operand> {
-    let load = |field: &Field| {
-        let (place, ty) = (field_place(w, taints, access, field), Ty::Scalar(field.ty()));
-        w.b.value(ty, format_args!("load {}{ty}, {place}", volatile(access)))
-    };
-    access.fields.iter().map(load).collect()
-}
-
-fn store_fields(w: &mut Writer, start: &Operand, access: &Access, values: &[Operand]) {
-    for (field, value) in access.fields.iter().zip(values) {
-        let place = field_place(w, start, access, field);
-        w.b.statement(format_args!("store {}{value}, {place}", volatile(access)));
+    /// A variable of each type, which holds 0 unless the access happens.
+    pub(super) fn zeros(&mut self, types: impl IntoIterator<Item = Type>) -> Vec<Variable> {
+        let variables = Vec::from_iter(types.into_iter().map(|ty| self.b.variable(Ty::Scalar(ty))));
+        variables.iter().for_each(|variable| self.b.clear(variable));
+        variables
     }
 }
 
-/// A field's pointer and alignment, as the end of an instruction.
-fn field_place(w: &mut Writer, start: &Operand, access: &Access, field: &Field) -> String {
-    let alignment = 1 << (access.alignment | field.offset | MAX_ALIGNMENT).trailing_zeros();
-    format!("{}, align {alignment}", w.b.at(start, field.offset as usize))
+pub fn field_alignment(access: &Access, field: &Field) -> u64 {
+    1 << (access.alignment | field.offset | MAX_ALIGNMENT).trailing_zeros()
 }
 
-/// A variable for each field, which holds 0 unless the access happens.
-fn result_variables(w: &mut Writer, access: &Access) -> Vec<Variable> {
-    let results: Vec<_> = access.fields.iter().map(|field| w.b.variable(Ty::Scalar(field.ty()))).collect();
-    results.iter().for_each(|result| w.b.clear(result));
-    results
-}
-
-fn is_constant_slot(w: &Writer, slot: usize) -> bool {
-    let Storage::Argument(place) = w.program.slots[slot].storage else { return false };
-    match w.kernel.arguments[place].kind {
-        ArgumentKind::Buffer { constant, .. } => constant,
-        ArgumentKind::Texture { .. } | ArgumentKind::Sampler { .. } => true,
-        ArgumentKind::Threadgroup { .. } | ArgumentKind::Attribute(_) => false,
-    }
-}
-
-fn volatile(access: &Access) -> &'static str {
+pub fn volatile(access: &Access) -> &'static str {
     if access.volatile { "volatile " } else { "" }
 }

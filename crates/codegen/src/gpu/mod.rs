@@ -6,22 +6,31 @@
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
 mod control;
+mod digests;
 mod events;
+mod groups;
 mod lanes;
 mod loops;
 mod matrices;
 mod memory;
+mod offsets;
+mod taints;
+mod tiles;
 mod views;
+mod words;
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use assay_engine::CallFault;
-use assay_ir::{Access, AccessType, AtomicUse, Location, Mode, Op, Program, Value};
+use assay_ir::{Access, AccessType, AtomicUse, Block, Location, Mode, Op, Program, Value};
 use assay_module::Kernel;
 use assay_report::{Kind, Position};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::matrices::Fragments;
+use self::groups::Group;
+use self::matrices::Products;
+use self::offsets::Offsets;
 use self::views::Views;
 use crate::analysis::Analysis;
 use crate::instrument::instrument;
@@ -40,10 +49,27 @@ pub enum Level {
     Unchecked,
     /// Every access is checked.
     Bounds,
+    /// As [`Mode::Detect`], but threadgroup memory only gets digests, and buffers footprints. Bytes of those that
+    /// are written twice, or both written and read by threads that may differ, are taken for a race.
+    Footprints,
+    /// Follows that. It checks the threadgroup memory of one threadgroup for each digest, and nothing else.
+    Representative,
     /// As [`Mode::Detect`].
     Detect,
     /// As [`Mode::Taint`], but a label tells only an overflow from the other causes.
     Taint,
+}
+
+impl Level {
+    /// Whether its code is worth more time to compile. The others spend theirs in calls of the runtime.
+    pub fn is_for_speed(self) -> bool {
+        self <= Level::Footprints
+    }
+
+    /// Whether its code is made from the program whose loops are unrolled.
+    pub fn unrolls(self) -> bool {
+        self <= Level::Representative
+    }
 }
 
 /// What a kernel is specialised for.
@@ -53,6 +79,10 @@ pub struct Variant {
     pub level: Level,
     /// The grid is CUDA's own, and has only whole warps.
     pub is_direct: bool,
+    /// The GPU has compute capability 8.0 or more, whose tensor cores take more than `half`.
+    pub is_ampere: bool,
+    /// The lanes of a SIMD-group meet at each access to threadgroup memory.
+    pub is_in_lockstep: bool,
     /// Threads per threadgroup at most, which bounds its registers.
     pub max_threads: u32,
     /// The size of the runtime's `Parameters`.
@@ -67,6 +97,17 @@ pub struct Code {
     pub sites: Vec<Site>,
     /// Bytes at the start of shared memory that are the kernel's own.
     pub shared_bytes: u64,
+    /// What it needs the runtime to be built for.
+    pub layout: Layout,
+}
+
+/// How the runtime is to number lanes, and to lay out shared memory.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Layout {
+    /// Lanes hold the same elements of a matrix for Metal and for the tensor cores.
+    pub uses_tensor_cores: bool,
+    /// The rows of a tile are spread over the banks.
+    pub swizzles: bool,
 }
 
 /// A place where a fault may be recorded.
@@ -124,7 +165,11 @@ struct Writer<'a> {
     /// The runtime's `Thread`.
     thread: Operand,
     views: Views,
-    matrices: Fragments,
+    products: Products,
+    offsets: Offsets,
+    /// For the current block: the group of each access that has one, and the loads whose bytes it goes on to store to.
+    groups: FxHashMap<Value, Rc<Group>>,
+    overwritten: FxHashSet<Value>,
     sites: Vec<Site>,
     site_numbers: FxHashMap<(Location, SiteKind), u32>,
     /// The declarations of functions and constants that the code needs.
@@ -135,20 +180,26 @@ struct Writer<'a> {
 pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant: Variant) -> Code {
     let instrumented = match variant.level {
         Level::Unchecked | Level::Bounds => None,
-        Level::Detect => Some(instrument(source, Mode::Detect, checks)),
+        Level::Footprints | Level::Representative | Level::Detect => Some(instrument(source, Mode::Detect, checks)),
         Level::Taint => Some(instrument(source, Mode::Taint, checks)),
     };
     let program = instrumented.as_ref().unwrap_or(source);
     let (analysis, mut b) = (Analysis::new(program, Rows::Ragged), Builder::default());
-    let matrices = Fragments::new(program, &analysis.divergence, variant.is_direct);
+    let products = Products::new(program, variant.is_ampere);
+    let uses_tensor_cores = products.use_tensor_cores(program);
+    let layout = Layout {
+        uses_tensor_cores,
+        swizzles: uses_tensor_cores && variant.level.is_for_speed() && may_swizzle(program),
+    };
     let mut writer = Writer {
         program,
         kernel,
         checks,
         variant,
-        is_together: control::together(program, &analysis.structure, &matrices),
+        is_together: control::together(program, &analysis.structure, variant.is_in_lockstep),
         is_timed: loops::timed(program, &analysis.structure),
         depends_on_memory: loops::dependent_on_memory(program, &analysis.structure),
+        offsets: Offsets::new(program, &analysis),
         analysis,
         thread: b.reserve(views::THREAD_BYTES),
         views: Views::new(program, &mut b),
@@ -159,7 +210,9 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
         arrivals: vec![None; program.blocks.len()],
         labels: Vec::new(),
         active: Ty::BOOL.constant(1),
-        matrices,
+        products,
+        groups: FxHashMap::default(),
+        overwritten: FxHashSet::default(),
         sites: Vec::new(),
         site_numbers: FxHashMap::default(),
         declarations: BTreeSet::new(),
@@ -167,6 +220,9 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
     writer.begin();
     control::program_body(&mut writer);
     writer.call_with_thread(Ty::VOID, "finish", &[]);
+    if digests::are_wanted(&writer) {
+        writer.call_with_thread(Ty::VOID, "finish_digest", &[]);
+    }
 
     let Writer { b, declarations, sites, views, .. } = writer;
     let body = b.finish();
@@ -176,7 +232,15 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
         "define ptx_kernel void @{ENTRY}(ptr byval([{parameter_bytes} x i8]) align 8 %parameters) \
          convergent nounwind \"nvvm.maxntid\"=\"{max_threads}\" {flushing} {{\n{body}  ret void\n}}\n{declarations}"
     );
-    Code { ir, sites, shared_bytes: views.shared_bytes }
+    Code { ir, sites, shared_bytes: views.shared_bytes, layout }
+}
+
+/// Whether each field in threadgroup memory is known to be there, and to lie within 16 aligned bytes.
+fn may_swizzle(program: &Program) -> bool {
+    let is_whole = |access: &Access| access.fields.iter().all(|it| memory::field_alignment(access, it) >= it.size);
+    program
+        .accesses()
+        .all(|(slot, _, access)| slot.is_some_and(|slot| !program.slots[slot].is_threadgroup || is_whole(&access)))
 }
 
 impl Writer<'_> {
@@ -194,11 +258,37 @@ impl Writer<'_> {
         self.view_slots();
     }
 
+    fn body(&mut self, block: Block) {
+        let (program, level) = (self.program, self.variant.level);
+        let tiles = level
+            .is_for_speed()
+            .then(|| tiles::of_block(program, &self.analysis.shapes, &self.offsets, &self.products.narrowness, block));
+        // The taints of an access are loaded and stored in its own place.
+        if level != Level::Taint && !self.variant.is_in_lockstep {
+            let is_constant = |slot| self.is_constant_slot(slot);
+            self.groups = groups::of_block(program, &self.offsets, block, tiles.unwrap_or_default(), is_constant);
+        }
+        self.overwritten = groups::overwritten_loads(program, &self.offsets, block);
+        self.products.factors.clear();
+        for &value in &program[block].body {
+            if !self.postpone(value) {
+                self.instruction(value);
+            }
+            if self.variant.is_in_lockstep && control::is_in_threadgroup_memory(program, value) {
+                self.call(Ty::VOID, "meet", &[]);
+            }
+        }
+        self.write_products();
+        if digests::are_wanted(self) {
+            digests::add_block(self, block);
+        }
+    }
+
     fn instruction(&mut self, value: Value) {
         let (program, instruction) = (self.program, &self.program[value]);
         let operand = |index: usize| self.operands[instruction.args[index]].clone().expect(DEFINED_FIRST);
         self.operands[value] = Some(match &instruction.op {
-            Op::Phi => self.read_phi(value),
+            Op::Phi => self.b.get(&self.phis[&value]),
             Op::Constant(bits) => Ty::Scalar(instruction.ty).constant(*bits),
             Op::Unset(_) => Ty::Scalar(instruction.ty).constant(0),
             Op::Check(_) if instruction.op.has_effect() => return,
@@ -220,11 +310,11 @@ impl Writer<'_> {
             Op::Atomic(atomic) => memory::atomic(self, value, *atomic),
             Op::CrossLane(op) => lanes::cross_lane(self, value, *op),
             Op::Notice(event) => events::notice(self, value, event),
-            Op::Load(access) => return memory::load(self, value, access),
-            Op::Store(access) => return memory::store(self, value, access),
-            Op::Declare { size, .. } => return memory::declare(self, value, *size),
-            Op::LoadTaint { access, .. } => return memory::load_taint(self, value, access),
-            Op::StoreTaint { access, .. } => return memory::store_taint(self, value, access),
+            Op::Load(_) => return memory::load(self, value),
+            Op::Store(_) => return memory::store(self, value),
+            Op::Declare { size, .. } => return taints::declare(self, value, *size),
+            Op::LoadTaint { access, .. } => return taints::load(self, value, access),
+            Op::StoreTaint { access, .. } => return taints::store(self, value, access),
             Op::Guard(guard) => return events::guard(self, value, *guard),
             Op::Fence => return self.b.statement("fence syncscope(\"device\") seq_cst"),
             // The notice before a barrier is what waits. A kernel that logs is left to the CPU.
@@ -238,7 +328,7 @@ impl Writer<'_> {
     }
 
     fn detects(&self) -> bool {
-        self.variant.level >= Level::Detect
+        self.variant.level >= Level::Footprints
     }
 
     /// Calls a function of the runtime.
@@ -262,6 +352,21 @@ impl Writer<'_> {
         self.b.branch(condition, inside, after);
         self.b.begin(inside);
         write(self);
+        self.b.jump(after);
+        self.b.begin(after);
+    }
+
+    /// Writes code for where a condition holds, as it nearly always does, and for where it does not.
+    fn usually(&mut self, condition: &Operand, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
+        if *condition == flag(true) {
+            return then(self);
+        }
+        let (rare, after) = (self.b.label(), self.b.label());
+        self.b.expect(condition, rare);
+        then(self);
+        self.b.jump(after);
+        self.b.begin(rare);
+        otherwise(self);
         self.b.jump(after);
         self.b.begin(after);
     }

@@ -2,16 +2,17 @@
 
 use assay_engine::Address;
 use assay_ir::{Access, Op, Program, Storage, Value, slot_origin};
+use assay_module::ArgumentKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Level, Writer, number};
+use super::{Level, Writer, groups, number};
 use crate::text::{Builder, Operand, Ty};
 
 /// Room for the runtime's types, which checks that they fit.
 pub const THREAD_BYTES: u64 = 512;
-const VIEW_BYTES: u64 = 64;
+const VIEW_BYTES: u64 = 96;
 /// The runtime's `Control`, at the start of shared memory.
-const CONTROL_BYTES: u64 = 16;
+const CONTROL_BYTES: u64 = 32;
 
 pub struct Views {
     slots: Vec<Operand>,
@@ -47,7 +48,7 @@ impl Views {
             slots: program.slots.iter().map(|_| b.reserve(VIEW_BYTES)).collect(),
             untraced,
             escaping: (0..program.slots.len()).filter(|slot| escaping.contains(slot)).filter(is_own).collect(),
-            data: b.reserve(4 * Access::MAX_FIELDS as u64),
+            data: b.reserve(4 * groups::MAX_BYTES.max(Access::MAX_FIELDS as u64)),
             shared_bytes: CONTROL_BYTES,
         }
     }
@@ -84,6 +85,16 @@ impl Writer<'_> {
                     self.call(Ty::VOID, "view_private", &[&view, &start, &taints, &length, &origin])
                 }
             };
+        }
+    }
+
+    /// Whether it is an argument that nothing can change while the kernel runs.
+    pub(super) fn is_constant_slot(&self, slot: usize) -> bool {
+        let Storage::Argument(place) = self.program.slots[slot].storage else { return false };
+        match self.kernel.arguments[place].kind {
+            ArgumentKind::Buffer { constant, .. } => constant,
+            ArgumentKind::Texture { .. } | ArgumentKind::Sampler { .. } => true,
+            ArgumentKind::Threadgroup { .. } | ArgumentKind::Attribute(_) => false,
         }
     }
 

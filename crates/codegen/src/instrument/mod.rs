@@ -18,6 +18,7 @@ mod iterations;
 mod magnitudes;
 mod nans;
 mod records;
+mod retries;
 mod rules;
 mod stalls;
 mod taints;

@@ -14,6 +14,7 @@ use assay_ir::{Atomic, Binary, Block, CrossLane, Emit, Event, Op, Program, Stora
 use rustc_hash::FxHashSet;
 
 use super::editor::Editor;
+use super::retries::is_retry;
 
 pub fn mark(program: &mut Program) {
     let structure = Structure::new(program);
@@ -52,7 +53,10 @@ pub fn mark(program: &mut Program) {
         if !is_busy_wait && (stores_privately || (polls.is_empty() && !state.is_empty())) {
             continue;
         }
-        editor.program.polls_device_memory |= !polls.iter().copied().all(is_threadgroup);
+        let of_device = Vec::from_iter(polls.iter().copied().filter(|&poll| !is_threadgroup(poll)));
+        editor.program.may_wait_for_threadgroups |=
+            of_device.iter().any(|&poll| !is_retry(program, &structure, header, poll));
+        editor.program.polls_device_memory |= !of_device.is_empty();
         editor.program.may_stall = true;
         editor.program.waits.extend(polls.into_iter().filter(|_| is_busy_wait));
         mark_back_edge(&mut editor, header, if is_busy_wait { &[] } else { &state }, is_busy_wait);

@@ -71,7 +71,7 @@ pub struct Specialisation<'a> {
     pub unset: Unset,
     /// The kinds to look for.
     pub checks: &'a BTreeSet<Kind>,
-    /// Whether the loops that index any private array are unrolled, which serves a GPU's registers.
+    /// Whether the loops that are short or index any private array are unrolled, which serves a GPU's registers.
     pub unrolls: bool,
     /// What of the source is to show in a run.
     pub marks: Marks,
@@ -197,8 +197,8 @@ pub fn prepare(
         globals::localise(module, entry, &globals.computed);
     }
     tidy(module)?;
-    // The second round unrolls loops whose bounds the first took out of memory.
-    for _ in 0..2 {
+    // The second round unrolls loops whose bounds the first took out of memory. Nested loops of products take one each.
+    for _ in 0..if unrolls { 4 } else { 2 } {
         module.functions_named(&entries).into_iter().for_each(|entry| unroll::request(module, entry, !unrolls));
         module.run("function(loop-simplify,lcssa,loop(loop-unroll-full),instsimplify)")?;
         tidy(module)?;

@@ -1,8 +1,10 @@
 //! Asks LLVM to unroll the loops that index a private array, as a GPU's compiler does to keep it in registers.
+//! For a GPU it also asks that of short loops that are small or multiply matrices, whose passes can then be joined.
 //!
 //! On a CPU an array is as fast, and far quicker to compile, unless it hides where pointers lead.
 
 use assay_llvm::{BasicBlock, Module, Opcode, Type, Value};
+use assay_module::INTRINSIC_PREFIX;
 use rustc_hash::FxHashSet;
 
 use super::{derivation, root};
@@ -10,6 +12,10 @@ use super::{derivation, root};
 /// A longer array would not fit in registers anyway.
 const MAX_BYTES: u64 = 1 << 10;
 const MAX_POINTER_BYTES: u64 = 64;
+/// The highest limit of a short loop's counter.
+const MAX_LIMIT: u64 = 16;
+/// The most instructions in a small one.
+const MAX_SMALL: usize = 48;
 
 pub fn request(module: &Module, function: Value, only_pointers: bool) {
     let is_small_variable = |pointer: Value| {
@@ -29,10 +35,31 @@ pub fn request(module: &Module, function: Value, only_pointers: bool) {
         }
     }
     let has_counter = |phi: Value| phi.opcode() == Some(Opcode::LLVMPHI) && counters.contains(&phi);
-    let headers: FxHashSet<_> = function.blocks().filter(|block| block.instructions().any(has_counter)).collect();
+    let mut headers: FxHashSet<_> = function.blocks().filter(|block| block.instructions().any(has_counter)).collect();
+    if !only_pointers {
+        headers.extend(short_loops(function));
+    }
     let latches = function.blocks().filter(|block| block.successors().iter().any(|next| headers.contains(next)));
     for branch in latches.filter_map(BasicBlock::terminator) {
         // Unlike `full`, this stops at a limit on the size.
         branch.set_loop_hint("llvm.loop.unroll.enable");
     }
+}
+
+fn short_loops(function: Value<'_>) -> impl Iterator<Item = BasicBlock<'_>> {
+    let is_product = |call: Value| {
+        call.callee_name().is_some_and(|name| name.strip_prefix(INTRINSIC_PREFIX) == Some("matrix_multiply"))
+    };
+    let is_short = |header: BasicBlock| {
+        let test = header.terminator().filter(|_| header.successors().len() == 2).map(|branch| branch.operand(0));
+        let limit =
+            test.filter(|test| test.opcode() == Some(Opcode::LLVMICmp)).and_then(|test| test.operand(1).as_int());
+        limit.is_some_and(|limit| limit <= MAX_LIMIT)
+    };
+    let latches = function
+        .blocks()
+        .filter(move |block| block.instructions().count() <= MAX_SMALL || block.instructions().any(is_product));
+    let is_its_body = |header: BasicBlock, latch: BasicBlock| header.successors().contains(&latch);
+    latches
+        .flat_map(move |latch| latch.successors().into_iter().filter(move |&it| is_short(it) && is_its_body(it, latch)))
 }

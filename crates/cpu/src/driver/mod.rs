@@ -67,6 +67,19 @@ fn run_with(pipeline: &Pipeline, dispatch: &Dispatch<'_>, backup: &mut Backup) -
     Ok(outcome)
 }
 
+fn sample(pipeline: &Pipeline, dispatch: &Dispatch<'_>, max_threadgroups: u64) -> Result<Outcome, BuildError> {
+    let (mut backup, overlaps) = (Backup::default(), Overlaps::save(&Aliases::of(dispatch), |_| true));
+    let runner =
+        Runner { is_undone: true, max_threadgroups, ..Runner::new(pipeline, dispatch, &mut backup, &overlaps) };
+    let mut driver = Driver::new(runner);
+    let findings = driver.check_all();
+    driver.runner.undo();
+    findings.map(|Run { output, report, .. }| Outcome {
+        returned_early: report.evidence.returned_early,
+        ..output.into_outcome()
+    })
+}
+
 /// `workers` and `taints` are what the dispatch is known to need so far, and hold for each later pass.
 struct Driver<'a> {
     pipeline: &'a Pipeline,

@@ -73,15 +73,27 @@ impl Pipeline {
         super::run(self, dispatch)
     }
 
+    /// Checks only the first threadgroups of a dispatch, and leaves its memory as it was.
+    pub fn sample(&self, dispatch: &Dispatch<'_>, threadgroups: u64) -> Result<Outcome, BuildError> {
+        super::sample(self, dispatch, threadgroups)
+    }
+
     /// The kernel's program, with no check added.
     pub fn source(&self) -> &Program {
         &self.variants.source
     }
 
-    /// Whether stuck loops are looked for, and the kernel has one that polls what another threadgroup may write.
+    /// What that program may do to its memory.
+    pub fn usages(&self) -> &Usages {
+        &self.usages
+    }
+
+    /// Whether stuck loops are looked for, and the kernel has one that may wait for another threadgroup.
     pub fn may_wait_for_other_threadgroups(&self) -> bool {
         let polls = self.source().accesses().any(|(.., access)| access.volatile);
-        polls && self.variants.checks.contains(&Kind::Hang) && self.variants.program(Mode::Detect).polls_device_memory
+        polls
+            && self.variants.checks.contains(&Kind::Hang)
+            && self.variants.program(Mode::Detect).may_wait_for_threadgroups
     }
 
     /// Whether more than bounds is checked.
@@ -89,9 +101,9 @@ impl Pipeline {
         DETECTED.iter().any(|kind| self.variants.checks.contains(kind))
     }
 
-    /// Whether taints are tracked from the first dispatch, as [`Tuning::tracks_taints`] asks.
-    pub fn starts_by_tracking_taints(&self) -> bool {
-        self.tuning.tracks_taints
+    /// That of its engine.
+    pub fn tuning(&self) -> Tuning {
+        self.tuning
     }
 
     pub(super) fn usage_of_memories<'a>(

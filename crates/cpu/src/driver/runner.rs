@@ -17,6 +17,8 @@ pub struct Runner<'a> {
     pub overlaps: &'a Overlaps,
     /// Whether the last pass is undone too.
     pub is_undone: bool,
+    /// As [`Launch::max_threadgroups`].
+    pub max_threadgroups: u64,
     pub timeout: Option<Duration>,
     /// The time of the passes so far, without compiling and without runs that were given up.
     pub elapsed: Duration,
@@ -30,7 +32,7 @@ impl<'a> Runner<'a> {
         overlaps: &'a Overlaps,
     ) -> Self {
         let (timeout, elapsed) = (dispatch.timeout, Duration::ZERO);
-        Self { pipeline, dispatch, backup, overlaps, is_undone: false, timeout, elapsed }
+        Self { pipeline, dispatch, backup, overlaps, is_undone: false, max_threadgroups: u64::MAX, timeout, elapsed }
     }
 
     /// Puts back what the passes so far have saved.
@@ -88,6 +90,7 @@ impl<'a> Runner<'a> {
             usages: &pipeline.usages,
             sizes: pipeline.variants.sizes(pass.mode(), dispatch, &tier)?,
             schedule: pass.schedule(),
+            max_threadgroups: self.max_threadgroups,
             saving: if self.is_undone { Saving::Everything } else { pass.saving(pipeline, &tier) },
             tier,
             timeout,

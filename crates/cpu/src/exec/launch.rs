@@ -18,6 +18,8 @@ pub struct Launch<'a> {
     pub sizes: Sizes,
     pub tier: Tier,
     pub schedule: Schedule,
+    /// Those whose turn comes after this many do not run.
+    pub max_threadgroups: u64,
     pub timeout: Option<Duration>,
     pub saving: Saving,
     pub backup: &'a Backup,

@@ -79,12 +79,14 @@ impl Pool {
         let finest = (total / (workers * 32)).max(1);
         let is_backwards = launch.schedule == Schedule::Backwards;
         // A seed orders single threadgroups.
-        let longest = if is_backwards || launch.dispatch.seed != 0 { 1 } else { BATCH_THREADS / group_threads };
+        let takes_singles = is_backwards || launch.dispatch.seed != 0 || launch.max_threadgroups < total;
+        let longest = if takes_singles { 1 } else { BATCH_THREADS / group_threads };
         let batches = Batches::new(grid.threadgroups(), longest.clamp(1, finest));
-        let (total, most) = (batches.count, CHUNK_THREADS / group_threads / batches.longest());
+        let (total, most) =
+            (batches.count.min(launch.max_threadgroups), CHUNK_THREADS / group_threads / batches.longest());
         // Chunks shrink, so that the workers end together.
-        let chunk_end = |first: u64| batches.chunk_end(first, ((total - first) / (workers * 4)).min(most));
-        let order = Order::new(total, launch.dispatch.seed);
+        let chunk_end = |first: u64| batches.chunk_end(first, ((total - first) / (workers * 4)).min(most)).min(total);
+        let order = Order::new(batches.count, launch.dispatch.seed);
         let batch = |turn| batches.at(order.at(if is_backwards { total - 1 - turn } else { turn }));
 
         let started = Instant::now();

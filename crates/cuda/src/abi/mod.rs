@@ -10,13 +10,17 @@ use assay_ir::{AccessType, Label, LabelKind, Space};
 use self::declare::{enumerations, structures};
 
 /// The arguments whose regions follow the frame in a kernel's parameter, which may have 4 KiB.
-pub const DIRECT_ARGUMENTS: usize = 48;
+pub const DIRECT_ARGUMENTS: usize = 40;
 /// Entries in the table of faults.
 pub const MAX_FAULTS: usize = 1 << 14;
 /// A sweep starts no page's bitmaps beyond this many.
 pub const MAX_BITMAPS: usize = 1 << 14;
 /// Copies of each site's [`Span`], since all warps would queue for a single one.
 pub const SPAN_COPIES: usize = 32;
+/// The most ways in which the threadgroups of a dispatch may use their memory, if it is to do without cells.
+pub const MAX_REPRESENTATIVES: usize = 16;
+/// The plane of the loads whose thread then overwrites their bytes. It follows one for each [`AccessType`].
+pub const UPDATED: usize = AccessType::ALL.len();
 
 /// The text of `abi.h`.
 pub fn header() -> String {
@@ -27,6 +31,8 @@ pub fn header() -> String {
         ("MAX_BITMAPS", MAX_BITMAPS),
         ("MAX_TARGETS", FaultSet::MAX_TARGETS),
         ("SPAN_COPIES", SPAN_COPIES),
+        ("MAX_REPRESENTATIVES", MAX_REPRESENTATIVES),
+        ("UPDATED", UPDATED),
         ("OVERFLOW_LABEL", label(LabelKind::Overflow)),
         ("UNWRITTEN_LABEL", label(LabelKind::Unwritten)),
     ];
@@ -67,6 +73,8 @@ enumerations! {
         WantsEarlyReturns = 4,
         /// The grid is too high or too deep for CUDA, and was launched as one row of blocks.
         IsFolded = 8,
+        /// Their numbers need more than 22 bits.
+        HasManyThreadgroups = 16,
     }
 }
 
@@ -116,24 +124,37 @@ structures! {
         pub end: u64,
     }
 
+    /// One of the threadgroups that use their memory in one way.
+    struct Representative {
+        /// The digest of that way, or 0 in a free entry.
+        digest: u64,
+        position: [u32; 3],
+        _padding: u32,
+    }
+
     /// The shadow allocation of one buffer, during a dispatch that detects races.
     #[derive(Default)]
     struct Shadow {
         pub data: u64 as "u8 *",
         /// The data from before the dispatch.
         pub mirror: u64 as "u8 *",
-        /// A cell of 8 bytes for each granule if there is a mirror, and otherwise a byte.
+        /// A cell of 8 bytes for each granule if there is a mirror, and otherwise a byte. Or planes of bits.
         pub granules: u64 as "u8 *",
         /// A byte per page, which the sweep leaves with a bit for each kind of access that touched all of it.
         pub pages: u64 as "u8 *",
         pub page_count: u64,
+        /// The length of a plane of bits, or 0 if it has none.
+        pub plane_words: u64,
+        /// The low bits of an offset that a [`Span`] does not tell apart.
+        pub span_slack: u64,
         /// A granule has 2 to this power bytes.
         pub shift: u32,
         /// A [`Space`].
         pub space: u32,
         /// Counts the shadows of all dispatches of the queue.
         pub number: u32,
-        pub _padding: u32,
+        /// 1 if all stores to it write the same value, and their race has been explained.
+        pub has_one_value: u32,
     }
 
     /// An allocation that the host provides.
@@ -143,12 +164,15 @@ structures! {
         /// A byte for each of its own, if some of them are unwritten.
         pub taints: u64 as "u8 *",
         pub shadow: u64 as "const Shadow *",
+        /// Copies of the shadow's members.
+        pub planes: u64 as "const u32 *",
+        pub plane_words: u64,
         pub readable: u64,
         pub writable: u64,
         /// Where an argument's pointer starts; for threadgroup memory, where it lies in shared memory.
         pub start: u64,
         pub origin: u32,
-        pub _padding: u32,
+        pub shift: u32,
     }
 
     /// One dispatch.
@@ -160,6 +184,8 @@ structures! {
         pub bitmaps: u64 as "Bitmap *",
         /// [`SPAN_COPIES`] rows, with one per site.
         pub spans: u64 as "Span *",
+        /// [`MAX_REPRESENTATIVES`] entries.
+        pub representatives: u64 as "Representative *",
         /// A word that ends its loops. The dispatches of one kernel share it.
         pub is_stopped: u64 as "u32 *",
         /// Where its first thread leaves the time, in nanoseconds.
@@ -185,6 +211,13 @@ structures! {
         /// A granule of shared memory has 2 to this power bytes.
         pub shared_shift: u32,
         pub _padding: u32,
+    }
+
+    /// The parameter of the sweep.
+    struct Sweep {
+        pub frame: u64 as "const Frame *",
+        /// 1 for its second launch.
+        pub copies: u64,
     }
 }
 

@@ -13,8 +13,8 @@ const SLACK: usize = 1 << 20;
 /// Resident memory would also count what the allocator holds on to, such as each list that the records outgrew.
 fn allocated_bytes() -> usize {
     // SAFETY: the call has no preconditions.
-    let heap = unsafe { libc::mallinfo2() };
-    heap.uordblks + heap.hblkhd
+    let heap = unsafe { libc::mallinfo() };
+    heap.uordblks as usize + heap.hblkhd as usize
 }
 
 /// Each dispatch has a new input, and one in 100 overruns it.

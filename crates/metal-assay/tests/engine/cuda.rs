@@ -23,6 +23,25 @@ const KERNELS: &str = "
         uint loaded = tile[255 - l];
         data[i] += select(0u, loaded, 255 - l < 100);
     }
+    kernel void sieve(device uint* data, THREAD) { for (uint p = i + 2, j = p * p; j < (1 << 20); j += p) data[j] = 1; }
+    kernel void lockstep(device uint* data, THREAD, uint l [[thread_index_in_threadgroup]]) {
+        threadgroup uint tile[256];
+        volatile threadgroup uint* sums = tile;
+        sums[l] = data[i];
+        for (uint step = 16; step > 0; step /= 2) if (l % 32 < step) sums[l] += sums[l + step];
+        data[i] = sums[l & ~31];
+    }
+    kernel void far_apart(device uint* data, uint group [[threadgroup_position_in_grid]], uint l [[thread_index_in_threadgroup]]) {
+        if (l == 0 && group % ((1 << 22) - 1) == 0) data[0] = group;
+    }
+    kernel void waits(device atomic_uint* data, THREAD) {
+        if (i == 0) atomic_store_explicit(data, 1, memory_order_relaxed);
+        if (i == 1 << 19) while (atomic_load_explicit(data, memory_order_relaxed) == 0) {}
+    }
+    kernel void retries(device atomic_uint* data, THREAD) {
+        uint seen = 0;
+        while (!atomic_compare_exchange_weak_explicit(data + i % 4096, &seen, seen + 3, memory_order_relaxed, memory_order_relaxed)) {}
+    }
     kernel void place(device uint* data, uint3 at [[thread_position_in_grid]], uint3 size [[threads_per_grid]]) {
         data[(at.z * size.y + at.y) * size.x + at.x] = at.x + 7 * at.y + 11 * at.z;
     }";
@@ -217,4 +236,47 @@ fn grids_beyond_the_limits_of_cuda_are_folded() {
         assert_same("data", &data.to_vec(), positions(threads.map(|n| n as u32)).map(|[x, y, z]| x + 7 * y + 11 * z));
         assert_eq!(engines(&gpu), [Cuda]);
     }
+}
+
+#[test]
+#[ignore = "make gpu-bundle"]
+fn harmless_races_stay_on_the_gpu_and_get_the_warnings_of_the_cpu() {
+    for (kernel, threads, count) in [("sieve", 1024, 1 << 20), ("lockstep", 1 << 21, 1 << 21)] {
+        let [(wanted, expected, _), (found, values, engines)] = [Cpu, Cuda].map(|engine| {
+            let gpu = Gpu::with_options(Options { engine, ..Options::default() }, KERNELS);
+            let data = gpu.buffer(&Vec::from_iter(0..count as u32));
+            let summary = |it: &Finding| (it.kind, it.severity, it.message.clone(), it.count);
+            (
+                Vec::from_iter(run(&gpu, &[kernel], &data, threads).iter().map(summary)),
+                data.to_vec::<u32>(),
+                engines(&gpu),
+            )
+        });
+        assert!(wanted.iter().any(|found| found.0 == Kind::DataRace), "{kernel}");
+        assert_eq!((found, engines), (wanted, vec![Cuda]), "{kernel}");
+        assert_same(kernel, &values, expected);
+    }
+}
+
+#[test]
+#[ignore = "make gpu-bundle"]
+fn threadgroups_are_told_apart_however_many_they_are() {
+    let gpu = gpu("default");
+    let data = gpu.zeros::<u32>(1);
+    let findings = gpu.submit(|encoder| {
+        encode(&gpu, encoder, &["far_apart"], &data, 1);
+        encoder.dispatch_threadgroups(1 << 22, 1);
+    });
+    assert_eq!(kinds(&findings), [Kind::DataRace]);
+}
+
+#[test]
+#[ignore = "make gpu-bundle"]
+fn a_wait_that_happens_to_end_is_found_and_a_retry_is_none() {
+    let gpu = gpu("default");
+    assert_eq!(kinds(&run(&gpu, &["waits"], &gpu.zeros::<u32>(1), 1 << 20)), [Kind::Hang]);
+    let data = gpu.zeros::<u32>(4096);
+    assert_clean(&run(&gpu, &["retries"], &data, 1 << 17));
+    assert_same("data", &data.to_vec(), [3u32 * 32; 4096]);
+    assert_eq!(engines(&gpu), [Cpu, Cuda]);
 }

@@ -91,3 +91,61 @@ fn a_matrix_in_apples_own_form_is_multiplied() {
         d.thread_elements() = *(thread float2*)&sum;";
     check("float", body, |row, column| 2.0 * input(row, column) + 1.0);
 }
+
+/// A GPU loads such tiles four at a time where they are aligned, and joins their products.
+#[test]
+fn blocks_of_tiles_are_multiplied_from_any_place() {
+    for (left, right) in [("half", "half"), ("bfloat", "bfloat"), ("float", "half"), ("float", "bfloat")] {
+        let kernel = |(name, a, b): (&str, &str, &str)| {
+            format!(
+                "template <bool A, bool B> kernel void {name}(device const float* source, device {left}* x, device {right}* y,
+                        constant uint& skip, device float* out, uint lane [[thread_index_in_simdgroup]]) {{
+                    threadgroup {left} near_x[1100];
+                    threadgroup {right} near_y[1100];
+                    for (uint i = lane; i < 1100; i += 32) near_x[i] = x[i] = {left}(source[i]), near_y[i] = y[i] = {right}(source[i + 5]);
+                    threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device);
+                    simdgroup_float8x8 sums[9];
+                    for (uint i = 0; i < 9; i++) sums[i] = make_filled_simdgroup_matrix<float, 8>(float(i));
+                    for (uint k = 0; k < 3; k++) {{
+                        simdgroup_matrix<{left}, 8, 8> a[3];
+                        simdgroup_matrix<{right}, 8, 8> b[3];
+                        for (uint i = 0; i < 3; i++) simdgroup_load(a[i], {a} + skip, 32, 8 * (A ? ulong2(i, k) : ulong2(k, i)), A);
+                        for (uint j = 0; j < 3; j++) simdgroup_load(b[j], {b} + skip, 32, 8 * (B ? ulong2(k, j) : ulong2(j, k)), B);
+                        for (uint i = 0; i < 9; i++) simdgroup_multiply_accumulate(sums[i], a[i / 3], b[i % 3], sums[i]);
+                    }}
+                    for (uint i = 0; i < 9; i++) simdgroup_store(sums[i], out, 24, 8 * ulong2(i % 3, i / 3));
+                }}
+                template [[host_name(\"{name}_0\")]] kernel decltype({name}<false, false>) {name}<false, false>;
+                template [[host_name(\"{name}_1\")]] kernel decltype({name}<true, true>) {name}<true, true>;\n"
+            )
+        };
+        let gpu = Gpu::new(&String::from_iter([("near", "near_x", "near_y"), ("far", "x", "y")].map(kernel)));
+        let source = Vec::from_iter((0..1105).map(|i| input(i / 32, i % 32)));
+        for (name, is_transposed) in [("near_0", false), ("near_1", true), ("far_0", false), ("far_1", true)] {
+            for skip in [0, 3, 8] {
+                let (x, y, out) = (gpu.zeros::<f32>(1100), gpu.zeros::<f32>(1100), gpu.zeros::<f32>(24 * 24));
+                gpu.kernel(name)
+                    .input(&source)
+                    .buffer(&x)
+                    .buffer(&y)
+                    .input(&[skip as u32])
+                    .buffer(&out)
+                    .threads(32, 32);
+                let at = |row: usize, column: usize| {
+                    skip + if is_transposed { column * 32 + row } else { row * 32 + column }
+                };
+                let product =
+                    |row, column| (0..24).map(|k| source[at(row, k)] * source[5 + at(k, column)]).sum::<f32>();
+                let want = (0..24 * 24).map(|i| (i / 24 / 8 * 3 + i % 24 / 8) as f32 + product(i / 24, i % 24));
+                assert_same(&format!("{name} of {left} and {right}, at {skip}"), &out.to_vec(), want);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_float_keeps_its_bits_and_its_infinity_beside_a_half() {
+    let body = "a = make_filled_simdgroup_matrix<float, 8>(lane == 0 ? source[0] / (source[0] + 3) : 1048577.0f);
+        simdgroup_multiply(d, a, make_filled_simdgroup_matrix<half, 8>(half(source[0] + 5)));";
+    check("float", body, |row, _| if row == 0 { f32::NEG_INFINITY } else { 16.0 * 1_048_577.0 });
+}

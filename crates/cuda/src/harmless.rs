@@ -1,0 +1,87 @@
+//! Keeps a dispatch on the GPU whose races are harmless in every threadgroup if they are in one.
+//!
+//! The CPU explains the first few threadgroups. The GPU then runs them all, and only looks for any other race.
+
+use assay_engine::{AccessKind, Binding, Dispatch, Fault, FaultKind, Harm, Target};
+use assay_ir::Op;
+use assay_report::MAX_RACE_COUNT;
+
+use crate::driver::Result;
+use crate::pipeline::Pipeline;
+
+/// The CPU gets at most this many threadgroups, and a quarter of the grid.
+const MAX_SAMPLE: u64 = 1 << 12;
+/// Each sample has this many times as many as the last.
+const GROWTH: u64 = 4;
+
+#[derive(Default)]
+pub struct Harmless {
+    pub races: Vec<Fault>,
+    /// Whether some are between lanes of a SIMD-group, in threadgroup memory that all threadgroups use alike.
+    pub needs_lockstep: bool,
+    /// The ids of the buffers with the others, whose only store always writes one value.
+    pub rewritten: Vec<u32>,
+}
+
+impl Harmless {
+    /// `None` if the CPU has to run all of the dispatch.
+    pub fn find(pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Option<Self>> {
+        let most = (dispatch.grid.threadgroups().map(u64::from).iter().product::<u64>() / GROWTH).min(MAX_SAMPLE);
+        if most == 0 || !are_alike(pipeline, dispatch) {
+            return Ok(None);
+        }
+        dispatch.memories().for_each(|memory| memory.claim(0..memory.length(), AccessKind::Read));
+        for threadgroups in
+            std::iter::successors(Some(1), |count| Some(count * GROWTH)).take_while(|&count| count <= most)
+        {
+            let (sample, mut this) = (pipeline.twin.sample(dispatch, threadgroups)?, Self::default());
+            if sample.returned_early.is_some() && dispatch.has_strict_barriers
+                || !sample.faults.iter().all(|fault| this.admit(pipeline, dispatch, fault).is_some())
+            {
+                return Ok(None);
+            }
+            // More threadgroups would add nothing to the report.
+            if !sample.faults.is_empty() && sample.faults.iter().all(|fault| fault.count.is_multiple_of(MAX_RACE_COUNT))
+            {
+                return Ok(Some(Self { races: sample.faults, ..this }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn admit(&mut self, pipeline: &Pipeline, dispatch: &Dispatch<'_>, fault: &Fault) -> Option<()> {
+        let (program, usages) = (pipeline.twin.source(), pipeline.twin.usages());
+        let FaultKind::Race(race) = &fault.kind else { return None };
+        let slot = program.slots.iter().find(|slot| slot.target() == race.access.target)?;
+        if slot.is_threadgroup {
+            self.needs_lockstep = true;
+            return (race.harm == Harm::Lockstep).then_some(());
+        }
+        let memory_of = |target: Target| match target {
+            Target::Argument(place) => match dispatch.bindings[place] {
+                Binding::Buffer { memory, .. } => Some(memory.id()),
+                _ => None,
+            },
+            _ => None,
+        };
+        let id = memory_of(slot.target())?;
+        let mut stores = program.instructions().filter(|&value| {
+            matches!(program[value].op, Op::Store(_))
+                && program
+                    .slot_of(program[value].args[0])
+                    .is_none_or(|slot| memory_of(program.slots[slot].target()) == Some(id))
+        });
+        let (store, are_writes) = (stores.next()?, race.other_access.kind == AccessKind::Write);
+        self.rewritten.push(id);
+        let has_one_value = stores.next().is_none() && usages.stores_one_value(store, program, dispatch);
+        (race.harm == Harm::SameValue && are_writes && has_one_value).then_some(())
+    }
+}
+
+/// Whether the code shows that all threadgroups use their memory alike.
+fn are_alike(pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> bool {
+    let (program, grid) = (pipeline.twin.source(), dispatch.grid);
+    let is_uniform = (0..3).all(|axis| grid.threads[axis].is_multiple_of(grid.threads_per_threadgroup[axis]));
+    let mut shared = (0..program.slots.len()).filter(|&slot| program.slots[slot].is_threadgroup);
+    shared.all(|slot| is_uniform && pipeline.twin.usages().is_used_alike(slot, program, dispatch))
+}
