@@ -48,9 +48,9 @@ INLINE u32 run_of_bits(u32 first, u32 count) { return (~0u >> (32 - count)) << f
 // Returns whether some of the bits are written twice.
 INLINE bool set_in_word(u32 *word, u32 bits, bool is_write) {
   bool is_written_twice = false;
-  if (ARCHITECTURE >= 80) {
-    // One lane serves all that come for the same word.
-    u32 lanes = __nvvm_match_any_sync_i64(__nvvm_activemask(), u64(word) | is_write);
+  // One lane serves all that come for the same word, if there are few words.
+  u32 all = __nvvm_activemask(), lanes = __nvvm_match_any_sync_i64(all, u64(word) | is_write);
+  if (ARCHITECTURE >= 80 && __builtin_popcount(__nvvm_vote_ballot_sync(all, is_first_of(lanes))) <= 4) {
     u32 sum = is_write ? COMBINED(add, __builtin_popcount(bits), lanes) : 0;
     bits = COMBINED(or, bits, lanes);
     is_written_twice = is_write && sum != __builtin_popcount(bits);
