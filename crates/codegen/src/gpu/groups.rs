@@ -90,7 +90,7 @@ pub fn of_block(
         let own = own.and_then(|slot| Some((slot, single(program, offsets, value, tiles.remove(&value))?)));
         let joined = own.as_ref().and_then(|(slot, (sum, group))| {
             let is_alike = |it: &Open| (it.is_store, it.slot, it.terms) == (is_store, *slot, sum.terms);
-            open.iter().rposition(is_alike).filter(|&place| open[place].group.has_room_for(group))
+            open.iter().rposition(|it| is_alike(it) && it.group.has_room_for(group))
         });
         // A group ends at anything that its members must not pass.
         let ends = |it: &Open| match op {

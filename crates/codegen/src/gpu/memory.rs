@@ -63,12 +63,12 @@ impl Place {
         }
         let strictest = members.iter().max_by_key(|member| member.access.alignment)?;
         let offset = self.offset(w, strictest.position);
-        let mut tests = vec![w.is_aligned(&offset, strictest.access.alignment)];
+        let mut tests = vec![is_aligned(w, &offset, strictest.access.alignment)];
         if self.is_checked(w) {
             let (start, end) =
                 (members.iter().map(|it| it.position).min()?, members.iter().map(|it| it.bytes().end).max()?);
             let offset = self.offset(w, start);
-            tests.push(w.fits(&self.view, &offset, end.abs_diff(start), 1, AccessType::of(self.action)));
+            tests.push(fits(w, &self.view, &offset, end.abs_diff(start), 1, AccessType::of(self.action)));
         }
         Some(w.b.all(&tests))
     }
@@ -93,7 +93,7 @@ impl Place {
     /// Takes the wide way if there is one, and the offsets are aligned for it.
     fn widen(&self, w: &mut Writer, words: &Words, wide: impl FnOnce(&mut Writer), narrow: impl FnOnce(&mut Writer)) {
         let Some(alignment) = words.alignment else { return narrow(w) };
-        let is_aligned = w.is_aligned(&self.base, alignment);
+        let is_aligned = is_aligned(w, &self.base, alignment);
         // LLVM would find the two alike, and keep the narrow one.
         w.usually(&is_aligned, wide, |w| {
             w.call(Ty::I64, "unhoisted", &[&self.base]);
@@ -193,7 +193,7 @@ impl Place {
 pub fn load(w: &mut Writer, value: Value) {
     let Some(place) = Place::new(w, value) else { return };
     let (group, words) = (&place.group, place.words(w));
-    let pieces = w.zeros(words.pieces().map(|piece| piece.ty()));
+    let pieces = zeros(w, words.pieces().map(|piece| piece.ty()));
     if group.tiles.is_empty() {
         load_pieces(w, &place, &words, &pieces);
     } else {
@@ -259,11 +259,11 @@ fn load_tiles(w: &mut Writer, place: &Place, words: &Words, pieces: &[Variable])
     );
     let extent = (end - start + 7 * first.stride() + ROW_BYTES) as u64;
     let fits = match place.is_checked(w) {
-        true => w.fits(&place.view, &corner, extent, ROW_BYTES as u64, AccessType::Read),
-        false => w.is_aligned(&corner, ROW_BYTES as u64),
+        true => fits(w, &place.view, &corner, extent, ROW_BYTES as u64, AccessType::Read),
+        false => is_aligned(w, &corner, ROW_BYTES as u64),
     };
     let fits = w.b.all(&[fits, place.fits.clone(), w.active.clone()]);
-    let (all_fit, results) = (w.call(Ty::BOOL, "all", &[&fits]), w.zeros(tiles.iter().map(|_| Type::I32)));
+    let (all_fit, results) = (w.call(Ty::BOOL, "all", &[&fits]), zeros(w, tiles.iter().map(|_| Type::I32)));
     let together = |w: &mut Writer| {
         // These are dropped unless something else uses the elements.
         let fields = place.load_fields(w);
@@ -335,7 +335,7 @@ pub fn atomic(w: &mut Writer, value: Value, atomic: Atomic) -> Operand {
     const ORDER: &str = "syncscope(\"device\") monotonic";
     let instruction = &w.program[value];
     let (ty, size) = (Ty::Scalar(instruction.ty), instruction.ty.bits() / 8);
-    let (result, operand) = (w.zeros([instruction.ty]).remove(0), w.operand(instruction.args[2]));
+    let (result, operand) = (zeros(w, [instruction.ty]).remove(0), w.operand(instruction.args[2]));
     let place = Place::new(w, value).expect("an atomic is in no group");
     let fast = |w: &mut Writer| {
         let object = place.address(w, 0);
@@ -365,30 +365,28 @@ pub fn atomic(w: &mut Writer, value: Value, atomic: Atomic) -> Operand {
     w.b.get(&result)
 }
 
-impl Writer<'_> {
-    fn is_aligned(&mut self, offset: &Operand, alignment: u64) -> Operand {
-        let excess = self.b.with_constant("and", offset, alignment - 1);
-        self.b.compare_with("icmp eq", &excess, 0)
-    }
+fn is_aligned(w: &mut Writer, offset: &Operand, alignment: u64) -> Operand {
+    let excess = w.b.with_constant("and", offset, alignment - 1);
+    w.b.compare_with("icmp eq", &excess, 0)
+}
 
-    pub(super) fn fits(
-        &mut self,
-        view: &Operand,
-        offset: &Operand,
-        extent: u64,
-        alignment: u64,
-        kind: AccessType,
-    ) -> Operand {
-        let [extent, alignment, kind] = [extent, alignment, kind as u64].map(|number| Ty::I32.constant(number));
-        self.call(Ty::BOOL, "fits", &[view, offset, &extent, &alignment, &kind])
-    }
+pub fn fits(
+    w: &mut Writer,
+    view: &Operand,
+    offset: &Operand,
+    extent: u64,
+    alignment: u64,
+    kind: AccessType,
+) -> Operand {
+    let [extent, alignment, kind] = [extent, alignment, kind as u64].map(|number| Ty::I32.constant(number));
+    w.call(Ty::BOOL, "fits", &[view, offset, &extent, &alignment, &kind])
+}
 
-    /// A variable of each type, which holds 0 unless the access happens.
-    pub(super) fn zeros(&mut self, types: impl IntoIterator<Item = Type>) -> Vec<Variable> {
-        let variables = Vec::from_iter(types.into_iter().map(|ty| self.b.variable(Ty::Scalar(ty))));
-        variables.iter().for_each(|variable| self.b.clear(variable));
-        variables
-    }
+/// A variable of each type, which holds 0 unless the access happens.
+pub fn zeros(w: &mut Writer, types: impl IntoIterator<Item = Type>) -> Vec<Variable> {
+    let variables = Vec::from_iter(types.into_iter().map(|ty| w.b.variable(Ty::Scalar(ty))));
+    variables.iter().for_each(|variable| w.b.clear(variable));
+    variables
 }
 
 pub fn field_alignment(access: &Access, field: &Field) -> u64 {

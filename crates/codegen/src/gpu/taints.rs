@@ -3,7 +3,7 @@
 
 use assay_ir::{Access, AccessType, Action, Atomic, Field, Type, Value};
 
-use super::memory::{Place, field_alignment, volatile};
+use super::memory::{self, Place, field_alignment, volatile};
 use super::{Level, Writer, number};
 use crate::text::{Operand, Ty};
 
@@ -29,8 +29,8 @@ pub fn observe(w: &mut Writer, place: &Place, action: Action) {
 }
 
 pub fn load(w: &mut Writer, value: Value, access: &Access) {
-    let (results, [view, offset]) = (w.zeros(access.fields.iter().map(|field| field.ty())), w.address(value));
-    let fits = w.fits(&view, &offset, access.extent(), access.alignment, AccessType::Read);
+    let (results, [view, offset]) = (memory::zeros(w, access.fields.iter().map(|field| field.ty())), w.address(value));
+    let fits = memory::fits(w, &view, &offset, access.extent(), access.alignment, AccessType::Read);
     let happens = w.b.binary("and", &fits, &w.active);
     w.when(&happens, |w| {
         with_taints(w, &view, &offset, |w, taints| {
@@ -53,7 +53,7 @@ pub fn store(w: &mut Writer, value: Value, access: &Access) {
     let parts: Vec<_> = w.program[value].args[2..].iter().map(|&part| w.operand(part)).collect();
     let labels = parts.chunks(2).fold(number(0), |labels, pair| w.b.binary("or", &labels, &pair[1]));
     let [view, offset] = w.address(value);
-    let fits = w.fits(&view, &offset, access.extent(), access.alignment, AccessType::Write);
+    let fits = memory::fits(w, &view, &offset, access.extent(), access.alignment, AccessType::Write);
     let conditions = [w.b.compare_with("icmp ne", &labels, 0), w.active.clone(), fits];
     let happens = w.b.all(&conditions);
     w.when(&happens, |w| {
