@@ -25,6 +25,16 @@ const LENGTH: usize = 4;
 /// `ldr wzr` of the protected page that lies beyond any room. It faults, and changes nothing.
 const FAULT: u32 = LOAD_LITERAL | ((POOL / LENGTH) as u32) << 5 | 31;
 
+/// Takes room near the C library as the process starts. Later, its libraries and threads may have filled all within reach.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static RESERVE_ROOM: extern "C" fn() = {
+    extern "C" fn reserve() {
+        room_for_code(crate::c_library::function(c"free"));
+    }
+    reserve
+};
+
 /// The calling function's program counter, and its registers from which unwinding starts.
 #[inline(always)]
 pub(crate) fn unwinding_registers() -> (u64, framehop::UnwindRegsNative) {
