@@ -1,7 +1,7 @@
 //! The eight small kernels, beside PoCL and Oclgrind.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{env, thread};
+use std::thread;
 
 use anyhow::{Result, ensure};
 use opencl3::device::Device;
@@ -10,7 +10,7 @@ use crate::assay::Assay;
 use crate::limits::Limits;
 use crate::opencl::{self, OpenCl};
 use crate::workload::{VARIANT, Workload};
-use crate::{FORGET_DISPATCHES, Runner, child, geometric_means, heading, median, numbers, plot, seconds};
+use crate::{Runner, child, geometric_means, heading, median, numbers, plot, remembering, seconds};
 
 /// Makes this program call [`time_on_oclgrind`].
 pub const CHILD: &str = "--oclgrind";
@@ -60,7 +60,7 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
         &Assay::new(workload, "none", 1)?,
         &checked,
         &Assay::new(workload, "default", 2)?,
-        &remembering(workload)?,
+        &remembering(|| Assay::new(workload, "default", 1))?,
     ];
     runners.iter().try_for_each(|runner| runner.run())?;
     let results = runners[0].contents()?;
@@ -84,17 +84,6 @@ fn measure(name: &'static str, device: &Device, limits: &Limits) -> Result<[f64;
     let [pocl, unchecked, default, two, repeated, copies] = times.map(median).map(per_thread);
     let limit = limits.seconds(workload.moved_bytes(), workload.operations(&results));
     Ok([oclgrind, pocl, unchecked, default, two, repeated, copies, per_thread(limit)])
-}
-
-/// With the default checks, on a device whose pipelines remember their dispatches.
-fn remembering(workload: &Workload) -> Result<Assay<'_>> {
-    // SAFETY: all other threads are workers that wait for a dispatch, and read no variable.
-    unsafe {
-        env::remove_var(FORGET_DISPATCHES);
-        let assay = Assay::new(workload, "default", 1);
-        env::set_var(FORGET_DISPATCHES, "1");
-        assay
-    }
 }
 
 /// The seconds per dispatch of two runners that share nothing but the machine.

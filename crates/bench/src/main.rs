@@ -43,6 +43,8 @@ trait Runner {
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(env::args().skip(1));
+    // SAFETY: no other thread exists yet.
+    unsafe { env::set_var(FORGET_DISPATCHES, "1") };
     let workload = |name: &str| NAMES.into_iter().find(|&known| known == name).context("there is no such kernel");
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["--gpu", ..] => gpu::main(&arguments[1..]),
@@ -61,7 +63,6 @@ fn report(filter: &str) -> Result<()> {
         env::set_var("ASSAY_CACHE_DIR", cache.path());
         // The first dispatch, which is not timed, must be the one that compiles.
         env::set_var("ASSAY_COMPILE", "always");
-        env::set_var(FORGET_DISPATCHES, "1");
     }
     if "model".contains(filter) {
         model::llama_cpp()?;
@@ -95,6 +96,16 @@ fn child(arguments: &[&str]) -> Result<Command> {
 /// The `assay` command that was built with this program.
 fn assay_command() -> Result<Command> {
     Ok(as_a_user(env::current_exe()?.with_file_name("assay")))
+}
+
+/// The devices that `work` makes have pipelines that remember their dispatches.
+fn remembering<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: all other threads wait for a dispatch, and read no variable.
+    unsafe { env::remove_var(FORGET_DISPATCHES) };
+    let result = work();
+    // SAFETY: the same holds again.
+    unsafe { env::set_var(FORGET_DISPATCHES, "1") };
+    result
 }
 
 /// A command without the settings that this program has made for itself.

@@ -36,7 +36,7 @@ use assay_report::Kind;
 
 pub use assay_codegen::{coverage_map, end_plainly_without_memory};
 
-pub use crate::driver::{Pipeline, Profiled, Recorded};
+pub use crate::driver::{Pipeline, Profiled, Recorded, repeats};
 use crate::exec::Pool;
 pub use crate::observe::{Memory, Moment, Part, Piece, Recording, Step, StepKind, Transfer, Words, Write};
 use crate::tier::jit;

@@ -29,7 +29,7 @@ INLINE void note_presence(Thread &thread, u32 &missed, bool is_active, u32 bit, 
 
 EXPORT void simdgroup_barrier(Thread &thread, bool is_active, u32 flags, bool is_checked, u32 bit, bool is_own_bit, u32) {
   __nvvm_bar_warp_sync(ALL_LANES);
-  if (!DETECTS) return;
+  if (!DETECTS || IS_REPEAT) return;
   if (HAS_CELLS) tick(thread, flags, &Layout::inner_time);
   if (is_checked) note_presence(thread, thread.missed_simdgroup, is_active, bit, is_own_bit);
 }
@@ -40,7 +40,7 @@ EXPORT void note_pass(Thread &thread, bool holds, u64 pass) { thread.pass = hold
 EXPORT void threadgroup_barrier(Thread &thread, bool is_active, u32 flags, bool is_checked, u32 bit, bool is_own_bit,
                                 u32 place) {
   if (HAS_CELLS) tick(thread, flags, &Layout::outer_time);
-  if (!DETECTS || !is_checked) return __syncthreads();
+  if (!DETECTS || IS_REPEAT || !is_checked) return __syncthreads();
   note_presence(thread, thread.missed_threadgroup, is_active, bit, is_own_bit);
   u32 turn = thread.barriers++ % 2;
   place += thread.pass * 0x9e3779b1, thread.pass = 0;
@@ -55,7 +55,7 @@ EXPORT void threadgroup_barrier(Thread &thread, bool is_active, u32 flags, bool 
 // returned from, unless this is that loop's end.
 EXPORT void leave(Thread &thread, bool holds, u32 unless_passed, u32 always) {
   u32 before = (unless_passed & ~thread.passed) | always;
-  if (!holds || before == 0) return;
+  if (IS_REPEAT || !holds || before == 0) return;
   thread.has_trouble |= ((thread.missed_threadgroup | thread.missed_simdgroup) & before) != 0;
   u32 &known = control().before_exits[thread.barriers % 2];
   if (thread.has_control && thread.missed_threadgroup == 0 && ~known & before) UPDATE(or, &known, before);

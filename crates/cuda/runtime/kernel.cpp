@@ -25,7 +25,7 @@ EXPORT bool begin(Thread &thread, const Parameters *parameters, bool is_direct, 
   if (!IS_REPRESENTATIVE && UNLIKELY((at.threadgroup[0] | at.threadgroup[1] | at.threadgroup[2]) == 0) && at.index == 0)
     *(volatile u64 *)global(frame.started) = nanoseconds();
   if (HAS_CELLS) start_stamps(thread);
-  if (DETECTS && shares) clear_shared_shadow(thread, starts_unwritten);
+  if (DETECTS && !IS_REPEAT && shares) clear_shared_shadow(thread, starts_unwritten);
   // The host must see to an earlier dispatch first, or this kernel has timed out.
   const Queue &queue = *global(frame.queue);
   if ((DETECTS && (queue.suspect | queue.congested)) || (is_timed && *global(frame.is_stopped))) end_thread();

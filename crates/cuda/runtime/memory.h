@@ -25,8 +25,8 @@ static_assert(sizeof(View) <= 96);
 
 INLINE View view_of(const Region &region) {
   if (IS_REPRESENTATIVE) return {global(region.base), nullptr, nullptr, region.readable, 0, region.origin, Device};
-  return {global(region.base), global(region.taints), region.shadow, region.readable, region.writable, region.origin,
-          Device, 0, DETECTS && region.taints, global(region.planes), region.plane_words, region.shift};
+  return {global(region.base), global(region.taints), IS_REPEAT ? nullptr : region.shadow, region.readable, region.writable,
+          region.origin, Device, 0, DETECTS && region.taints, global(region.planes), region.plane_words, region.shift};
 }
 
 // The first ones come with the kernel's parameters, which are quicker to read.
@@ -107,7 +107,7 @@ INLINE u64 stamp_for(const Thread &thread, const View &view) {
 // Returns whether there is trouble.
 INLINE bool touch(const Frame &frame, u64 stamp, const View &view, u64 offset, u32 size, AccessType kind, u32 site) {
   if (view.shadow && HAS_CELLS) touch_global(frame.in_memory, view.shadow, offset, size, stamp, kind, site);
-  if (view.shadow && !HAS_CELLS) set_bits(frame.in_memory, view.shadow, offset, size, kind, site);
+  if (view.shadow && !HAS_CELLS && !IS_REPEAT) set_bits(frame.in_memory, view.shadow, offset, size, kind, site);
   return HAS_CELLS && view.space == Threadgroup && frame.options & FindsRaces &&
          touch_shared(frame.shared_bytes, frame.shared_shift, view.shared_offset + offset, size, stamp, kind);
 }

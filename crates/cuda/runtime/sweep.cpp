@@ -3,6 +3,7 @@
 // the old ones are put back.
 //
 // Planes of bits only show a conflict here, after some pages may have been done. So a second launch does the copying.
+// A dispatch that repeats another marks nothing and gets only that launch, with the pages that the host knows it to write.
 #include "gpu.h"
 
 struct alignas(16) Chunk {
@@ -119,7 +120,7 @@ INLINE void copy_page(const Shadow &shadow, u64 page, bool is_undone) {
   for (u32 turn = 0; turn < PAGE / sizeof(Chunk) / 32; turn++) chunks[turn] = from[turn * 32 + lane()];
 #pragma unroll
   for (u32 turn = 0; turn < PAGE / sizeof(Chunk) / 32; turn++) to[turn * 32 + lane()] = chunks[turn];
-  if (lane() == 0) global(shadow.pages)[page] &= ~UNCOPIED;
+  if (lane() == 0 && shadow.pages) global(shadow.pages)[page] &= ~UNCOPIED;
 }
 
 // The grid has a row of blocks for each shadow.
@@ -132,7 +133,8 @@ extern "C" __attribute__((nvptx_kernel)) void kernel(Sweep sweep) {
   u32 suspect = from_lane(fresh(&frame.queue->suspect), 0), congested = from_lane(fresh(&frame.queue->congested), 0);
   // If an earlier dispatch holds the queue up, this one has not run, and the shadow may still be that one's.
   if ((suspect != 0 && suspect < frame.number) || (congested != 0 && congested < frame.number)) return;
-  bool is_undone = suspect == frame.number, takes_all = !sweep.copies && sweeps_all(frame, shadow.plane_words, shadow.shift);
+  bool is_undone = suspect == frame.number;
+  bool takes_all = sweep.copies ? !shadow.pages : sweeps_all(frame, shadow.plane_words, shadow.shift);
   for (u64 first = warp; first < shadow.page_count; first += 32 * warps) {
     u64 own = first + u64(lane()) * warps;
     bool is_due = own < shadow.page_count && (takes_all || global(shadow.pages)[own] & (sweep.copies ? UNCOPIED : UNSWEPT));

@@ -4,9 +4,11 @@
 
 // LEVEL is the code generator's `Level`. Whether the kernel detects races, tainted values and divergent barriers, whether
 // it has cells for that and not just footprints, and whether it tracks taints.
-constexpr bool DETECTS = LEVEL >= 2, HAS_CELLS = LEVEL >= 3, TRACKS_TAINTS = LEVEL == 5;
+constexpr bool DETECTS = LEVEL >= 2, HAS_CELLS = LEVEL >= 4, TRACKS_TAINTS = LEVEL == 6;
+// Whether its accesses and barriers are known to be those of a clean dispatch, so that only its values can be at fault.
+constexpr bool IS_REPEAT = LEVEL == 2;
 // Whether it runs just some threadgroups again, to check their own memory. It then writes no buffer, and records no fault.
-constexpr bool IS_REPRESENTATIVE = LEVEL == 3;
+constexpr bool IS_REPRESENTATIVE = LEVEL == 4;
 
 // A kernel's one parameter. It ends after the arguments that the kernel has.
 struct Parameters {

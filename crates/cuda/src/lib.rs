@@ -6,6 +6,7 @@
 
 mod abi;
 mod also_ptx;
+mod changes;
 mod driver;
 mod harmless;
 mod outcome;
@@ -13,6 +14,7 @@ mod pipeline;
 mod plan;
 mod ptx;
 mod queue;
+mod repeats;
 mod replica;
 mod stage;
 
@@ -63,7 +65,7 @@ impl Cuda {
     fn plans<'a>(&self, queue: &'a [(&'a dyn Executable, Dispatch<'a>)]) -> Result<Vec<Plan<'a>>> {
         let (mut plans, mut pages) = (Vec::<Plan<'_>>::new(), 0);
         for (executable, dispatch) in queue {
-            let plan = match Plan::new(self.stream.gpu, pipeline_of(*executable), dispatch, None) {
+            let plan = match Plan::new(self.stream.gpu, pipeline_of(*executable), dispatch, None, &plans) {
                 Ok(Some(plan)) if plans.first().is_none_or(|first| first.detects() == plan.detects()) => plan,
                 Err(error) if plans.is_empty() => return Err(error),
                 _ => break,
@@ -81,7 +83,7 @@ impl Cuda {
     /// Runs a dispatch that has been undone.
     fn explain(&self, pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> Result<Outcome> {
         if let Some(harmless) = Harmless::find(pipeline, dispatch)?
-            && let Some(plan) = Plan::new(self.stream.gpu, pipeline, dispatch, Some(&harmless))?
+            && let Some(plan) = Plan::new(self.stream.gpu, pipeline, dispatch, Some(&harmless), &[])?
             && let Some(outcome) = self.run_on_gpu(&[plan])?.0.pop()
         {
             let mut faults = FaultSet::default();
@@ -131,13 +133,14 @@ impl Engine for Cuda {
                     .collect();
             }
             let (mut outcomes, suspicion) = self.run_on_gpu(&plans)?;
-            for plan in &plans[..outcomes.len()] {
+            for (index, (plan, outcome)) in plans.iter().zip(&outcomes).enumerate() {
+                repeats::remember(plan, outcome, &plans[index + 1..]);
                 plan.pipeline.was_suspect.store(false, Relaxed);
                 plan.pipeline.dispatches.fetch_add(1, Relaxed);
             }
             match suspicion.map(|suspicion| (suspicion, &plans[outcomes.len()])) {
                 Some((_, plan)) if plan.level == Level::Footprints => plan.pipeline.needs_cells.store(true, Relaxed),
-                Some((Suspicion::Taint, plan)) if plan.level == Level::Detect => {
+                Some((Suspicion::Taint, plan)) if matches!(plan.level, Level::Repeat | Level::Detect) => {
                     plan.pipeline.tracks_taint.store(true, Relaxed);
                 }
                 Some((_, plan)) => {

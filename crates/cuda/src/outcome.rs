@@ -38,7 +38,8 @@ pub fn outcome(plan: &Plan<'_>, staged: &Staged, number: u32, readback: &Readbac
         footprint.touches = touches(plan, &mut footprint, &spans).into();
         Some(footprint).filter(|footprint| !footprint.touches.is_empty())
     };
-    let footprints: Vec<_> = plan.shadowed().zip(&staged.shadows).filter_map(footprint).collect();
+    let marked = || plan.shadowed().zip(&staged.shadows).filter_map(footprint).collect();
+    let footprints = plan.footprints.clone().unwrap_or_else(marked);
     let written = footprints.iter().flat_map(written).collect();
     Outcome {
         faults: faults.into_sorted(),

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use assay_codegen::gpu::{self, Level, Site, Variant};
 use assay_codegen::{Usages, sheltered};
 use assay_cpu::Compile;
+use assay_cpu::repeats::Repeats;
 use assay_engine::{AccessKind, Binding, ConstantValues, Dispatch, Executable, Needs, Outcome, SIMD_WIDTH};
 use assay_ir::{Program, Storage};
 use assay_module::{Kernel, Module};
@@ -47,6 +48,8 @@ pub struct Pipeline {
     pub tracks_taint: AtomicBool,
     /// The CPU had to explain its last dispatch, so none is queued behind the next.
     pub was_suspect: AtomicBool,
+    /// Apart from the twin's, whose footprints name other lines.
+    pub repeats: Repeats,
     variants: Mutex<FxHashMap<Variant, Arc<Loaded>>>,
 }
 
@@ -82,6 +85,7 @@ impl Pipeline {
             .into(),
             tracks_taint: twin.tuning().tracks_taints.into(),
             was_suspect: false.into(),
+            repeats: Repeats::default(),
             variants: Mutex::default(),
             twin,
         }
@@ -120,7 +124,7 @@ impl Pipeline {
         if self.twin.checks_more_than_bounds() || dispatch.wants_writes || is_strict || self.checks_subscripts {
             match self.tracks_taint.load(Relaxed) {
                 true => Level::Taint,
-                false if self.may_do_without_cells(dispatch) => Level::Footprints,
+                false if self.is_worth_compiling_for(dispatch) && !self.needs_cells.load(Relaxed) => Level::Footprints,
                 false => Level::Detect,
             }
         } else if bounds.iter().any(|kind| self.checks.contains(kind))
@@ -132,12 +136,12 @@ impl Pipeline {
         }
     }
 
-    fn may_do_without_cells(&self, dispatch: &Dispatch<'_>) -> bool {
-        let is_worth_it = match self.twin.tuning().compile {
+    /// Whether code without cells would pay.
+    pub fn is_worth_compiling_for(&self, dispatch: &Dispatch<'_>) -> bool {
+        match self.twin.tuning().compile {
             Compile::WhenItPays => threads(dispatch) >= FEW_THREADS || self.dispatches.load(Relaxed) >= MANY_DISPATCHES,
             compile => compile == Compile::Always,
-        };
-        is_worth_it && !self.needs_cells.load(Relaxed)
+        }
     }
 
     pub fn load(&self, gpu: &'static Gpu, variant: Variant) -> Result<Arc<Loaded>> {

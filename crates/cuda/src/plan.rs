@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use assay_codegen::Usage;
 use assay_codegen::gpu::{Level, Variant};
-use assay_engine::{Aliases, Binding, Dispatch, Executable, Grid, Memory, SIMD_WIDTH};
+use assay_engine::{Aliases, Binding, Dispatch, Executable, Footprint, Grid, Memory, SIMD_WIDTH};
 use assay_ir::{AccessType, Program, Slot, Storage};
 use assay_report::Kind;
 
@@ -12,6 +12,7 @@ use crate::abi::MAX_REPRESENTATIVES;
 use crate::driver::{Gpu, Result, Shape};
 use crate::harmless::Harmless;
 use crate::pipeline::{Loaded, Pipeline, variant};
+use crate::repeats;
 
 /// CUDA's limits.
 const MAX_BLOCKS: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
@@ -40,16 +41,25 @@ pub struct Plan<'a> {
     pub representative: Option<Box<Plan<'a>>>,
     /// The races that are not to be noticed.
     pub harmless: Option<&'a Harmless>,
+    /// What it will touch, if it repeats a clean dispatch.
+    pub footprints: Option<Vec<Footprint>>,
 }
 
 impl<'a> Plan<'a> {
-    /// `None` if it must run on the CPU.
+    /// For a dispatch that is queued behind `earlier`. `None` if it must run on the CPU.
     pub fn new(
         gpu: &'static Gpu,
         pipeline: &'a Pipeline,
         dispatch: &'a Dispatch<'a>,
         harmless: Option<&'a Harmless>,
+        earlier: &[Self],
     ) -> Result<Option<Self>> {
+        if harmless.is_none()
+            && let Some(repeat) = repeats::find(pipeline, dispatch, earlier)
+        {
+            let plan = Self::at_level(gpu, pipeline, dispatch, Level::Repeat, None)?;
+            return Ok(plan.map(|plan| Self { footprints: Some(repeat.footprints(dispatch)), ..plan }));
+        }
         let level = if harmless.is_some() { Level::Footprints } else { pipeline.level(dispatch) };
         let Some(mut plan) = Self::at_level(gpu, pipeline, dispatch, level, harmless)? else { return Ok(None) };
         // The CPU has been the representative of a dispatch with harmless races.
@@ -114,12 +124,18 @@ impl<'a> Plan<'a> {
             memories,
             representative: None,
             harmless,
+            footprints: None,
         }))
     }
 
     /// Whether it detects races, tainted values and divergent barriers.
     pub fn detects(&self) -> bool {
-        self.level >= Level::Footprints
+        self.level >= Level::Repeat
+    }
+
+    /// The memories that it may write.
+    pub fn written(&self) -> impl Iterator<Item = &'a Memory> {
+        self.memories.iter().filter(|(_, usage)| usage.writes()).map(|&(memory, _)| memory)
     }
 
     pub fn checks(&self, kind: Kind) -> bool {
@@ -144,7 +160,7 @@ impl<'a> Plan<'a> {
     pub fn shadowed(&self) -> impl Iterator<Item = (&'a Memory, Usage)> {
         let is_read = |usage: Usage| usage.has(AccessType::Read) || usage.has(AccessType::AtomicRead);
         let is_shadowed = move |usage: Usage| usage.writes() || (self.checks(Kind::Hazard) && is_read(usage));
-        self.memories.iter().copied().filter(move |&(_, usage)| self.detects() && is_shadowed(usage))
+        self.memories.iter().copied().filter(move |&(_, usage)| self.level >= Level::Footprints && is_shadowed(usage))
     }
 }
 

@@ -143,12 +143,11 @@ impl Queue {
 
     fn sweep(&self, staged: &Staged) -> Result<()> {
         const WARPS: u32 = 8;
-        let max_pages = staged.shadows.iter().map(|(_, pages)| pages.len()).max();
-        let (Some(sweep), Some(pages)) = (&self.sweep, max_pages) else { return Ok(()) };
+        let (Some(sweep), Some(&pages)) = (&self.sweep, staged.swept.iter().max()) else { return Ok(()) };
         let Gpu { multiprocessors, .. } = self.stream.gpu;
-        let grid = [(pages as u32).div_ceil(WARPS).clamp(1, 8 * multiprocessors), staged.shadows.len() as u32, 1];
+        let grid = [(pages as u32).div_ceil(WARPS).clamp(1, 8 * multiprocessors), staged.swept.len() as u32, 1];
         let shape = Shape { grid, block: [WARPS * SIMD_WIDTH as u32, 1, 1], shared_bytes: 0 };
-        [0, 1].into_iter().try_for_each(|copies| {
+        (u64::from(staged.shadows.is_empty())..=1).try_for_each(|copies| {
             // SAFETY: this is its parameter.
             unsafe { self.stream.launch(sweep, shape, bytemuck::bytes_of(&Sweep { frame: staged.frame, copies })) }
         })
@@ -205,7 +204,7 @@ impl Queue {
 
     /// Takes what a dispatch wrote out of the unwritten bytes, and leaves it the footprints that were asked for.
     fn note_writes(&self, plan: &Plan<'_>, outcome: &mut Outcome) -> Result<()> {
-        for &(memory, _) in plan.memories.iter().filter(|(_, usage)| usage.writes()) {
+        for memory in plan.written() {
             let footprint = outcome.footprints.iter().find(|footprint| footprint.memory == memory.id());
             let note = |replica: &mut Replica| {
                 if !plan.detects() {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use assay_engine::{AccessKind, ByteSet, Memory};
 
+use crate::changes::Digests;
 use crate::driver::{Block, Result, Stream};
 
 /// With more runs of bytes than this, one long copy is quicker than a copy of each.
@@ -21,6 +22,8 @@ pub struct Replica {
     taints: Option<(Block, ByteSet)>,
     newer_on_host: ByteSet,
     newer_on_gpu: ByteSet,
+    /// They take the place of `newer_on_host` once the host has a pointer.
+    digests: Digests,
 }
 
 /// What dispatches need of a buffer beside its data.
@@ -65,15 +68,13 @@ impl Replica {
             taints: None,
             newer_on_host,
             newer_on_gpu: <_>::default(),
+            digests: <_>::default(),
         })
     }
 
     /// Brings it up to date for the dispatches of one queue.
     pub fn prepare(&mut self, memory: &Memory, wants: Wants) -> Result<Addresses> {
-        if memory.is_exposed() {
-            self.newer_on_host = (0..memory.length() as u64).into();
-        }
-        self.upload(memory)?;
+        if memory.is_exposed() { self.upload_changes(memory) } else { self.upload(memory) }?;
         if wants.mirror && self.mirror.is_none() {
             let mirror = Block::new(self.stream.gpu, self.data.length)?;
             self.stream.copy(mirror.address, self.data.address, mirror.length)?;
@@ -103,6 +104,18 @@ impl Replica {
             }?;
             self.reflect(start..end)?;
         }
+        Ok(())
+    }
+
+    fn upload_changes(&mut self, memory: &Memory) -> Result<()> {
+        let mut digests = std::mem::take(&mut self.digests);
+        // SAFETY: these are the memory's bytes, which the queue's dispatches have to themselves.
+        let host = unsafe { std::slice::from_raw_parts(memory.as_ptr(), memory.length()) };
+        digests.update(host, |offset, bytes| {
+            self.stream.upload(self.data.address + offset, bytes)?;
+            self.reflect(offset..offset + bytes.len() as u64)
+        })?;
+        (self.digests, self.newer_on_host) = (digests, ByteSet::default());
         Ok(())
     }
 
@@ -153,6 +166,7 @@ impl Replica {
             }
         }
         self.newer_on_gpu.remove(&bytes);
+        self.digests.forget(&bytes);
         Ok(())
     }
 

@@ -21,6 +21,8 @@ use crate::replica::Addresses;
 const ALIGNMENT: usize = 16;
 /// The most threadgroups that a cell tells apart in 22 bits, as one number means several.
 const FEW_THREADGROUPS: u64 = (1 << 22) - 1;
+/// With more runs of pages than this, the sweep copies all between them too.
+const MAX_RUNS: usize = 4;
 
 /// Where the engine's own memory is.
 #[derive(Clone, Copy)]
@@ -53,6 +55,8 @@ pub struct Staged {
     pub started: Range<usize>,
     /// For each of the plan's shadowed memories: its number, and the place of its pages in the results.
     pub shadows: Vec<(u32, Range<usize>)>,
+    /// How many pages each of [`Frame::shadows`] has.
+    pub swept: Vec<u64>,
 }
 
 impl Stage {
@@ -127,7 +131,7 @@ impl Stage {
                 has_one_value: plan.harmless.is_some_and(|it| it.rewritten.contains(&memory.id())).into(),
             }
         };
-        let shadows: Vec<_> = plan.shadowed().map(shadow).collect();
+        let shadows: Vec<_> = plan.shadowed().map(shadow).chain(known_writes(plan, replicas)).collect();
         self.shadow_length = self.shadow_length.max(shadow_length);
         let (list, shadows) = (&shadows, self.put(&shadows));
         let shadowed: Vec<_> = plan.shadowed().map(|(memory, _)| memory.id()).collect();
@@ -189,7 +193,15 @@ impl Stage {
         self.put(&[frame]);
         let direct = &arguments[..arguments.len().min(DIRECT_ARGUMENTS)];
         let parameter = [bytemuck::bytes_of(&frame), bytemuck::cast_slice(direct)].concat();
-        self.dispatches.push(Staged { parameter, frame: frame.in_memory, spans, started, shadows: staged_shadows });
+        let swept = list.iter().map(|shadow| shadow.page_count).collect();
+        self.dispatches.push(Staged {
+            parameter,
+            frame: frame.in_memory,
+            spans,
+            started,
+            shadows: staged_shadows,
+            swept,
+        });
     }
 
     /// The regions for [`Frame::arguments`] and for [`Frame::reachable`].
@@ -218,4 +230,22 @@ impl Stage {
         reachable.push(Region::default());
         (arguments, reachable)
     }
+}
+
+/// The runs of pages that a repeated dispatch writes, for the sweep to copy.
+fn known_writes(plan: &Plan<'_>, replicas: &FxHashMap<u32, Addresses>) -> Vec<Shadow> {
+    let mut shadows = Vec::new();
+    for footprint in plan.footprints.iter().flatten() {
+        let Addresses { data, mirror, .. } = replicas[&footprint.memory];
+        for bytes in [&footprint.written, &footprint.atomic_written] {
+            let are_many = bytes.pages().nth(MAX_RUNS).is_some();
+            let runs = if are_many { Vec::from_iter(bytes.hull()) } else { bytes.pages().collect() };
+            shadows.extend(runs.into_iter().map(|run| {
+                let start = run.start - run.start % ByteSet::PAGE;
+                let page_count = (run.end - start).div_ceil(ByteSet::PAGE);
+                Shadow { data: data + start, mirror: mirror + start, page_count, ..Shadow::default() }
+            }));
+        }
+    }
+    shadows
 }

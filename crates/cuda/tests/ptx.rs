@@ -62,6 +62,13 @@ fn every_kernel_becomes_ptx_that_marks_footprints() {
 }
 
 #[test]
+fn a_repeat_has_no_marks() {
+    let text = "kernel void k(device float* x, uint i [[thread_position_in_grid]]) { x[i] += x[i + 64]; }";
+    let ptx = |level| generate(&Source::Text { name: "k.metal".into(), text: text.into() }, level).remove(0);
+    assert!(ptx(Level::Footprints).contains("redux.sync.or") && !ptx(Level::Repeat).contains("redux.sync.or"));
+}
+
+#[test]
 fn every_kernel_becomes_ptx_that_tracks_taint() {
     every_kernel(Level::Taint);
 }

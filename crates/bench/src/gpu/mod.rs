@@ -16,9 +16,8 @@ use self::twins::Twins;
 use crate::assay::{Assay, ensure_clean};
 use crate::real::{self, Loaded, Weights};
 use crate::workload::{NAMES, Workload};
-use crate::{Runner, geometric_means, heading, median, numbers, seconds};
+use crate::{Runner, geometric_means, heading, median, numbers, remembering, seconds};
 
-const CHECKS: [&str; 3] = ["none", "bounds", "default"];
 /// Dispatches per command buffer, and launches per wait.
 const QUEUED: usize = 64;
 const ROUNDS: usize = 5;
@@ -38,22 +37,24 @@ pub fn main(arguments: &[String]) -> Result<()> {
         .map(|(tool, rounds)| (!is_quick).then(|| twins.time(Some(tool), 1, rounds)).transpose());
     let tools = [memcheck?, racecheck?];
 
-    let row = |(name, [none, bounds, default]): (&&str, [f64; 3])| {
+    let row = |(name, [none, bounds, default, repeated]): (&&str, [f64; 4])| {
         let [memcheck, racecheck] = [0, 1].map(|tool| tools[tool].as_ref().map_or(f64::NAN, |times| times[*name]));
-        [plain[*name], none, memcheck, bounds, racecheck, default].map(|seconds| seconds * 1e6)
+        [plain[*name], none, memcheck, bounds, racecheck, default, repeated].map(|seconds| seconds * 1e6)
     };
     let rows: Vec<_> = names.iter().zip(ours).map(row).collect();
     let mean = geometric_means(&rows);
     println!("Microseconds per dispatch of 2^24 threads.");
     heading(
-        "Kernel | nvcc | Unchecked | Ratio | memcheck | Bounds | Ratio | racecheck | Default | Ratio | Default / unchecked",
+        "Kernel | nvcc | Unchecked | Ratio | memcheck | Bounds | Ratio | racecheck | Default | Ratio | Default / unchecked \
+         | Repeated | Repeated / unchecked",
     );
-    for (name, [nvcc, none, memcheck, bounds, racecheck, default]) in
+    for (name, [nvcc, none, memcheck, bounds, racecheck, default, repeated]) in
         names.into_iter().zip(rows).chain([("geometric mean", mean)])
     {
         print!("| {name} | {nvcc:.0} | {none:.0} | {:.2} ", none / nvcc);
         print!("| {memcheck:.0} | {bounds:.0} | {:.1} ", memcheck / bounds);
-        println!("| {racecheck:.0} | {default:.0} | {:.0} | {:.1} |", racecheck / default, default / none);
+        print!("| {racecheck:.0} | {default:.0} | {:.0} | {:.1} ", racecheck / default, default / none);
+        println!("| {repeated:.0} | {:.1} |", repeated / none);
     }
     report_real(Path::new(llama), 2.0 * f64::from(1 << 30) / plain["copy"], filter)
 }
@@ -64,7 +65,9 @@ fn report_real(sources: &Path, bandwidth: f64, filter: &str) -> Result<()> {
     let [product, attention] =
         numbers(Command::new("python3").args(["-c", include_str!("../../kernels/peers.py")]).args(sizes))?;
     println!("\nA copy within the GPU reads and writes {:.0} GB/s.", bandwidth / 1e9);
-    heading("Kernel | Peer | Unchecked | Ratio | GB/s | TFLOP/s | Bounds | Default | Default / unchecked");
+    heading(
+        "Kernel | Peer | Unchecked | Ratio | GB/s | TFLOP/s | Bounds | Default | Default / unchecked | Repeated | Repeated / unchecked",
+    );
     // The first is the output layer, which is too large for the GPU's cache. Its peer is a copy.
     let kernels = [
         (real::mat_vec(128_256), None),
@@ -75,10 +78,13 @@ fn report_real(sources: &Path, bandwidth: f64, filter: &str) -> Result<()> {
     for (kernel, peer) in kernels.iter().filter(|(kernel, _)| kernel.title.contains(filter)) {
         let reference = Loaded::new(kernel, sources, Options { checks: "bounds".parse()?, ..Options::default() })?;
         reference.run(kernel.threadgroups.map(|count| count.min(COMPARED)), 1)?;
-        let [none, bounds, default] = each_level(|options| {
+        let [none, bounds, default, repeated] = each_level(|options| {
             let loaded = Loaded::new(kernel, sources, options)?;
-            loaded.run(kernel.threadgroups, 1)?;
-            loaded.ensure_like(&reference.output.to_vec(), 1e-3)?;
+            // The second may be a repeat, which has code of its own.
+            for _ in 0..2 {
+                loaded.run(kernel.threadgroups, 1)?;
+                loaded.ensure_like(&reference.output.to_vec(), 1e-3)?;
+            }
             let seconds = seconds_each(|count| loaded.run(kernel.threadgroups, count))?;
             ensure_clean(&loaded.device).map(|()| seconds)
         })?;
@@ -86,28 +92,30 @@ fn report_real(sources: &Path, bandwidth: f64, filter: &str) -> Result<()> {
         let peer = peer.unwrap_or(bytes / bandwidth);
         print!("| {} | {:.3} ms | {:.3} ms | {:.1} ", kernel.title, peer * 1e3, none * 1e3, none / peer);
         print!("| {:.0} | {:.1} ", bytes / none / 1e9, operations / none / 1e12);
-        println!("| {:.2} ms | {:.2} ms | {:.1} |", bounds * 1e3, default * 1e3, default / none);
+        print!("| {:.2} ms | {:.2} ms | {:.1} ", bounds * 1e3, default * 1e3, default / none);
+        println!("| {:.2} ms | {:.1} |", repeated * 1e3, repeated / none);
     }
     Ok(())
 }
 
-/// Seconds per dispatch, for each of [`CHECKS`].
-fn each_level(time: impl Fn(Options) -> Result<f64>) -> Result<[f64; 3]> {
-    let [none, bounds, default] = CHECKS.map(|checks| {
+/// Seconds per dispatch: unchecked, with bounds checked, with the default checks, and with those as a repeat.
+fn each_level(time: impl Fn(Options) -> Result<f64>) -> Result<[f64; 4]> {
+    let with = |checks: &str| {
         let options = Options { engine: EngineKind::Cuda, checks: checks.parse()?, ..Options::default() };
         time(options).with_context(|| format!("with checks `{checks}`"))
-    });
-    Ok([none?, bounds?, default?])
+    };
+    Ok([with("none")?, with("bounds")?, with("default")?, remembering(|| with("default"))?])
 }
 
-fn measure(name: &'static str) -> Result<[f64; 3]> {
+fn measure(name: &'static str) -> Result<[f64; 4]> {
     let side = if Workload::new(name, 64, 1).items() == 64 * 64 { 1 << 12 } else { 1 << 13 };
     let workload = &Workload::new(name, side, 1);
     let reference = Assay::new(workload, "bounds", 0)?;
-    reference.run()?;
+    // The second may be a repeat, which has code of its own.
+    reference.run_many(2)?;
     each_level(|options| {
         let runner = Assay::on(workload, options)?;
-        runner.run()?;
+        runner.run().and_then(|()| runner.run())?;
         ensure!(runner.contents()? == reference.contents()?, "the engines disagree on {name}");
         let seconds = seconds_each(|count| runner.run_many(count))?;
         runner.ensure_clean().map(|()| seconds)

@@ -49,6 +49,8 @@ pub enum Level {
     Unchecked,
     /// Every access is checked.
     Bounds,
+    /// The same, with the guards of [`Mode::Detect`]. It is for a dispatch that makes the accesses of a clean one.
+    Repeat,
     /// As [`Mode::Detect`], but threadgroup memory only gets digests, and buffers footprints. Bytes of those that
     /// are written twice, or both written and read by threads that may differ, are taken for a race.
     Footprints,
@@ -180,7 +182,9 @@ struct Writer<'a> {
 pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant: Variant) -> Code {
     let instrumented = match variant.level {
         Level::Unchecked | Level::Bounds => None,
-        Level::Footprints | Level::Representative | Level::Detect => Some(instrument(source, Mode::Detect, checks)),
+        Level::Repeat | Level::Footprints | Level::Representative | Level::Detect => {
+            Some(instrument(source, Mode::Detect, checks))
+        }
         Level::Taint => Some(instrument(source, Mode::Taint, checks)),
     };
     let program = instrumented.as_ref().unwrap_or(source);
@@ -328,7 +332,7 @@ impl Writer<'_> {
     }
 
     fn detects(&self) -> bool {
-        self.variant.level >= Level::Footprints
+        self.variant.level >= Level::Repeat
     }
 
     /// Calls a function of the runtime.

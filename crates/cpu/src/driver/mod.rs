@@ -10,7 +10,7 @@ mod observed;
 mod pass;
 mod pipeline;
 mod races;
-mod repeats;
+pub mod repeats;
 mod runner;
 
 use std::mem::take;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use assay_codegen::{Sensitivity, Usages};
-use assay_engine::{Binding, ByteSet, Dispatch, FaultKind, Footprint, Memory, Outcome, Target, ranges};
+use assay_engine::{AccessKind, Binding, ByteSet, Dispatch, FaultKind, Footprint, Memory, Outcome, Target, ranges};
 use assay_ir::{Program, Storage};
 use rustc_hash::FxHashMap;
 
@@ -32,6 +32,7 @@ pub struct Repeat {
     inputs: Vec<(usize, u64, Vec<u8>)>,
 }
 
+/// The clean dispatches of one pipeline.
 #[derive(Default)]
 pub struct Repeats(Mutex<(FxHashMap<Key, Arc<Repeat>>, usize)>);
 
@@ -45,6 +46,7 @@ fn first_place_of(dispatch: &Dispatch<'_>, id: u32) -> Option<usize> {
 
 fn bytes_of(memory: &Memory, bytes: Range<u64>) -> &[u8] {
     assert!(bytes.end <= memory.length() as u64, "the memory is as long as that of the dispatch that read these bytes");
+    memory.claim(bytes.start as usize..bytes.end as usize, AccessKind::Read);
     // SAFETY: the bytes lie in the memory, which the dispatch has to itself, and no worker is running.
     unsafe { std::slice::from_raw_parts(memory.as_ptr().add(bytes.start as usize), (bytes.end - bytes.start) as usize) }
 }
@@ -55,6 +57,11 @@ fn input_places<'p>(usages: &'p Usages, program: &'p Program) -> Option<impl Ite
     let is_fixed = slots.clone().all(|slot| !slot.is_threadgroup && !slot.is_private());
     is_fixed
         .then(|| slots.filter_map(|slot| if let Storage::Argument(place) = slot.storage { Some(place) } else { None }))
+}
+
+/// The buffers whose contents decide a dispatch's accesses, if it has a [`Key`].
+pub fn input_buffers<'a>(usages: &Usages, program: &Program, dispatch: &Dispatch<'a>) -> Vec<&'a Memory> {
+    input_places(usages, program).into_iter().flatten().filter_map(|place| memory_at(dispatch, place)).collect()
 }
 
 impl Key {
@@ -146,6 +153,7 @@ impl Repeat {
         self.updated.iter().filter_map(|&place| memory_at(dispatch, place)).map(Memory::id).collect()
     }
 
+    /// What a dispatch that repeats it touches.
     pub fn footprints(&self, dispatch: &Dispatch<'_>) -> Vec<Footprint> {
         let rebound = |(place, footprint): &(usize, Footprint)| {
             Some(Footprint { memory: memory_at(dispatch, *place)?.id(), ..footprint.clone() })
@@ -157,6 +165,7 @@ impl Repeat {
 }
 
 impl Repeats {
+    /// The clean dispatch that this one repeats.
     pub fn get(&self, key: &Key, dispatch: &Dispatch<'_>) -> Option<Arc<Repeat>> {
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner).0.get(key).cloned();
         known.filter(|repeat| repeat.holds_for(dispatch))

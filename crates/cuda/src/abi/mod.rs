@@ -141,6 +141,7 @@ structures! {
         /// A cell of 8 bytes for each granule if there is a mirror, and otherwise a byte. Or planes of bits.
         pub granules: u64 as "u8 *",
         /// A byte per page, which the sweep leaves with a bit for each kind of access that touched all of it.
+        /// Without them, all its pages count as written.
         pub pages: u64 as "u8 *",
         pub page_count: u64,
         /// The length of a plane of bits, or 0 if it has none.

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use metal_assay::EngineKind::{self, Cpu, Cuda};
-use metal_assay::{Buffer, ComputeCommandEncoder, DispatchType, Error, Finding, Kind, Options, StorageMode};
+use metal_assay::{
+    Buffer, ComputeCommandEncoder, ComputePipelineState, DispatchType, Error, Finding, Kind, Options, StorageMode,
+};
 
 use crate::harness::{Gpu, assert_clean, assert_same, positions};
 
@@ -42,6 +44,8 @@ const KERNELS: &str = "
         uint seen = 0;
         while (!atomic_compare_exchange_weak_explicit(data + i % 4096, &seen, seen + 3, memory_order_relaxed, memory_order_relaxed)) {}
     }
+    kernel void doubles(device int* data, THREAD) { data[i] += data[i]; }
+    kernel void strided(device uint* data, constant uint& stride [[buffer(1)]], THREAD) { data[i * stride] = i; }
     kernel void place(device uint* data, uint3 at [[thread_position_in_grid]], uint3 size [[threads_per_grid]]) {
         data[(at.z * size.y + at.y) * size.x + at.x] = at.x + 7 * at.y + 11 * at.z;
     }";
@@ -53,12 +57,15 @@ fn gpu(checks: &str) -> Gpu {
     Gpu::with_options(Options { engine: Cuda, checks: checks.parse().unwrap(), timeout, ..Options::default() }, KERNELS)
 }
 
+fn pipeline(gpu: &Gpu, name: &str) -> ComputePipelineState {
+    gpu.device.make_compute_pipeline_state(&gpu.library.make_function(name).unwrap()).unwrap()
+}
+
 fn encode(gpu: &Gpu, encoder: &ComputeCommandEncoder, kernels: &[&str], data: &Buffer, threads: usize) {
-    let pipeline = |name| gpu.device.make_compute_pipeline_state(&gpu.library.make_function(name).unwrap()).unwrap();
     let mut pipelines = std::collections::HashMap::new();
     encoder.set_buffer(data, 0, 0);
     for &name in kernels {
-        encoder.set_compute_pipeline_state(pipelines.entry(name).or_insert_with(|| pipeline(name)));
+        encoder.set_compute_pipeline_state(pipelines.entry(name).or_insert_with(|| pipeline(gpu, name)));
         encoder.dispatch_threads(threads, 256);
     }
 }
@@ -279,4 +286,51 @@ fn a_wait_that_happens_to_end_is_found_and_a_retry_is_none() {
     assert_clean(&run(&gpu, &["retries"], &data, 1 << 17));
     assert_same("data", &data.to_vec(), [3u32 * 32; 4096]);
     assert_eq!(engines(&gpu), [Cpu, Cuda]);
+}
+
+#[test]
+#[ignore = "make gpu-bundle"]
+fn a_repeated_dispatch_still_has_its_values_checked_and_can_be_undone() {
+    let (gpu, count) = (gpu("default"), 1 << 16);
+    let data = gpu.zeros::<i32>(count);
+    data.write(4 * 5000, &[1i32 << 27, 1]).unwrap();
+    let doubles = pipeline(&gpu, "doubles");
+    let double = |encoder: &ComputeCommandEncoder| {
+        encoder.set_compute_pipeline_state(&doubles);
+        encoder.set_buffer(&data, 0, 0);
+        encoder.dispatch_threads(count, 256);
+    };
+    (0..3).for_each(|_| assert_clean(&gpu.submit(double)));
+    assert_eq!(kinds(&gpu.submit(double)), [Kind::IntegerOverflow]);
+    assert_eq!(data.to_vec::<i32>()[5000..5002], [i32::MIN, 16]);
+    assert_eq!(engines(&gpu), [Cuda, Cuda, Cuda, Cpu]);
+}
+
+#[test]
+#[ignore = "make gpu-bundle"]
+fn a_dispatch_is_no_repeat_once_its_addresses_have_another_input() {
+    // The host changes the stride to 0, or a dispatch of the same queue does.
+    for is_queued in [false, true] {
+        let (gpu, count) = (gpu("default"), 1 << 16);
+        let (data, stride) = (gpu.zeros::<u32>(count), gpu.buffer(&[1u32]));
+        let [strided, place] = ["strided", "place"].map(|name| pipeline(&gpu, name));
+        let scatter = |encoder: &ComputeCommandEncoder| {
+            encoder.set_compute_pipeline_state(&strided);
+            encoder.set_buffer(&data, 0, 0);
+            encoder.set_buffer(&stride, 0, 1);
+            encoder.dispatch_threads(count, 256);
+        };
+        (0..2).for_each(|_| assert_clean(&gpu.submit(scatter)));
+        let findings = gpu.submit(|encoder| {
+            if is_queued {
+                encoder.set_compute_pipeline_state(&place);
+                encoder.set_buffer(&stride, 0, 0);
+                encoder.dispatch_threads(1, 1);
+            } else {
+                stride.write(0, &[0u32]).unwrap();
+            }
+            scatter(encoder);
+        });
+        assert!(kinds(&findings).contains(&Kind::DataRace), "{findings:?}");
+    }
 }
