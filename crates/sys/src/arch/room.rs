@@ -47,11 +47,23 @@ fn publish(code: Range<usize>) {
 
 /// Memory that can be written and run, and is never freed. A branch reaches it from `near`.
 pub fn room_for_code(near: Option<usize>) -> Option<usize> {
-    const STRIDE: usize = 4 << 20;
     /// What is left of each.
     static POOLS: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 
-    let is_near = |address: usize| near.is_none_or(|near| near.abs_diff(address) < REACH);
+    let mut pools = POOLS.lock();
+    let known = pools.iter().position(|pool| !pool.is_empty() && is_near(pool.start, near));
+    let place = known.or_else(|| {
+        let start = map_pool(near)?;
+        pools.push(start..start + POOL);
+        Some(pools.len() - 1)
+    })?;
+    pools[place].start += ROOM;
+    Some(pools[place].start - ROOM)
+}
+
+/// The address of [`POOL`] new bytes of such memory.
+pub fn map_pool(near: Option<usize>) -> Option<usize> {
+    const STRIDE: usize = 4 << 20;
     let map = |hint: usize| {
         let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a mapping that is not fixed disturbs nothing, and only that mapping is changed or removed.
@@ -59,23 +71,18 @@ pub fn room_for_code(near: Option<usize>) -> Option<usize> {
             let start = Some(libc::mmap(hint as *mut c_void, 2 * POOL, libc::PROT_NONE, kind, -1, 0));
             let start = start.filter(|&start| start != libc::MAP_FAILED)?;
             let serves =
-                is_near(start as usize) && libc::mprotect(start, POOL, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+                is_near(start as usize, near) && libc::mprotect(start, POOL, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
             if !serves {
                 libc::munmap(start, 2 * POOL);
             }
             serves.then_some(start as usize)
         }
     };
-    let mut pools = POOLS.lock();
-    let known = pools.iter().position(|pool| !pool.is_empty() && is_near(pool.start));
-    let place = known.or_else(|| {
-        let base = near.unwrap_or(0) / POOL * POOL;
-        let hints =
-            (STRIDE..REACH).step_by(STRIDE).flat_map(|distance| [base.saturating_sub(distance), base + distance]);
-        let start = std::iter::once(0).chain(hints).find_map(map)?;
-        pools.push(start..start + POOL);
-        Some(pools.len() - 1)
-    })?;
-    pools[place].start += ROOM;
-    Some(pools[place].start - ROOM)
+    let base = near.unwrap_or(0) / POOL * POOL;
+    let hints = (STRIDE..REACH).step_by(STRIDE).flat_map(|distance| [base.saturating_sub(distance), base + distance]);
+    std::iter::once(0).chain(hints).find_map(map)
+}
+
+fn is_near(address: usize, near: Option<usize>) -> bool {
+    near.is_none_or(|near| near.abs_diff(address) < REACH)
 }

@@ -88,6 +88,24 @@ pub fn decode(bits: u32, registers: &[u64; 31], stack_pointer: u64) -> Option<To
     Some(Touched { kinds, start: register(5).unwrap_or(stack_pointer).wrapping_add_signed(offset), length })
 }
 
+/// What is left to do of a copy or a fill of a block, each of which is three instructions in a row.
+pub fn decode_block(bits: u32, registers: &[u64; 31], flags: u64) -> Option<Vec<Touched>> {
+    if bits & 0xfb20_0c00 != 0x1900_0400 {
+        return None;
+    }
+    let register = |low: u32| registers.get((bits >> low & 31) as usize).copied();
+    let (is_fill, count) = (bits >> 22 & 3 == 3, register(5)? as i64);
+    let is_first = bits >> (if is_fill { 14 } else { 22 }) & 3 == 0;
+    // The first one sets the carry flag on a processor that then moves the addresses, and not just the count.
+    let (is_negative, moves_addresses) = (flags >> 31 & 1 == 1, flags >> 29 & 1 == 1);
+    let points_to_end = !is_first && if moves_addresses { is_negative } else { count < 0 };
+    let length = count.unsigned_abs();
+    let touched = |kinds, low| {
+        Some(Touched { kinds, start: register(low)?.wrapping_sub(if points_to_end { length } else { 0 }), length })
+    };
+    Some([touched(&[Read][..], 16).filter(|_| !is_fill), touched(&[Write], 0)].into_iter().flatten().collect())
+}
+
 /// The bytes that `dc zva` clears.
 fn zeroed_block() -> u64 {
     let words: u64;
@@ -106,7 +124,7 @@ mod tests {
             let bits: u32;
             // SAFETY: the instruction is read as data, and jumped over.
             unsafe {
-                std::arch::asm!(".arch armv8.4-a", "ldr {0:w}, 2f", "b 3f", concat!("2: ", $text), "3:", out(reg) bits);
+                std::arch::asm!(".arch armv8.8-a", "ldr {0:w}, 2f", "b 3f", concat!("2: ", $text), "3:", out(reg) bits);
             }
             ($text, bits)
         }};
@@ -145,5 +163,26 @@ mod tests {
             assert_eq!(is_exclusive(bits), text.starts_with("ldx"), "{text}");
         }
         assert_eq!(decode(assembled!("add x0, x1, x2").1, &registers, 0), None);
+    }
+
+    #[test]
+    fn a_block_operation_gives_the_bytes_that_are_left() {
+        let (negative, carry) = (1 << 31, 1 << 29);
+        let cases = [
+            (assembled!("cpyfp [x1]!, [x2]!, x3!"), 100, negative | carry, Some(5000), 1000),
+            (assembled!("cpyfm [x1]!, [x2]!, x3!"), -100, 0, Some(4900), 900),
+            (assembled!("cpym [x1]!, [x2]!, x3!"), 100, 0, Some(5000), 1000),
+            (assembled!("cpym [x1]!, [x2]!, x3!"), 100, carry, Some(5000), 1000),
+            (assembled!("cpye [x1]!, [x2]!, x3!"), 100, negative | carry, Some(4900), 900),
+            (assembled!("setp [x1]!, x3!, xzr"), 100, 0, None, 1000),
+            (assembled!("setm [x1]!, x3!, x2"), -100, 0, None, 900),
+        ];
+        for ((text, bits), count, flags, source, target) in cases {
+            let mut registers = [0; 31];
+            registers[1..4].copy_from_slice(&[1000, 5000, i64::cast_unsigned(count)]);
+            let read = source.map(|start| Touched { kinds: &[Read], start, length: 100 });
+            let all = read.into_iter().chain([Touched { kinds: &[Write], start: target, length: 100 }]);
+            assert_eq!(decode_block(bits, &registers, flags), Some(all.collect()), "{text}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! aarch64: the registers at a fault, and how to run an instruction somewhere else.
 
 mod accesses;
+mod gap;
 
 use std::arch::asm;
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use libc::ucontext_t;
 
+use self::accesses::Touched;
 use super::room::{POOL, patch, put, room_for_code};
 use crate::Access::{self, Read, Write};
 
@@ -24,16 +26,6 @@ pub(crate) const POLL_CALLS: &[libc::c_long] = &[libc::SYS_ppoll];
 const LENGTH: usize = 4;
 /// `ldr wzr` of the protected page that lies beyond any room. It faults, and changes nothing.
 const FAULT: u32 = LOAD_LITERAL | ((POOL / LENGTH) as u32) << 5 | 31;
-
-/// Takes room near the C library as the process starts. Later, its libraries and threads may have filled all within reach.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static RESERVE_ROOM: extern "C" fn() = {
-    extern "C" fn reserve() {
-        room_for_code(crate::c_library::function(c"free"));
-    }
-    reserve
-};
 
 /// The calling function's program counter, and its registers from which unwinding starts.
 #[inline(always)]
@@ -113,14 +105,14 @@ impl Instruction {
         self.address + LENGTH
     }
 
-    /// The bytes that it is about to touch. Those of SVE, and of the instructions that copy whole blocks, are left out.
+    /// The bytes that it is about to touch. Those of SVE are left out.
     pub fn accesses(&self, registers: &Registers<'_>) -> Vec<(Access, Range<usize>)> {
-        let Some(access) = accesses::decode(self.bits, &registers.0.uc_mcontext.regs, registers.0.uc_mcontext.sp)
-        else {
-            return Vec::new();
+        let libc::mcontext_t { regs, sp, pstate, .. } = &registers.0.uc_mcontext;
+        let single = || Vec::from_iter(accesses::decode(self.bits, regs, *sp));
+        let each = |Touched { kinds, start, length }| {
+            kinds.iter().map(move |&kind| (kind, start as usize..start.saturating_add(length) as usize))
         };
-        let bytes = access.start as usize..(access.start as usize).saturating_add(access.length as usize);
-        access.kinds.iter().map(|&kind| (kind, bytes.clone())).collect()
+        accesses::decode_block(self.bits, regs, *pstate).unwrap_or_else(single).into_iter().flat_map(each).collect()
     }
 
     /// A copy of it that is followed by a fault: its address, and that of the fault.
@@ -191,20 +183,23 @@ fn with_literal(register: u32, then: u32, value: usize) -> [u32; 4] {
     [LOAD_LITERAL | IS_WIDE | 2 << 5 | register, then, value as u32, (value >> 32) as u32]
 }
 
-/// Makes each call of a function go to `replacement`. First `keep` is given an address that does what the function did.
+/// Makes each call of a function of the C library go to `replacement`. First `keep` is given an address that does what the function did.
 ///
 /// # Safety
 /// The two have one signature, and nothing jumps back to the function's first instruction.
 pub(crate) unsafe fn redirect(function: usize, replacement: usize, keep: impl FnOnce(usize)) -> Option<()> {
     /// The register that a linker's veneers may use too, and `br` with it.
     const SCRATCH: (u32, u32) = (16, 0xd61f_0200);
-    let bytes = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
-    // SAFETY: the addresses are those of the function's first instruction, and of new room that is long enough. One
-    // store replaces the code, so another thread runs either the old or the new.
+    let write = |room: usize, words: &[u32]| {
+        // SAFETY: the room is new, and long enough.
+        unsafe { patch(room..room + size_of_val(words), || words.as_ptr().copy_to(room as *mut u32, words.len())) }
+    };
+    // SAFETY: the address is that of the function's first instruction. One store replaces it, so another thread runs
+    // either the old or the new.
     unsafe {
-        let (original, relay) = (room_for_code(Some(function))?, room_for_code(Some(function))?);
-        put(original, &bytes(&Instruction::at(function)?.relocated(original)?));
-        put(relay, &bytes(&with_literal(SCRATCH.0, SCRATCH.1, replacement)));
+        let (original, relay) = (gap::take(function)?, gap::take(function)?);
+        write(original, &Instruction::at(function)?.relocated(original)?)?;
+        write(relay, &with_literal(SCRATCH.0, SCRATCH.1, replacement))?;
         keep(original);
         patch(function..function + LENGTH, || {
             AtomicU32::from_ptr(function as *mut u32).store(branch(function, relay), Ordering::Release);
