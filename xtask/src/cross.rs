@@ -49,7 +49,8 @@ impl Cross {
         sh.set_var(format!("CARGO_TARGET_{}_LINKER", name.to_uppercase()), compiler);
         sh.set_var(format!("CC_{name}"), compiler);
         sh.set_var(format!("AR_{name}"), "llvm-ar-22");
-        sh.set_var("LLVM_SYS_221_PREFIX", work);
+        // Any change in this folder has all that uses LLVM built again.
+        sh.set_var("LLVM_SYS_221_PREFIX", work.join("llvm"));
         sh.set_var("CARGO_TARGET_DIR", work);
         Ok(this)
     }
@@ -68,7 +69,7 @@ impl Cross {
             format!("--sysroot='{old_system}' --gcc-install-dir='{gcc}' -L'{libraries}' -Wl,--allow-shlib-undefined");
         self.write_compiler(sh, &self.compiler, &flags)?;
         let config = format!(r#"sh -c 'llvm-config-22 "$@" | sed "s|/usr/lib/llvm|$0&|g"' '{system}'"#);
-        support::write_script(sh, &self.work.join("bin/llvm-config"), &config)
+        support::write_script(sh, &self.work.join("llvm/bin/llvm-config"), &config)
     }
 
     /// Writes a program that is clang for its processor, with these flags.
