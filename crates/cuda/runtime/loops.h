@@ -16,7 +16,6 @@ constexpr u32 MAX_RESIDENT = 1 << 13;
 
 // `reason` is one more than the days that the grid would take, or 1 for a hang.
 [[noreturn]] OUTLINED void time_out(const Frame *some_frame, bool is_active, u32 site, u32 reason) {
-  if (IS_REPRESENTATIVE) suspect(some_frame, Trouble);
   if (is_active) record(some_frame, site, Other, 0, false, reason - 1, 0);
   *(volatile u32 *)global(global(some_frame)->is_stopped) = reason;
   end_thread();
@@ -47,6 +46,8 @@ EXPORT void burn_fuel(Thread &thread, bool is_active, u32 site) {
   if (reason == 0 && !IS_REPRESENTATIVE && frame.timeout != ~0ul && started != 0 && now > started + SAMPLE) {
     if (u32 days = days_past_limit(frame, now - started)) reason = 1 + days;
   }
+  // A threadgroup that never ends has no digest, so only cells can tell whether a race is the cause.
+  if (reason != 0 && (IS_REPRESENTATIVE || (HAS_DIGESTS && thread.has_control))) suspect(frame.in_memory, Trouble);
   if (reason != 0) time_out(frame.in_memory, is_active, site, reason);
 }
 

@@ -7,6 +7,8 @@
 constexpr bool DETECTS = LEVEL >= 2, HAS_CELLS = LEVEL >= 4, TRACKS_TAINTS = LEVEL == 6;
 // Whether its accesses and barriers are known to be those of a clean dispatch, so that only its values can be at fault.
 constexpr bool IS_REPEAT = LEVEL == 2;
+// Whether it leaves the races in threadgroup memory to the representatives.
+constexpr bool HAS_DIGESTS = LEVEL == 3;
 // Whether it runs just some threadgroups again, to check their own memory. It then writes no buffer, and records no fault.
 constexpr bool IS_REPRESENTATIVE = LEVEL == 4;
 

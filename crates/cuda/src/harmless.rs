@@ -85,3 +85,60 @@ fn are_alike(pipeline: &Pipeline, dispatch: &Dispatch<'_>) -> bool {
     let mut shared = (0..program.slots.len()).filter(|&slot| program.slots[slot].is_threadgroup);
     shared.all(|slot| is_uniform && pipeline.twin.usages().is_used_alike(slot, program, dispatch))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use assay_cpu::Cpu;
+    use assay_engine::{Grid, Memory};
+    use assay_frontend::{Options, Source, Unit};
+    use assay_module::Provider;
+    use assay_report::Kind;
+
+    use super::{Binding, Dispatch, Harmless, Pipeline};
+
+    /// Whether the races need lockstep, and how many buffers they rewrite, if they are harmless.
+    fn classify(body: &str, threads: u32, width: u32) -> Option<(bool, usize)> {
+        let text = format!(
+            "kernel void k(device uint* data, uint i [[thread_position_in_grid]], uint l [[thread_index_in_threadgroup]]) {{ {body} }}"
+        );
+        let unit = Unit::open(&Source::Text { name: "k.metal".into(), text }, &Options::default()).unwrap();
+        let (module, checks) = (Arc::new(unit.compile_all().unwrap()), [Kind::DataRace, Kind::Hazard].into());
+        let (kernel, constants) = (&module.kernels[0], &<_>::default());
+        let twin = Cpu::new(None).pipeline(&module, kernel, constants, &checks).unwrap();
+        let memory = &Memory::zeroed(8 << 20).unwrap();
+        let dispatch = Dispatch {
+            grid: Grid { threads: [threads, 1, 1], threads_per_threadgroup: [width, 1, 1] },
+            bindings: &[Binding::Buffer { memory, offset: 0 }, Binding::None, Binding::None],
+            resident: &[],
+            textures: &[],
+            check_alignment: true,
+            wants_writes: false,
+            has_strict_barriers: false,
+            timeout: None,
+            stop: None,
+            seed: 0,
+        };
+        let harmless = Harmless::find(&Pipeline::new(twin, &module, kernel, constants, &checks), &dispatch).unwrap();
+        harmless.map(|it| (it.needs_lockstep, it.rewritten.len()))
+    }
+
+    #[test]
+    fn only_races_that_are_harmless_in_every_threadgroup_are_taken_from_a_sample() {
+        let sums = |width: u32| {
+            format!(
+                "threadgroup uint tile[256];
+                 volatile threadgroup uint* sums = tile;
+                 sums[l] = data[i];
+                 for (uint step = {width} / 2; step > 0; step /= 2) if (l % {width} < step) sums[l] += sums[l + step];
+                 data[i] = sums[l & ~31];"
+            )
+        };
+        assert_eq!(classify(&sums(32), 1 << 21, 256), Some((true, 0)));
+        assert_eq!(classify(&sums(64), 1 << 21, 256), None);
+        let sieve = |value: &str| format!("for (uint p = i + 2, j = p * p; j < (1 << 20); j += p) data[j] = {value};");
+        assert_eq!(classify(&sieve("1"), 1022, 64), Some((false, 1)));
+        assert_eq!(classify(&sieve("p > 1000"), 1022, 64), None);
+    }
+}

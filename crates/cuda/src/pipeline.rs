@@ -9,7 +9,7 @@ use assay_codegen::{Usages, sheltered};
 use assay_cpu::Compile;
 use assay_cpu::repeats::Repeats;
 use assay_engine::{AccessKind, Binding, ConstantValues, Dispatch, Executable, Needs, Outcome, SIMD_WIDTH};
-use assay_ir::{Program, Storage};
+use assay_ir::{Check, Event, Op, Program, Storage};
 use assay_module::{Kernel, Module};
 use assay_report::Kind;
 use parking_lot::Mutex;
@@ -35,8 +35,8 @@ pub struct Pipeline {
     kernel: Kernel,
     constants: ConstantValues,
     pub checks: BTreeSet<Kind>,
-    /// Only code that detects can hand a subscript that leaves its array to the CPU.
-    checks_subscripts: bool,
+    /// Whether it may have a fault that only the CPU explains, even where just bounds are checked.
+    may_need_undoing: bool,
     /// Only the CPU logs, and finds a wait for another threadgroup that happens to end.
     fits_gpu: bool,
     may_wait: bool,
@@ -69,13 +69,20 @@ impl Pipeline {
         checks: &BTreeSet<Kind>,
     ) -> Self {
         let program = twin.source();
+        let is_for_the_cpu = |op: &Op| match op {
+            Op::Check(Check::Subscript(..)) => true,
+            Op::Notice(Event::Violation(rule)) => checks.contains(&rule.kind()),
+            Op::Notice(Event::InvalidTexture(_)) => !checks.is_empty(),
+            _ => false,
+        };
+        let may_need_undoing = program.instructions().any(|value| is_for_the_cpu(&program[value].op));
         Self {
             unrolled: OnceLock::new(),
             module: module.clone(),
             kernel: kernel.clone(),
             constants: constants.clone(),
             checks: checks.clone(),
-            checks_subscripts: program.checks_subscripts(),
+            may_need_undoing,
             fits_gpu: !program.logs() && program.private_bytes <= MAX_PRIVATE_BYTES * SIMD_WIDTH as u64,
             may_wait: twin.may_wait_for_other_threadgroups(),
             dispatches: 0.into(),
@@ -121,7 +128,7 @@ impl Pipeline {
         };
         let bounds = [Kind::OutOfBounds, Kind::Misaligned, Kind::NotResident];
         let is_strict = self.checks.iter().any(|&kind| kind.is_opt_in() || kind == Kind::NonFinite);
-        if self.twin.checks_more_than_bounds() || dispatch.wants_writes || is_strict || self.checks_subscripts {
+        if self.twin.checks_more_than_bounds() || dispatch.wants_writes || is_strict || self.may_need_undoing {
             match self.tracks_taint.load(Relaxed) {
                 true => Level::Taint,
                 false if self.is_worth_compiling_for(dispatch) && !self.needs_cells.load(Relaxed) => Level::Footprints,

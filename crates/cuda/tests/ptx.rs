@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use assay_codegen::gpu::Variant;
 use assay_codegen::{Specialisation, Unset};
 use assay_cuda::Level;
 use assay_frontend::{Options, Source, Unit};
@@ -117,4 +118,32 @@ fn neighbouring_products_are_joined_and_their_tiles_loaded_four_at_once() {
     let ptx = generate(&Source::Text { name: "blocks.metal".into(), text: text.into() }, Level::Unchecked).remove(0);
     // 16 x 16 x 16 is two of the tensor cores' products.
     assert_eq!(["mma.sync", "m16n8k16", "ldmatrix"].map(|name| ptx.matches(name).count()), [2, 2, 2], "{ptx}");
+}
+
+#[test]
+fn a_load_counts_as_an_update_only_if_its_thread_is_sure_to_store_there() {
+    let is_update = |between: &str| {
+        let text = format!(
+            "kernel void k(device uint* x, device uint* y, uint i [[thread_position_in_grid]]) {{
+               uint v = x[i]; {between} x[i] = v + 1;
+             }}"
+        );
+        let module = Unit::open(&Source::Text { name: "k.metal".into(), text }, &Options::default()).unwrap();
+        let (module, checks) = (module.compile_all().unwrap(), BTreeSet::from([Kind::DataRace]));
+        let (kernel, level) = (&module.kernels[0], Level::Footprints);
+        let program =
+            assay_codegen::lower_one(&module, kernel, &<_>::default(), &checks, true, <_>::default()).unwrap();
+        let variant = Variant {
+            level,
+            is_direct: true,
+            is_ampere: true,
+            is_in_lockstep: false,
+            max_threads: 256,
+            parameter_bytes: 8,
+        };
+        let ir = assay_codegen::gpu::write(&program, kernel, &checks, variant).ir;
+        ir.lines().any(|line| line.contains("call void @observe") && line.ends_with("i1 true)"))
+    };
+    assert!(is_update("if (v > 3) y[i] = v;") && is_update("for (uint k = v; k > 1; k /= 3) y[i + k] = k;"));
+    assert!(!is_update("if (v > 3) return;") && !is_update("if (v > 3)"));
 }

@@ -241,11 +241,6 @@ impl Program {
         self.instructions().map(|value| &self[value].op)
     }
 
-    /// Whether any subscript that may leave its array is checked.
-    pub fn checks_subscripts(&self) -> bool {
-        self.operations().any(|op| matches!(op, Op::Check(Check::Subscript(..))))
-    }
-
     /// Takes out these checks. Whatever used the result of one uses its first operand.
     pub fn drop_checks(&mut self, is_dropped: impl Fn(Value, &Check) -> bool) {
         let mut dropped = FxHashMap::default();

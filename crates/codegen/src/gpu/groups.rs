@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use assay_ir::{Access, Block, Event, Op, Program, Value};
+use assay_ir::{Access, Block, Event, Op, Program, Structure, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::offsets::{Offsets, Sum};
@@ -139,17 +139,30 @@ fn single(program: &Program, offsets: &Offsets, value: Value, tile: Option<Tile>
     Some((sum, Group { members, tiles: Vec::from_iter(tile), likely_alignment: offsets.likely_alignment(sum) }))
 }
 
-/// The loads of a block whose bytes a later store of it is sure to overwrite.
-pub fn overwritten_loads(program: &Program, offsets: &Offsets, block: Block) -> FxHashSet<Value> {
-    let (mut stores, mut loads) = (FxHashSet::default(), FxHashSet::default());
-    for &value in program[block].body.iter().rev() {
-        let (Op::Load(access) | Op::Store(access), args) = (&program[value].op, &program[value].args) else { continue };
-        let sum = offsets.sum(args[1]);
-        let place = (program.slot_of(args[0]).ok_or(args[0]), sum.terms, sum.constant, access.pieces());
-        if matches!(program[value].op, Op::Store(_)) {
-            stores.insert(place);
-        } else if stores.contains(&place) {
-            loads.insert(value);
+/// The loads whose bytes a later store of the same thread is sure to overwrite.
+pub fn overwritten_loads(program: &Program, structure: &Structure, offsets: &Offsets) -> FxHashSet<Value> {
+    // For each block, the stores that all its lanes go on to.
+    let (mut later, mut loads) = (vec![FxHashSet::default(); program.blocks.len()], FxHashSet::default());
+    for block in program.block_ids().rev() {
+        let mut stores = std::mem::take(&mut later[block]);
+        for &value in program[block].body.iter().rev() {
+            let (Op::Load(access) | Op::Store(access), args) = (&program[value].op, &program[value].args) else {
+                continue;
+            };
+            let sum = offsets.sum(args[1]);
+            let place = (program.slot_of(args[0]).ok_or(args[0]), sum.terms, sum.constant, access.pieces());
+            if matches!(program[value].op, Op::Store(_)) {
+                stores.insert(place);
+            } else if stores.contains(&place) {
+                loads.insert(value);
+            }
+        }
+        if structure.gathers[block] {
+            let all = &mut later[structure.parent[block]];
+            if all.len() < stores.len() {
+                std::mem::swap(all, &mut stores);
+            }
+            all.extend(stores);
         }
     }
     loads

@@ -169,8 +169,9 @@ struct Writer<'a> {
     views: Views,
     products: Products,
     offsets: Offsets,
-    /// For the current block: the group of each access that has one, and the loads whose bytes it goes on to store to.
+    /// For the current block: the group of each access that has one.
     groups: FxHashMap<Value, Rc<Group>>,
+    /// The loads whose bytes the thread goes on to store to.
     overwritten: FxHashSet<Value>,
     sites: Vec<Site>,
     site_numbers: FxHashMap<(Location, SiteKind), u32>,
@@ -189,7 +190,7 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
     };
     let program = instrumented.as_ref().unwrap_or(source);
     let (analysis, mut b) = (Analysis::new(program, Rows::Ragged), Builder::default());
-    let products = Products::new(program, variant.is_ampere);
+    let (products, offsets) = (Products::new(program, variant.is_ampere), Offsets::new(program, &analysis));
     let uses_tensor_cores = products.use_tensor_cores(program);
     let layout = Layout {
         uses_tensor_cores,
@@ -203,7 +204,8 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
         is_together: control::together(program, &analysis.structure, variant.is_in_lockstep),
         is_timed: loops::timed(program, &analysis.structure),
         depends_on_memory: loops::dependent_on_memory(program, &analysis.structure),
-        offsets: Offsets::new(program, &analysis),
+        overwritten: groups::overwritten_loads(program, &analysis.structure, &offsets),
+        offsets,
         analysis,
         thread: b.reserve(views::THREAD_BYTES),
         views: Views::new(program, &mut b),
@@ -216,7 +218,6 @@ pub fn write(source: &Program, kernel: &Kernel, checks: &BTreeSet<Kind>, variant
         active: Ty::BOOL.constant(1),
         products,
         groups: FxHashMap::default(),
-        overwritten: FxHashSet::default(),
         sites: Vec::new(),
         site_numbers: FxHashMap::default(),
         declarations: BTreeSet::new(),
@@ -272,7 +273,6 @@ impl Writer<'_> {
             let is_constant = |slot| self.is_constant_slot(slot);
             self.groups = groups::of_block(program, &self.offsets, block, tiles.unwrap_or_default(), is_constant);
         }
-        self.overwritten = groups::overwritten_loads(program, &self.offsets, block);
         self.products.factors.clear();
         for &value in &program[block].body {
             if !self.postpone(value) {

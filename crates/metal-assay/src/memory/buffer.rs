@@ -69,7 +69,7 @@ impl Buffer {
         keeper: impl Send + Sync + 'static,
     ) -> Result<Self> {
         // Metal may decline memory that starts inside a page too, and programs copy it then.
-        if !bytes.addr().get().is_multiple_of(8) {
+        if !bytes.cast::<u64>().is_aligned() {
             let finding =
                 misuse("a no-copy buffer needs whole pages, and none is made of memory not aligned to 8 bytes");
             return Err(device.recorded(finding.severity(Severity::Warning).help(ALIGN_TO_PAGES)));
