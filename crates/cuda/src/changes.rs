@@ -17,7 +17,7 @@ const BATCH: usize = 128;
 pub struct Digests(Vec<Option<u128>>);
 
 impl Digests {
-    /// The GPU has written these bytes.
+    /// These bytes have changed on the GPU.
     pub fn forget(&mut self, bytes: &ByteSet) {
         for run in bytes.pages() {
             let end = (run.end as usize).div_ceil(PAGE).min(self.0.len());

@@ -22,7 +22,7 @@ pub struct Replica {
     taints: Option<(Block, ByteSet)>,
     newer_on_host: ByteSet,
     newer_on_gpu: ByteSet,
-    /// They take the place of `newer_on_host` once the host has a pointer.
+    /// They tell what the host has changed through a pointer, of which `newer_on_host` knows nothing.
     digests: Digests,
 }
 
@@ -74,7 +74,7 @@ impl Replica {
 
     /// Brings it up to date for the dispatches of one queue.
     pub fn prepare(&mut self, memory: &Memory, wants: Wants) -> Result<Addresses> {
-        if memory.is_exposed() { self.upload_changes(memory) } else { self.upload(memory) }?;
+        if memory.take_unclaimed_changes() { self.upload_changes(memory) } else { self.upload(memory) }?;
         if wants.mirror && self.mirror.is_none() {
             let mirror = Block::new(self.stream.gpu, self.data.length)?;
             self.stream.copy(mirror.address, self.data.address, mirror.length)?;
@@ -97,6 +97,7 @@ impl Replica {
             self.download(memory, hull.clone())?;
             bytes = hull.into();
         }
+        self.digests.forget(&bytes);
         for Range { start, end } in bytes.ranges() {
             // SAFETY: the bytes are inside the memory, which outlives the wait that ends each queue.
             unsafe {

@@ -76,6 +76,7 @@ pub struct Memory {
     replica: Mutex<Option<Box<dyn Replica>>>,
     is_exposed: AtomicBool,
     is_changed: AtomicBool,
+    has_host_run: AtomicBool,
     /// 0 unless it has had an alias.
     alias_address: AtomicUsize,
 }
@@ -187,6 +188,7 @@ impl Memory {
             replica: Mutex::default(),
             is_exposed,
             is_changed: false.into(),
+            has_host_run: true.into(),
             alias_address: 0.into(),
         })
     }
@@ -243,6 +245,16 @@ impl Memory {
     pub fn expose(&self) {
         self.claim(0..self.length, AccessKind::Read);
         self.is_exposed.store(true, Relaxed);
+    }
+
+    /// Says that the host may have written exposed bytes since work last used them.
+    pub fn note_host_has_run(&self) {
+        self.has_host_run.store(true, Relaxed);
+    }
+
+    /// Whether bytes may have changed with no [claim](Self::claim) since this was last asked.
+    pub fn take_unclaimed_changes(&self) -> bool {
+        self.is_exposed() && (self.has_host_run.swap(false, Relaxed) || self.alias_address().is_some())
     }
 
     /// Whether the host has left the memory as the zeros that it started as.

@@ -108,10 +108,15 @@ impl Opened {
     /// Must come before assay touches the buffer's bytes.
     pub fn add(&mut self, allocation: &Allocation) {
         // Memory that the host has lent may be the contents of another buffer.
-        if allocation.view.watch.get().is_none() && !allocation.memory.is_borrowed() {
+        let is_watched = allocation.view.watch.get().is_some() || allocation.memory.is_borrowed();
+        if !is_watched && !allocation.memory.is_exposed() {
             return;
         }
         self.0.entry(allocation.id()).or_insert_with(|| {
+            allocation.memory.note_host_has_run();
+            if !is_watched {
+                return None;
+            }
             let start = allocation.memory.alias_address().unwrap_or(allocation.memory.as_ptr() as usize);
             let pin = Pin::new(&(start..start + allocation.length()));
             allocation.managed.iter().for_each(|managed| managed.lock().find_host_writes(allocation));
