@@ -9,7 +9,7 @@ use super::{ByteTaint, Replay, Taint, TaintTracker};
 use crate::detect::{Detector, Shadow};
 use crate::diagnose::races::{Load, RacyBytes};
 use crate::exec::{Backing, Executor, LaneAccess, Regions};
-use crate::lanes::{get, lanes, set};
+use crate::lanes::{get, lanes, lanes_where, set};
 
 impl<'a> TaintTracker<'a> {
     /// Leaves the taint of each field of a load in the context's data.
@@ -130,7 +130,17 @@ impl<'a> TaintTracker<'a> {
         let (mut uses, origin) = (Vec::new(), access.origin);
         let Detector { privates, filter, .. } = detector;
         for (index, field) in access.memory.access.fields.iter().enumerate() {
-            for lane in lanes(access.valid(field)) {
+            let mut left = access.valid(field);
+            // The lanes mostly store to one element of a private array, and few of them a taint.
+            if let (Backing::Private(slot), Some(_), 1..) = (access.backing, access.shared_offset(), left) {
+                let start = access.offset(left.trailing_zeros() as usize, field);
+                let tainted = lanes_where(|lane| get(&exec.context.data[2 * index], lane, field.size) != 0);
+                if !accumulates {
+                    privates.clean(privates.variable(access.group, slot), start..start + field.size, left);
+                }
+                left &= tainted;
+            }
+            for lane in lanes(left) {
                 let [bits, label] =
                     [(0, field.size), (1, 4)].map(|(row, size)| get(&exec.context.data[2 * index + row], lane, size));
                 let (label, start) = (Label(label as u32), access.offset(lane, field));
