@@ -7,12 +7,13 @@ use std::ops::ControlFlow;
 use addr2line::Loader;
 use parking_lot::Mutex;
 
-type Visit<'a> = &'a mut dyn FnMut(Frame) -> bool;
+type Visit<'a> = &'a mut dyn FnMut(Frame, usize) -> bool;
 
 #[expect(improper_ctypes, reason = "the unwinder only hands the closure back")]
 unsafe extern "C" {
     fn _Unwind_Backtrace(step: extern "C" fn(*mut c_void, &mut Visit<'_>) -> c_int, visit: &mut Visit<'_>) -> c_int;
     fn _Unwind_GetIPInfo(frame: *mut c_void, is_exact: &mut c_int) -> usize;
+    fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
     fn _Unwind_GetRegionStart(frame: *mut c_void) -> usize;
     fn _Unwind_FindEnclosingFunction(address: usize) -> usize;
 }
@@ -35,13 +36,18 @@ pub fn walk<R>(mut visit: impl FnMut(Frame) -> ControlFlow<R>) -> Option<R> {
         const STOP: c_int = 4;
         let mut is_exact = 0;
         // SAFETY: the unwinder has just passed this frame.
-        let (address, function) = unsafe { (_Unwind_GetIPInfo(frame, &mut is_exact), _Unwind_GetRegionStart(frame)) };
+        let (address, function, stack) =
+            unsafe { (_Unwind_GetIPInfo(frame, &mut is_exact), _Unwind_GetRegionStart(frame), _Unwind_GetCFA(frame)) };
         // A return address may already belong to the next line.
         let address = address.saturating_sub(usize::from(is_exact == 0));
-        if visit(Frame { address, function }) { STOP } else { CONTINUE }
+        if visit(Frame { address, function }, stack) { STOP } else { CONTINUE }
     }
-    let mut result = None;
-    let mut is_done = |frame| {
+    let (mut result, mut last) = (None, None);
+    let mut is_done = |frame: Frame, stack| {
+        // A wrong unwind table can make a frame its own caller.
+        if last.replace((frame.address, stack)) == Some((frame.address, stack)) {
+            return true;
+        }
         result = visit(frame).break_value();
         result.is_some()
     };
