@@ -123,4 +123,3 @@ __all__ = [
     "device_names",
     "metal_kernel",
 ]
-

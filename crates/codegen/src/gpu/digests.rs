@@ -14,6 +14,7 @@ pub fn are_wanted(w: &Writer) -> bool {
 }
 
 /// Comes after a block's instructions. Of offsets that are a constant apart, one tells of all.
+#[expect(clippy::wildcard_enum_match_arm, reason = "accesses are told by what they touch")]
 pub fn add_block(w: &mut Writer, block: Block) {
     let (program, mut seen, mut sum) = (w.program, FxHashSet::default(), None);
     for &value in &program[block].body {

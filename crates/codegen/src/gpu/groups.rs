@@ -70,6 +70,7 @@ struct Open {
 }
 
 /// Maps each member to its group. `tiles` has each tile by its first load.
+#[expect(clippy::wildcard_enum_match_arm, reason = "accesses are told by what they touch")]
 pub fn of_block(
     program: &Program,
     offsets: &Offsets,

@@ -38,6 +38,7 @@ pub struct Narrowness {
 }
 
 impl Narrowness {
+    #[expect(clippy::wildcard_enum_match_arm, reason = "any other value counts as wide")]
     pub fn new(program: &Program, is_ampere: bool) -> Self {
         let mut this = Self { formats: vec![0; program.values.len()], is_ampere };
         for value in program.instructions().filter(|&value| program[value].ty == Type::Float) {

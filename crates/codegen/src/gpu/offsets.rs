@@ -54,6 +54,7 @@ impl Offsets {
         1 << zeros.fold(USUAL_ZEROS, u32::min)
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "any other value is a term of its own")]
     fn combine(&self, program: &Program, analysis: &Analysis, value: Value) -> Option<(Terms, i64)> {
         let (instruction, args) = (&program[value], &program[value].args);
         let is_positive = |value: Value| analysis.bounds.is_positive(program, value);
@@ -83,6 +84,7 @@ impl Offsets {
     }
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "nothing is guessed of any other value")]
 fn guess_zeros(program: &Program, analysis: &Analysis) -> Vec<u32> {
     let (mut zeros, mut changed) = (vec![u64::BITS; program.values.len()], true);
     while std::mem::take(&mut changed) {
