@@ -158,7 +158,7 @@ def test_only_the_named_packages_hear_that_this_is_a_mac(monkeypatch: pytest.Mon
     asks = "import platform, sys\nprint(platform.system(), platform.machine(), sys.platform)\n"
     Path("named.py").write_text(asks)
     monkeypatch.setenv("ASSAY_MAC_FOR", "other, nam*")
-    assert python(asks + "import named", status=0).stdout == "Linux x86_64 linux\nDarwin arm64 darwin\n"
+    assert python(asks + "import named", status=0).stdout == f"Linux {os.uname().machine} linux\nDarwin arm64 darwin\n"
 
 
 def test_filters_must_match_in_some_process() -> None:

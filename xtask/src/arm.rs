@@ -137,8 +137,9 @@ impl<'a> Arm<'a> {
         support::write_script(sh, &python.with_file_name("assay"), &format!("'{}' -m metal_assay", python.display()))?;
         let packages = self.cross.system.join("usr/lib/python3/dist-packages");
         sh.write_file(packages.join("assay.pth"), format!("{}\n", site.display()))?;
-        // Those that are left out build whole projects with this machine's tools.
-        Ok(self.emulating(python).args(["-m", "pytest", "-k", "not test_manual"]).run()?)
+        // The first build whole projects with this machine's tools. Under qemu, `posix_spawn` does not tell of a failure.
+        let chosen = "not test_manual and not test_a_missing_program";
+        Ok(self.emulating(python).args(["-m", "pytest", "-k", chosen]).run()?)
     }
 }
 
