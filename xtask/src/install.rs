@@ -109,12 +109,12 @@ fn run_inside(sh: &Shell, emulator: &Emulator, system: &Path, glibc: &str, libra
     // The loader finds the libraries beside a program through /proc.
     let enter = "mkdir -p $0/dev $0/proc $0/tmp; mount --rbind /dev $0/dev; mount --rbind /proc $0/proc; exec unshare --root=$0 --wd=/opt \"$@\"";
     let is_that_glibc = format!("import os; assert os.confstr('CS_GNU_LIBC_VERSION') == 'glibc {glibc}'");
+    let load_metal = "import ctypes; ctypes.CDLL('libMetal.so').MTLCreateSystemDefaultDevice()";
     let commands: [&[&str]; _] = [
         &["python/bin/python", "-c", &is_that_glibc],
         &["python/bin/python", "example.py"],
         &["bin/assay", "run", "job/fixed.toml"],
-        // This loads libMetal.so.
-        &["bin/assay", "exec", "--", "/bin/true"],
+        &["bin/assay", "exec", "--", "python/bin/python", "-c", load_metal],
     ];
     for (number, command) in commands.into_iter().enumerate() {
         let variables = ["PYTHONPATH=site", "ASSAY_COMPILE=always", &format!("LD_LIBRARY_PATH={libraries}")];

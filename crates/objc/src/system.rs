@@ -98,8 +98,9 @@ extern "C" fn arc4random_uniform(bound: u32) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn pthread_main_np() -> c_int {
+    // glibc 2.28 has no `gettid`.
     // SAFETY: these calls have no preconditions.
-    c_int::from(unsafe { libc::gettid() == libc::getpid() })
+    c_int::from(unsafe { libc::syscall(libc::SYS_gettid) == libc::c_long::from(libc::getpid()) })
 }
 
 pub fn processor_count() -> usize {
