@@ -60,11 +60,9 @@ fn wheel(sh: &Shell, cross: Option<&Cross>, options: &[&str], work: &Path) -> Re
     let packed = sh.create_dir(work.join("packed"))?;
     cmd!(sh, "{tools}/wheel pack --dest-dir {packed} {tree}").run()?;
     let packed = first_matching(&packed, "*.whl")?;
-    let platform = cross.map(|cross| format!("--plat=manylinux_2_28_{}", cross.processor));
-    cmd!(sh, "{tools}/auditwheel repair {platform...} --wheel-dir {work}/repaired {packed}")
-        .env("LD_LIBRARY_PATH", bundled)
-        .run()?;
-    first_matching(work, "repaired/*.whl")
+    // auditwheel picks the tag, as it can be told only those of this machine's processor.
+    cmd!(sh, "{tools}/auditwheel repair --wheel-dir {work}/repaired {packed}").env("LD_LIBRARY_PATH", bundled).run()?;
+    first_matching(work, if cross.is_some() { "repaired/*manylinux_2_28_*.whl" } else { "repaired/*.whl" })
 }
 
 /// The command, with the libraries and the licences of a wheel.
