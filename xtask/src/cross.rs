@@ -135,9 +135,11 @@ pub fn unpack_debian(sh: &Shell, processor: &str, release: &str, packages: &str,
     sh.remove_path(system)?;
     sh.create_dir(system)?;
     let architecture = if processor == "x86_64" { "amd64" } else { "arm64" };
+    // Debian 11's security suite lists packages that are gone.
+    let hook = (release == "bullseye").then_some("--setup-hook=sed -i /security/d \"$1\"/etc/apt/sources.list");
     cmd!(
         sh,
-        "mmdebstrap --quiet --variant=extract --architectures={architecture} --include={packages} {release} {system}"
+        "mmdebstrap --quiet --variant=extract --architectures={architecture} --include={packages} {hook...} {release} {system}"
     )
     .run()?;
     // An absolute link would lead out of it. A relative one also holds once it is the root.
