@@ -1,6 +1,6 @@
 //! Finds the pages that a host has changed through its pointer to a buffer.
 //!
-//! Nothing tells of such a write, but all cores together hash a buffer many times faster than it can be uploaded.
+//! Nothing tells of such a write, so all cores hash the buffer, and only the pages whose digests differ are uploaded.
 
 use assay_engine::ByteSet;
 use rayon::prelude::*;

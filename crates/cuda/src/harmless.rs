@@ -2,12 +2,13 @@
 //!
 //! The CPU explains the first few threadgroups. The GPU then runs them all, and only looks for any other race.
 
-use assay_engine::{AccessKind, Binding, Dispatch, Fault, FaultKind, Harm, Target};
-use assay_ir::Op;
+use assay_engine::{AccessKind, Dispatch, Fault, FaultKind, Harm, Memory};
+use assay_ir::{Op, Slot};
 use assay_report::MAX_RACE_COUNT;
 
 use crate::driver::Result;
 use crate::pipeline::Pipeline;
+use crate::plan::buffer_of;
 
 /// The CPU gets at most this many threadgroups, and a quarter of the grid.
 const MAX_SAMPLE: u64 = 1 << 12;
@@ -57,19 +58,13 @@ impl Harmless {
             self.needs_lockstep = true;
             return (race.harm == Harm::Lockstep).then_some(());
         }
-        let memory_of = |target: Target| match target {
-            Target::Argument(place) => match dispatch.bindings[place] {
-                Binding::Buffer { memory, .. } => Some(memory.id()),
-                _ => None,
-            },
-            _ => None,
-        };
-        let id = memory_of(slot.target())?;
+        let memory_of = |slot: &Slot| buffer_of(dispatch, slot).map(Memory::id);
+        let id = memory_of(slot)?;
         let mut stores = program.instructions().filter(|&value| {
             matches!(program[value].op, Op::Store(_))
                 && program
                     .slot_of(program[value].args[0])
-                    .is_none_or(|slot| memory_of(program.slots[slot].target()) == Some(id))
+                    .is_none_or(|slot| memory_of(&program.slots[slot]) == Some(id))
         });
         let (store, are_writes) = (stores.next()?, race.other_access.kind == AccessKind::Write);
         self.rewritten.push(id);
@@ -91,12 +86,12 @@ mod tests {
     use std::sync::Arc;
 
     use assay_cpu::Cpu;
-    use assay_engine::{Grid, Memory};
+    use assay_engine::{Binding, Grid, Memory};
     use assay_frontend::{Options, Source, Unit};
     use assay_module::Provider;
     use assay_report::Kind;
 
-    use super::{Binding, Dispatch, Harmless, Pipeline};
+    use super::{Dispatch, Harmless, Pipeline};
 
     /// Whether the races need lockstep, and how many buffers they rewrite, if they are harmless.
     fn classify(body: &str, threads: u32, width: u32) -> Option<(bool, usize)> {

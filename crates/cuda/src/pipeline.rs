@@ -75,7 +75,7 @@ impl Pipeline {
             Op::Notice(Event::InvalidTexture(_)) => !checks.is_empty(),
             _ => false,
         };
-        let may_need_undoing = program.instructions().any(|value| is_for_the_cpu(&program[value].op));
+        let may_need_undoing = program.operations().any(is_for_the_cpu);
         Self {
             unrolled: OnceLock::new(),
             module: module.clone(),
